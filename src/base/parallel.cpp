@@ -1,0 +1,169 @@
+#include "base/parallel.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+#include <stdexcept>
+#include <thread>
+
+#ifndef _WIN32
+#include <pthread.h>
+#endif
+#if defined(__x86_64__) || defined(_M_X64)
+#include <emmintrin.h>
+#endif
+
+namespace mf {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Optimisers start thousands of short loops. Workers spin over the gaps between them, because
+// waking a thread costs as much as such a loop.
+constexpr auto kSpinTime = std::chrono::microseconds(200);
+// Polling takes Python's lock, so it is kept rare.
+constexpr auto kPollInterval = std::chrono::milliseconds(50);
+
+thread_local int requested_threads = 1;
+thread_local bool is_pool_thread = false;
+thread_local Clock::time_point next_poll;
+int (*interrupt_check)() = nullptr;
+
+// Returns whether the condition came true within the spin time.
+template <class Condition>
+bool spin_until(Condition condition) {
+  for (const auto deadline = Clock::now() + kSpinTime; !condition();) {
+    if (Clock::now() > deadline) return false;
+#if defined(__x86_64__) || defined(_M_X64)
+    _mm_pause();
+#endif
+  }
+  return true;
+}
+
+class Loop {
+ public:
+  Loop(Index n_chunks, ChunkTask task) : n_chunks_(n_chunks), task_(task) {}
+
+  void work(int worker) noexcept {
+    try {
+      for (Index chunk = next_chunk_++; chunk < n_chunks_; chunk = next_chunk_++) {
+        task_.run(task_.context, chunk, worker);
+        poll_interrupt();
+      }
+    } catch (...) {
+      next_chunk_ = n_chunks_;
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    }
+  }
+
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  const Index n_chunks_;
+  const ChunkTask task_;
+  std::atomic<Index> next_chunk_{0};
+  std::atomic<bool> failed_{false};
+  std::exception_ptr failure_;
+};
+
+// The caller works too, and then waits only for helpers that have joined. One that the system has
+// not scheduled yet delays nobody.
+class Pool {
+ public:
+  // Returns false, having done nothing, when another loop holds the pool.
+  bool try_run(Loop& loop, int n_helpers) {
+    if (taken_.exchange(true)) return false;
+    const struct Release {
+      std::atomic<bool>& taken;
+      ~Release() { taken = false; }
+    } release{taken_};
+
+    for (; n_started_ < n_helpers; ++n_started_) {
+      std::thread(&Pool::serve, this, n_started_ + 1).detach();
+    }
+    n_wanted_ = n_helpers;
+    loop_ = &loop;
+    ++generation_;
+    wake(loop_posted_);
+    loop.work(0);
+    loop_ = nullptr;
+    wait(helpers_left_, [&] { return n_inside_ == 0; });
+    return true;
+  }
+
+ private:
+  void serve(int worker) {
+    is_pool_thread = true;
+    for (std::uint64_t seen = 0;;) {
+      wait(loop_posted_, [&] { return generation_ != seen && worker <= n_wanted_; });
+      seen = generation_;
+      ++n_inside_;  // before loop_ is read, which keeps that loop alive
+      if (Loop* loop = loop_; loop && worker <= n_wanted_) loop->work(worker);
+      if (--n_inside_ == 0) wake(helpers_left_);
+    }
+  }
+
+  template <class Condition>
+  void wait(std::condition_variable& signal, Condition condition) {
+    if (spin_until(condition)) return;
+    std::unique_lock lock(mutex_);
+    ++n_asleep_;
+    signal.wait(lock, condition);
+    --n_asleep_;
+  }
+
+  void wake(std::condition_variable& signal) {
+    if (n_asleep_ == 0) return;
+    std::lock_guard lock(mutex_);
+    signal.notify_all();
+  }
+
+  std::atomic<bool> taken_{false};
+  std::atomic<Loop*> loop_{nullptr};
+  std::atomic<std::uint64_t> generation_{0};
+  std::atomic<int> n_wanted_{0}, n_inside_{0}, n_asleep_{0};
+  int n_started_ = 0;
+  std::mutex mutex_;
+  std::condition_variable loop_posted_, helpers_left_;
+};
+
+// Never destroyed: its threads outlive the interpreter. A forked child has none of those threads
+// and perhaps a held mutex, so it abandons the pool for a new one.
+Pool* pool = new Pool;
+#ifndef _WIN32
+const int fork_handler = pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
+#endif
+
+}  // namespace
+
+int exchange_thread_count(int count) {
+  const int previous = requested_threads;
+  requested_threads = std::max(count, 1);
+  return previous;
+}
+
+int thread_count() { return requested_threads; }
+
+void set_interrupt_check(int (*check)()) { interrupt_check = check; }
+
+void poll_interrupt() {
+  if (is_pool_thread || !interrupt_check) return;
+  const auto now = Clock::now();
+  if (now < next_poll) return;
+  next_poll = now + kPollInterval;
+  if (interrupt_check() != 0) throw std::runtime_error("interrupted");
+}
+
+void run_chunks(Index n_chunks, ChunkTask task) {
+  Loop loop(n_chunks, task);
+  const int n_helpers = static_cast<int>(std::min<Index>(thread_count(), n_chunks)) - 1;
+  if (n_helpers < 1 || !pool->try_run(loop, n_helpers)) loop.work(0);
+  loop.rethrow_failure();
+}
+
+}  // namespace mf

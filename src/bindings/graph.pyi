@@ -1,0 +1,3 @@
+from manifold_fast._types import IndexArray
+
+def label_components(neighbors: IndexArray, labels: IndexArray) -> int: ...

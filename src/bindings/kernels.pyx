@@ -1,0 +1,16 @@
+# cython: boundscheck=False, wraparound=False, initializedcheck=False
+# cython: auto_pickle=False, binding=False
+"""The C++ kernels, bound to Python: typed memoryviews in, the GIL released, no logic.
+
+Callers allocate the results, and answer for the shapes and index ranges of what they pass.
+"""
+
+include "views.pxi"
+include "parallel.pxi"
+include "input.pxi"
+include "neighbors.pxi"
+include "graph.pxi"
+include "geodesics.pxi"
+include "local.pxi"
+include "layout.pxi"
+include "quality.pxi"
