@@ -1,0 +1,1 @@
+"""Functions on arrays that several methods share. They know nothing of estimators."""

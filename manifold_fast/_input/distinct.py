@@ -1,0 +1,27 @@
+"""Finds the copies among rows."""
+
+import numpy as np
+
+from manifold_fast import _native
+from manifold_fast._types import IndexArray, Rows
+
+
+def first_copies(rows: Rows) -> IndexArray:
+    """For each row, the first row that equals it."""
+    first = np.empty(rows.shape[0], np.int32)
+    if isinstance(rows, np.ndarray):
+        _native.kernels.first_copies(rows, first)
+        return first
+    if not rows.data.all():
+        rows = rows.copy()
+        rows.eliminate_zeros()
+    _native.kernels.first_sparse_copies(*_native.sparse_parts(rows), first)
+    return first
+
+
+def number_distinct(first: IndexArray) -> tuple[IndexArray, IndexArray]:
+    """From `first_copies`: the first row of each distinct point, and the point of each row."""
+    is_first = first == np.arange(len(first))
+    return np.flatnonzero(is_first).astype(np.int32), (np.cumsum(is_first, dtype=np.int32) - 1)[
+        first
+    ]

@@ -1,0 +1,80 @@
+"""What every estimator does around a call: check parameters and input, set threads and bars."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any, ClassVar
+
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from manifold_fast._input.parameters import check_parameters
+from manifold_fast._input.rows import check_estimator_rows
+from manifold_fast._progress import progress, show_progress
+from manifold_fast._threads import use_threads
+from manifold_fast._types import Data, Rows, Shape
+
+
+class Estimator(BaseEstimator):
+    """The root of every estimator. Public methods open `_fitting` or `_applying`."""
+
+    _min_rows: ClassVar[int] = 1
+
+    n_features_in_: int
+    feature_names_in_: Annotated[NDArray[Any], Shape("features")]
+
+    @contextmanager
+    def _fitting(self, X: Data) -> Iterator[Rows]:
+        """Yield the checked training rows. A fit that fails leaves the estimator as it was."""
+        check_parameters(self)
+        before = dict(vars(self))
+        try:
+            for name in before.keys() & self._fitted_attributes():
+                delattr(self, name)
+            with (
+                use_threads(getattr(self, "n_jobs", None)),
+                show_progress(getattr(self, "verbose", False)),
+                progress(type(self).__name__, total=1) as advance,
+            ):
+                yield self._check_rows(X, reset=True)
+                advance(1)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    @contextmanager
+    def _applying(self, X: Data) -> Iterator[Rows]:
+        """Yield new rows, checked against the columns of the training rows."""
+        self._check_fitted()
+        with use_threads(getattr(self, "n_jobs", None)):
+            yield self._check_rows(X, reset=False)
+
+    def _check_rows(self, X: Data, *, reset: bool) -> Rows:
+        return check_estimator_rows(self, X, reset=reset, min_rows=self._min_rows if reset else 1)
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(
+                f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
+            )
+
+    @classmethod
+    def _fitted_attributes(cls) -> set[str]:
+        """The annotated attributes of our classes that have no value until a fit."""
+        ours = (kind for kind in cls.__mro__ if kind.__module__.startswith("manifold_fast."))
+        return {name for kind in ours for name in kind.__annotations__ if not hasattr(cls, name)}
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "n_features_in_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        has_distances = getattr(self, "metric", None) == "precomputed"
+        tags.input_tags.positive_only = has_distances
+        tags.input_tags.pairwise = has_distances or "precomputed" in (
+            getattr(self, "kernel", None),
+            getattr(self, "affinity", None),
+        )
+        return tags

@@ -1,0 +1,126 @@
+"""Checks a table of samples, and brings it to the one layout that engines take."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.utils.validation import check_array, validate_data
+
+from manifold_fast import _native
+from manifold_fast._input.memory import require_memory
+from manifold_fast._types import Data, FloatArray, Rows
+
+_FLOATS = (np.float64, np.float32)
+
+
+class BadValueError(ValueError):
+    """An entry that is not a finite number."""
+
+    def __init__(self, name: str, problem: str, row: int, column: object) -> None:
+        super().__init__(name, problem, row, column)
+        self.name, self.problem, self.row, self.column = name, problem, row, column
+
+    def __str__(self) -> str:
+        return (
+            f"Input {self.name} contains {self.problem} at row {self.row}, column {self.column!r}. "
+            "Every entry must be a finite number: drop, fill or encode it."
+        )
+
+
+def check_rows(X: Data, *, name: str = "X", allow_nan: bool = False, min_rows: int = 1) -> Rows:
+    """Return float32 data as float32 and all else as float64, C-contiguous or canonical CSR.
+
+    The result may share memory with ``X``: never write to it, and copy it to keep it.
+    """
+    is_ready = type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS
+    if is_ready and X.shape[0] >= min_rows and X.shape[1] > 0:
+        rows = np.require(X, requirements=["C", "A"])
+    else:
+        rows = _convert(X, name, min_rows)
+    _refuse_nonfinite(rows, X, name, allow_nan)
+    return rows
+
+
+def check_estimator_rows(estimator: Any, X: Data, *, reset: bool, **options: Any) -> Rows:
+    """As `check_rows`; also records the columns' names and number, or holds new data to them."""
+    if hasattr(X, "columns"):  # Wrong names explain more than whatever they lead to.
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return check_rows(X, **options)
+    rows = check_rows(X, **options)
+    has_names = hasattr(estimator, "feature_names_in_")
+    if reset or has_names or rows.shape[1] != estimator.n_features_in_:
+        validate_data(estimator, rows, reset=reset, skip_check_array=True)
+    return rows
+
+
+def dense(rows: Rows) -> FloatArray:
+    """The rows as an array, for mathematics that has no sparse form."""
+    if isinstance(rows, np.ndarray):
+        return rows
+    n_bytes = rows.shape[0] * rows.shape[1] * rows.dtype.itemsize
+    require_memory(n_bytes, "A dense copy of this sparse matrix", "Reduce it with PCA first.")
+    return rows.toarray()
+
+
+def _convert(X: Data, name: str, min_rows: int) -> Rows:
+    if np.ma.is_masked(X):
+        X = X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan)
+    try:
+        rows = check_array(
+            X,
+            accept_sparse="csr",
+            dtype=_FLOATS,
+            order="C",
+            ensure_all_finite=False,
+            ensure_min_samples=min_rows,
+            input_name=name,
+        )
+    except (ValueError, TypeError):
+        _refuse_text(X, name)
+        raise
+    return _canonical(rows) if sp.issparse(rows) else np.require(rows, requirements=["C", "A"])
+
+
+def _canonical(matrix: Any) -> sp.csr_array:
+    rows = sp.csr_array(matrix)
+    rows.check_format(full_check=True)  # Kernels trust the indices.
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
+
+
+def _column_name(X: Data, column: int) -> object:
+    name = list(X.columns)[column] if hasattr(X, "columns") else column
+    return name if isinstance(name, str) else int(column)
+
+
+def _refuse_text(X: Data, name: str) -> None:
+    table = np.asarray(X, dtype=object)
+    if table.ndim != 2:
+        return
+    for column in range(table.shape[1]):
+        for row, value in enumerate(table[:, column]):
+            if isinstance(value, str | bytes):
+                try:
+                    float(value)
+                except ValueError:
+                    raise BadValueError(
+                        name, f"text ({value!r})", row, _column_name(X, column)
+                    ) from None
+
+
+def _refuse_nonfinite(rows: Rows, X: Data, name: str, allow_nan: bool) -> None:
+    values = rows.reshape(-1) if isinstance(rows, np.ndarray) else np.ascontiguousarray(rows.data)
+    position = _native.kernels.first_nonfinite(values)
+    if position >= 0 and allow_nan:
+        position = int(next(iter(np.flatnonzero(np.isinf(values))), -1))
+    if position < 0:
+        return
+    if isinstance(rows, np.ndarray):
+        row, column = divmod(position, rows.shape[1])
+    else:
+        row = int(np.searchsorted(rows.indptr, position, "right")) - 1
+        column = rows.indices[position]
+    problem = "NaN" if np.isnan(values[position]) else "infinity"
+    raise BadValueError(name, problem, int(row), _column_name(X, column))

@@ -1,0 +1,1 @@
+"""Eigensolvers, factorisations and kernel matrices."""

@@ -1,0 +1,1 @@
+"""Neighbour search, and the one graph type that every method reads."""
