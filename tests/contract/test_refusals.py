@@ -1,0 +1,107 @@
+"""Input that has no right answer is refused, and the message names the cause."""
+
+import inspect
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import scipy.sparse as sp
+from support.awkward_inputs import CASES
+from support.estimators import (
+    each,
+    each_embedder,
+    each_estimator,
+    each_neighbor_embedder,
+    each_neighbor_embedder_with_a_metric,
+    each_precomputed_embedder,
+    each_supervised_embedder,
+    fit,
+    labels_for,
+    make,
+)
+
+BASELINE = CASES["baseline"]()[0]
+LABELS = labels_for(BASELINE)
+
+
+def refuses(kind, case, message):
+    X, y, settings = CASES[case]()
+    with pytest.raises(ValueError, match=message):
+        fit(make(kind, **settings), X, LABELS if y is None else y)
+
+
+@each_estimator
+def test_nan_and_infinity_are_located(kind):
+    refuses(kind, "one_nan", "NaN at row 17, column 3")
+    refuses(kind, "one_inf", "infinity at row 17, column 3")
+    with pytest.raises(ValueError, match="NaN at row 17, column 3"):
+        fit(make(kind), sp.csr_array(CASES["one_nan"]()[0]), LABELS)
+
+
+@each_embedder
+def test_nan_in_new_rows_is_located(kind):
+    with pytest.raises(ValueError, match="NaN at row 17, column 3"):
+        fit(make(kind), BASELINE, LABELS).transform(CASES["one_nan"]()[0])
+
+
+@each_estimator
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_text_column_is_named(kind, frame):
+    table = frame({"length": BASELINE[:, 0], "island": ["Dream"] * 200})
+    with pytest.raises(ValueError, match="row 0, column 'island'"):
+        fit(make(kind), table, LABELS)
+
+
+@each_precomputed_embedder
+@pytest.mark.parametrize(
+    ("case", "message"),
+    [
+        ("precomputed_negative", r"\(3, 9\)"),
+        ("precomputed_similarity", r"\(0, 0\).*similarities"),
+        ("precomputed_asymmetric", r"symmetric.*\(0, 1\)"),
+    ],
+)
+def test_a_bad_distance_matrix_names_the_entry(kind, case, message):
+    refuses(kind, case, message)
+
+
+@each_neighbor_embedder_with_a_metric
+def test_a_zero_row_has_no_direction(kind):
+    refuses(kind, "cosine_zero_rows", "[Rr]ow 0")
+
+
+@each_supervised_embedder
+@pytest.mark.parametrize(
+    ("case", "message"), [("lda_one_class", "(1|one) class"), ("lda_all_singletons", "one sample")]
+)
+def test_useless_labels_are_refused(kind, case, message):
+    refuses(kind, case, message)
+
+
+@each_neighbor_embedder
+@pytest.mark.parametrize("case", ["k_equals_n", "k_exceeds_n"])
+def test_too_many_neighbours_names_the_range(kind, case):
+    X, _, settings = CASES[case]()
+    estimator = make(kind, **{name: value + 1 for name, value in settings.items()})
+    with pytest.raises(ValueError, match=r"(n_neighbors|perplexity).*\b(28|29|30)\b"):
+        estimator.fit(X)
+
+
+@each()
+def test_every_parameter_is_checked(kind):
+    unchecked = []
+    for name in inspect.signature(kind).parameters:
+        try:
+            fit(make(kind).set_params(**{name: object()}), BASELINE, LABELS)
+        except (ValueError, TypeError) as error:
+            if name in str(error):
+                continue
+        unchecked.append(name)
+    assert not unchecked
+
+
+@each_embedder
+def test_new_rows_must_have_the_training_columns(kind):
+    with pytest.raises(ValueError, match="expecting 20 features"):
+        fit(make(kind), BASELINE, LABELS).transform(np.ones((3, 19)))
