@@ -1,0 +1,104 @@
+"""Time jobs beside their peers, and print the ratios and the quality as a Markdown table."""
+
+import argparse
+import math
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+from typing import Any
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+import manifold_fast as mf
+from benchmarks.datasets import Dataset
+from benchmarks.job import Figures, Job, ready
+from benchmarks.jobs import all_jobs
+
+_OURS = "manifold_fast"
+# One run this long is as steady as the best of several.
+_LONG_RUN = 10.0
+# Lets the idle threads of the last side's BLAS or OpenMP stop spinning.
+_SETTLING_TIME = 0.2
+
+
+@dataclass
+class Side:
+    call: Callable[[], Any]
+    seconds: float = math.inf
+    result: Any = None
+
+    def run(self) -> None:
+        time.sleep(_SETTLING_TIME)
+        start = time.perf_counter()
+        self.result = self.call()
+        self.seconds = min(self.seconds, time.perf_counter() - start)
+
+
+def race(job: Job, data: Dataset, peers: list[str], repeats: int) -> dict[str, Side]:
+    """Alternate the sides, and keep the best time of each."""
+    sides = {_OURS: Side(ready(job.ours, data))}
+    sides |= {name: Side(ready(job.peers[name], data)) for name in peers}
+    for repeat in range(1 if job.large else repeats):
+        for side in sides.values():
+            if repeat == 0 or side.seconds < _LONG_RUN:
+                side.run()
+    return sides
+
+
+def installed_version(peer: str) -> str | None:
+    """A peer's name starts with that of its distribution."""
+    try:
+        return version(peer.split()[0])
+    except PackageNotFoundError:
+        return None
+
+
+def report(job: Job, with_peers: bool, with_quality: bool, repeats: int) -> None:
+    data = job.data()
+    peers = [name for name in job.peers if with_peers and installed_version(name)]
+    sides = race(job, data, peers, repeats)
+    ours = sides[_OURS]
+    for name, side in sides.items():
+        figures: Figures = job.quality(data, side.result) if job.quality and with_quality else {}
+        if side is ours:
+            cells = [job.name, data.source, name]
+            ratio = f"target {job.target:g}×" if job.target else ""
+        else:
+            cells = ["", "", f"{name} {installed_version(name)}"]
+            ratio = f"**{side.seconds / ours.seconds:.1f}×**"
+            figures |= job.difference(ours.result, side.result) if job.difference else {}
+        quality = ", ".join(f"{measure} {value:.4g}" for measure, value in figures.items())
+        print("|", " | ".join([*cells, f"{side.seconds:.3g}", ratio, quality]), "|", flush=True)
+    for name in job.peers if with_peers else ():
+        if name not in sides:
+            print(f"| | | {name} | | | not installed |")
+
+
+def main() -> None:
+    jobs = all_jobs()
+    parser = argparse.ArgumentParser(description=__doc__, epilog=f"jobs: {', '.join(jobs)}")
+    parser.add_argument("patterns", nargs="*", metavar="job", help="names or wildcard patterns")
+    parser.add_argument("--ours-only", action="store_true", help="skip the peers")
+    parser.add_argument("--no-quality", action="store_true", help="skip the quality measures")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
+
+    chosen = [] if options.patterns else [job for job in jobs.values() if not job.large]
+    for pattern in options.patterns:
+        matches = [job for job in jobs.values() if fnmatch(job.name, pattern)]
+        chosen += matches or parser.error(f"no job matches {pattern!r}")
+
+    warnings.simplefilter("ignore")
+    mf.show_config()
+    print("\n| Job | Data | Library | Seconds | Ratio | Quality |\n|---|---|---|---|---|---|")
+    for job in chosen:
+        report(job, not options.ours_only, not options.no_quality, options.repeats)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+"""The data that jobs run on: real where MANIFOLD_FAST_DATA has it, and generated otherwise."""
+
+import os
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import ndimage
+from sklearn.datasets import load_digits, make_swiss_roll
+from sklearn.decomposition import PCA
+
+MNIST_SIZE = 70_000
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Rows, their labels or true coordinates, and where they came from."""
+
+    X: Any
+    y: Any
+    source: str
+
+    def head(self, n: int) -> "Dataset":
+        return Dataset(self.X[:n], self.y[:n], f"first {n:,} of {self.source}")
+
+
+def data_file(name: str) -> Path | None:
+    folder = os.environ.get("MANIFOLD_FAST_DATA")
+    return Path(folder, name) if folder and Path(folder, name).exists() else None
+
+
+def jitter(images: np.ndarray, seed: int) -> np.ndarray:
+    """The images as flat rows, all turned by one small angle and shifted by one small step."""
+    rng = np.random.default_rng(seed)
+    side = images.shape[1]
+    basis = np.eye(side * side, dtype=np.float32).reshape(-1, side, side)
+    basis = ndimage.rotate(basis, rng.uniform(-12, 12), axes=(1, 2), reshape=False, order=1)
+    basis = ndimage.shift(basis, (0, *rng.uniform(-1.5, 1.5, 2)), order=1)
+    return images.reshape(len(images), -1).astype(np.float32) @ basis.reshape(side * side, -1)
+
+
+@cache
+def mnist_784() -> Dataset:
+    if path := data_file("mnist.npz"):
+        with np.load(path) as mnist:
+            return Dataset(mnist["X"].reshape(-1, 784).astype(np.float32), mnist["y"], "MNIST")
+    digits = load_digits()
+    images = np.pad(
+        ndimage.zoom(digits.images * 16, (1, 2.5, 2.5), order=1), [(0, 0), (4, 4), (4, 4)]
+    )
+    n_copies = -(-MNIST_SIZE // len(images))
+    X = np.vstack([jitter(images, seed) for seed in range(n_copies)])
+    source = "scikit-learn's digits, enlarged and jittered (no MNIST in MANIFOLD_FAST_DATA)"
+    return Dataset(X[:MNIST_SIZE], np.tile(digits.target, n_copies)[:MNIST_SIZE], source)
+
+
+@cache
+def _mnist_pca() -> PCA:
+    return PCA(50, svd_solver="covariance_eigh").fit(mnist_784().X)
+
+
+@cache
+def mnist_50() -> Dataset:
+    pixels = mnist_784()
+    X = np.ascontiguousarray(_mnist_pca().transform(pixels.X))
+    return replace(pixels, X=X, source=f"{pixels.source}, 50 components")
+
+
+def augmented_mnist_50(n: int) -> Dataset:
+    """Any number of rows: jittered copies of MNIST, reduced to 50 components."""
+    pixels = mnist_784()
+    n_copies = -(-n // MNIST_SIZE)
+    images = pixels.X.reshape(-1, 28, 28)
+    X = np.vstack([_mnist_pca().transform(jitter(images, seed)) for seed in range(n_copies)])
+    source = f"{n:,} jittered rows of {pixels.source}, 50 components"
+    return Dataset(np.ascontiguousarray(X[:n]), np.tile(pixels.y, n_copies)[:n], source)
+
+
+def roll(n: int) -> Dataset:
+    """A Swiss roll, with its unrolled coordinates as ``y``."""
+    X, angle = make_swiss_roll(n, random_state=0)
+    arc_length = (angle * np.hypot(1, angle) + np.arcsinh(angle)) / 2
+    return Dataset(X, np.c_[arc_length, X[:, 1]], f"Swiss roll of {n:,}")

@@ -1,0 +1,57 @@
+"""The local and spectral methods."""
+
+from functools import partial
+
+from benchmarks.calls import embed, ours, tapkee
+from benchmarks.datasets import mnist_50, roll
+from benchmarks.job import Job
+from benchmarks.quality import same_subspace, unrolling_error
+
+_lle = partial(
+    embed, "sklearn.manifold:LocallyLinearEmbedding", n_neighbors=12, n_jobs=-1, random_state=0
+)
+_laplacian = partial(
+    embed, "sklearn.manifold:SpectralEmbedding", n_neighbors=12, n_jobs=-1, random_state=0
+)
+
+JOBS = [
+    *(
+        Job(
+            name,
+            data,
+            ours("LocallyLinearEmbedding", n_neighbors=12),
+            {"scikit-learn": _lle()},
+            8,
+            difference=same_subspace,
+        )
+        for name, data in [
+            ("lle-mnist10k", lambda: mnist_50().head(10_000)),
+            ("lle-roll", partial(roll, 100_000)),
+        ]
+    ),
+    *(
+        Job(
+            f"{method}-roll",
+            partial(roll, 10_000),
+            ours("LocallyLinearEmbedding", n_neighbors=12, method=method),
+            {"tapkee": tapkee("ltsa", 12), "scikit-learn": _lle(method=method)},
+            10,
+            unrolling_error,
+        )
+        for method in ("ltsa", "hessian", "modified")
+    ),
+    *(
+        Job(
+            name,
+            data,
+            ours("SpectralEmbedding", n_neighbors=12),
+            {"scikit-learn": _laplacian(eigen_solver=solver)},
+            target,
+            difference=same_subspace,
+        )
+        for name, data, solver, target in [
+            ("laplacian-mnist50", mnist_50, "amg", 8),
+            ("laplacian-roll", partial(roll, 100_000), "arpack", 2),
+        ]
+    ),
+]
