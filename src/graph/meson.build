@@ -1,3 +1,4 @@
 kernel_sources += files(
   'components.cpp',
+  'perplexity.cpp',
 )
