@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose, assert_array_equal
+
+from manifold_fast._linalg.lanczos import (
+    ConvergenceError,
+    fix_signs,
+    operator_eigenpairs,
+    top_eigenpairs,
+)
+
+SPECTRA = {
+    "decaying": lambda n: 1 / np.arange(1, n + 1),
+    "crowded": lambda n: np.linspace(1, 0, n),
+    "repeated": lambda n: np.r_[2, 2, 2, np.linspace(1, 0, n - 3)],
+    "large negative": lambda n: np.r_[3, 2, 1, np.linspace(0.5, -50, n - 3)],
+    "rank one": lambda n: np.r_[1, np.zeros(n - 1)],
+    "identity": np.ones,
+    "zero": np.zeros,
+    "huge": lambda n: 1e200 / np.arange(1, n + 1),
+}
+
+
+@pytest.mark.parametrize("size", [5, 60, 300])
+@pytest.mark.parametrize("spectrum", SPECTRA)
+def test_finds_a_planted_spectrum(spectrum, size):
+    planted = SPECTRA[spectrum](size)
+    axes = np.linalg.qr(np.random.default_rng(0).normal(size=(size, size)))[0]
+    matrix = (axes * planted) @ axes.T
+    values, vectors = top_eigenpairs(matrix, 3)
+    rounding = 1e-11 * np.abs(planted).max()
+    assert_allclose(values, planted[:3], atol=rounding)
+    assert_allclose(matrix @ vectors, vectors * values, atol=rounding)
+    assert_allclose(vectors.T @ vectors, np.eye(3), atol=1e-12)
+    assert_array_equal(vectors, fix_signs(vectors))
+
+
+def test_float32_sparse_matrix():
+    diagonal = 1 / np.arange(1, 1001, dtype=np.float32)
+    values, vectors = top_eigenpairs(sp.diags_array(diagonal).tocsr(), 2)
+    assert_allclose(values, [1, 0.5], rtol=1e-6)
+    assert_allclose(vectors, np.eye(1000, 2), atol=1e-5)
+
+
+def test_an_unconverged_vector_is_never_returned():
+    def solve(size):
+        diagonal = np.linspace(1, 0, size)[:, None]
+        return operator_eigenpairs(lambda block: diagonal * block, size, 1, max_iter=2)
+
+    assert_allclose(solve(300)[0], [1])
+    with pytest.raises(ConvergenceError, match="residual"):
+        solve(6000)
+
+
+def test_rounding_does_not_choose_the_sign():
+    vectors = np.array([[-1, -1 - 1e-12], [1 + 1e-12, 1]])
+    assert (fix_signs(vectors)[0] > 0).all()
