@@ -1,3 +1,4 @@
+from .affinity_graph import *
 from .geodesics import *
 from .graph import *
 from .input import *

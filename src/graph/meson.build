@@ -1,4 +1,6 @@
 kernel_sources += files(
+  'coarsen.cpp',
   'components.cpp',
+  'symmetrize.cpp',
   'perplexity.cpp',
 )

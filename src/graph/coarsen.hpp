@@ -1,0 +1,16 @@
+#pragma once
+
+#include "base/array.hpp"
+
+namespace mf {
+
+// Gathers the points of a symmetric graph of affinities into small, tightly linked groups, and
+// returns how many there are. Only a point without links stays alone.
+Index group_points(SparseRows<float> graph, Span<std::int32_t> groups);
+
+// The graph among the groups, in which weights add up and inner links become loops. Its columns
+// are not sorted. `columns` and `values` need room for one entry more than `graph` has.
+void contract_groups(SparseRows<float> graph, ConstSpan<std::int32_t> groups,
+                     Span<std::int64_t> offsets, Span<std::int32_t> columns, Span<float> values);
+
+}  // namespace mf

@@ -1,0 +1,213 @@
+// A transpose in two cache-sized steps, done inside the result.
+//
+// Rows are taken in buckets. Each bucket owns a region of the result with room for its outgoing
+// and its incoming edges. All edges are first dealt to the regions of their targets, in the order
+// of their sources. Each bucket then sorts its arrivals by row, merges them with the row's own
+// edges and writes over its region. Last, the gaps that mutual edges leave are closed.
+#include "graph/symmetrize.hpp"
+
+#include <array>
+#include <cstring>
+#include <limits>
+
+#include "base/buffer.hpp"
+#include "base/parallel.hpp"
+#include "base/simd.hpp"
+
+namespace mf {
+namespace {
+
+// A row's place in its bucket fits one byte.
+constexpr Index kBucketRows = 256;
+// Sources are dealt in this many runs, each with a cursor of its own in every bucket.
+constexpr Index kRuns = 64;
+// Up to this length, counting the smaller columns in vectors beats a comparison sort.
+constexpr Index kLongestRankedRow = 512;
+constexpr std::int32_t kEndOfRow = std::numeric_limits<std::int32_t>::max();
+
+template <class T>
+struct Edge {
+  std::int32_t column;
+  T weight;
+};
+
+// Writes the edges of one row in the order of their columns.
+template <class T>
+void sort_row(const std::int32_t* columns, const T* weights, Index count, Edge<T>* sorted) {
+  if (count > kLongestRankedRow) {
+    for (Index e = 0; e < count; ++e) sorted[e] = {columns[e], weights[e]};
+    std::ranges::stable_sort(sorted, sorted + count, {}, &Edge<T>::column);
+    return;
+  }
+  constexpr Index kWidth = kLanes<std::int32_t>;
+  std::fill_n(sorted, count, Edge<T>{kEndOfRow, 0});
+  for (Index first = 0; first < count; first += kWidth) {
+    const Index width = std::min(kWidth, count - first);
+    std::array<std::int32_t, kWidth> lanes{};
+    std::copy_n(columns + first, width, lanes.begin());
+    const Ints own = load(lanes.data());
+    Ints rank(0);
+    for (Index e = 0; e < count; ++e) rank = xsimd::incr_if(rank, Ints(columns[e]) < own);
+    store(lanes.data(), rank);
+    for (Index lane = 0; lane < width; ++lane) {
+      Edge<T>* place = sorted + lanes[lane];
+      while (place->column != kEndOfRow) ++place;  // past the repeats of this column
+      *place = {columns[first + lane], weights[first + lane]};
+    }
+  }
+}
+
+template <class T>
+class Symmetrizer {
+ public:
+  Symmetrizer(ConstMatrix<std::int32_t> neighbors, ConstMatrix<T> weights, EdgeRule rule,
+              Span<std::int64_t> offsets, Span<std::int32_t> columns, Span<T> values)
+      : neighbors_(neighbors),
+        weights_(weights),
+        rule_(rule),
+        offsets_(offsets),
+        columns_(columns),
+        values_(values),
+        n_buckets_(divide_up(neighbors.rows, kBucketRows)),
+        run_rows_(std::max(divide_up(neighbors.rows, kRuns), kBucketRows)),
+        cursors_(divide_up(neighbors.rows, run_rows_) * n_buckets_, 0),
+        first_arrival_(n_buckets_ + 1, 0),
+        target_rows_(neighbors.size()) {}
+
+  void run() {
+    count_arrivals();
+    deal_edges();
+    parallel_for(
+        n_buckets_, 1, [] { return Scratch{}; },
+        [&](Index bucket, Index, Scratch& scratch) { merge_bucket(bucket, scratch); });
+    close_gaps();
+  }
+
+ private:
+  struct Scratch {
+    Buffer<Edge<T>> incoming, outgoing;
+  };
+
+  Index* cursors_of(Index first_row) { return &cursors_[first_row / run_rows_ * n_buckets_]; }
+
+  // The room for outgoing edges that lies before a bucket's region.
+  Index room_before(Index bucket) const { return bucket * kBucketRows * neighbors_.columns; }
+
+  Index rows_in(Index bucket) const {
+    return std::min(kBucketRows, neighbors_.rows - bucket * kBucketRows);
+  }
+
+  void count_arrivals() {
+    parallel_for(neighbors_.rows, run_rows_, [&](Index begin, Index end) {
+      Index* counts = cursors_of(begin);
+      for (const std::uint32_t target : std::span(neighbors_.row(begin), neighbors_.row(end))) {
+        ++counts[target / kBucketRows];
+      }
+    });
+    for (Index bucket = 0, total = 0; bucket < n_buckets_; ++bucket) {
+      for (Index at = bucket; at < std::ssize(cursors_); at += n_buckets_) {
+        total += std::exchange(cursors_[at], total);
+      }
+      first_arrival_[bucket + 1] = total;
+    }
+  }
+
+  void deal_edges() {
+    parallel_for(neighbors_.rows, run_rows_, [&](Index begin, Index end) {
+      Index* cursors = cursors_of(begin);
+      for (Index source = begin; source < end; ++source) {
+        for (Index e = 0; e < neighbors_.columns; ++e) {
+          const std::uint32_t target = neighbors_(source, e);
+          const Index bucket = target / kBucketRows, arrival = cursors[bucket]++;
+          columns_[room_before(bucket) + arrival] = static_cast<std::int32_t>(source);
+          values_[room_before(bucket) + arrival] = weights_(source, e);
+          target_rows_[arrival] = static_cast<std::uint8_t>(target % kBucketRows);
+        }
+      }
+    });
+  }
+
+  // Lists the arrivals of a bucket row after row, each row closed by kEndOfRow.
+  void sort_arrivals(Index bucket, Buffer<Edge<T>>& sorted) const {
+    const Index begin = first_arrival_[bucket], end = first_arrival_[bucket + 1];
+    std::array<Index, kBucketRows> cursors{};
+    for (Index arrival = begin; arrival < end; ++arrival) ++cursors[target_rows_[arrival]];
+    sorted.resize(end - begin + kBucketRows);
+    for (Index row = 0, total = 0; row < kBucketRows; ++row) {
+      total += std::exchange(cursors[row], total);
+      sorted[total++] = {kEndOfRow, 0};
+    }
+    for (Index arrival = begin; arrival < end; ++arrival) {
+      const Index at = room_before(bucket) + arrival;
+      sorted[cursors[target_rows_[arrival]]++] = {columns_[at], values_[at]};
+    }
+  }
+
+  // Leaves in offsets_ where each row ends, counted from the start of the region.
+  void merge_bucket(Index bucket, Scratch& scratch) {
+    sort_arrivals(bucket, scratch.incoming);
+    scratch.outgoing.resize(neighbors_.columns + 1);
+    scratch.outgoing.back() = {kEndOfRow, 0};
+
+    const Index region = room_before(bucket) + first_arrival_[bucket];
+    std::int32_t* columns = columns_.data() + region;
+    T* values = values_.data() + region;
+    const T sum = static_cast<T>(rule_.sum), product = static_cast<T>(rule_.product);
+    const Edge<T>* in = scratch.incoming.data();
+    Index count = 0;
+    for (Index row = bucket * kBucketRows, end = row + rows_in(bucket); row < end; ++row, ++in) {
+      sort_row(neighbors_.row(row), weights_.row(row), neighbors_.columns, scratch.outgoing.data());
+      for (const Edge<T>* out = scratch.outgoing.data();; ++count) {
+        const std::int32_t column = std::min(out->column, in->column);
+        if (column == kEndOfRow) break;
+        // Which list comes next is a coin toss, so it indexes and does not branch.
+        const bool has_out = out->column == column, has_in = in->column == column;
+        const T a = std::array{T{0}, out->weight}[has_out];
+        const T b = std::array{T{0}, in->weight}[has_in];
+        columns[count] = column;
+        values[count] = rule_.takes_larger ? std::max(a, b) : sum * (a + b) + product * (a * b);
+        out += has_out;
+        in += has_in;
+      }
+      offsets_[row + 1] = count;
+    }
+  }
+
+  void close_gaps() {
+    offsets_[0] = 0;
+    for (Index bucket = 0; bucket < n_buckets_; ++bucket) {
+      const Index from = room_before(bucket) + first_arrival_[bucket];
+      const Index to = offsets_[bucket * kBucketRows];
+      const auto ends = offsets_.subspan(bucket * kBucketRows + 1, rows_in(bucket));
+      std::memmove(columns_.data() + to, columns_.data() + from, ends.back() * sizeof(columns_[0]));
+      std::memmove(values_.data() + to, values_.data() + from, ends.back() * sizeof(T));
+      for (std::int64_t& end : ends) end += to;
+      poll_interrupt();
+    }
+  }
+
+  const ConstMatrix<std::int32_t> neighbors_;
+  const ConstMatrix<T> weights_;
+  const EdgeRule rule_;
+  const Span<std::int64_t> offsets_;
+  const Span<std::int32_t> columns_;
+  const Span<T> values_;
+  const Index n_buckets_, run_rows_;
+  Buffer<Index> cursors_, first_arrival_;
+  Buffer<std::uint8_t> target_rows_;
+};
+
+}  // namespace
+
+template <class T>
+void symmetrize(ConstMatrix<std::int32_t> neighbors, ConstMatrix<T> weights, EdgeRule rule,
+                Span<std::int64_t> offsets, Span<std::int32_t> columns, Span<T> values) {
+  Symmetrizer<T>(neighbors, weights, rule, offsets, columns, values).run();
+}
+
+template void symmetrize(ConstMatrix<std::int32_t>, ConstMatrix<float>, EdgeRule,
+                         Span<std::int64_t>, Span<std::int32_t>, Span<float>);
+template void symmetrize(ConstMatrix<std::int32_t>, ConstMatrix<double>, EdgeRule,
+                         Span<std::int64_t>, Span<std::int32_t>, Span<double>);
+
+}  // namespace mf
