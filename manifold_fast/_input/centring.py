@@ -1,11 +1,14 @@
 """Removes offsets and units before any product or cast can lose digits to them."""
 
 import numpy as np
-from numpy.typing import DTypeLike
+import scipy.sparse as sp
+from numpy.typing import DTypeLike, NDArray
 
-from manifold_fast._types import FloatArray
+from manifold_fast import _native
+from manifold_fast._types import FloatArray, IndexArray, Rows
 
 _SAMPLE_ROWS = 255
+_ONE_GROUP = np.empty(0, np.int32)
 
 
 def _sample(X: FloatArray) -> FloatArray:
@@ -25,12 +28,53 @@ def power_of_two(size: float) -> float:
 
 
 def centred(
-    X: FloatArray, centre: FloatArray, unit: float = 1.0, dtype: DTypeLike = np.float64
+    X: FloatArray,
+    centre: FloatArray,
+    unit: float = 1.0,
+    dtype: DTypeLike = np.float64,
+    groups: IndexArray | None = None,
 ) -> FloatArray:
-    """``(X - centre) / unit`` as a new array, worked out in float64 and only then cast."""
+    """``(X - centre) / unit`` as a new array, worked out in float64 and only then cast.
+
+    With ``groups``, an int32 for each row, ``centre`` has a row for each group.
+    """
+    centres = np.empty((1 if groups is None else len(centre), X.shape[1]))
+    centres[:] = centre
     result = np.empty(X.shape, dtype)
-    block = max(2**16 // X.shape[1], 1)  # Keeps the float64 temporary in cache.
-    for start in range(0, len(X), block):
-        shifted = np.subtract(X[start : start + block], centre, dtype=np.float64)
-        np.multiply(shifted, 1 / unit, out=result[start : start + block], casting="same_kind")
+    groups = _ONE_GROUP if groups is None else groups
+    _native.kernels.centre_rows(np.ascontiguousarray(X), groups, centres, 1 / unit, result)
     return result
+
+
+def means_and_unit(
+    rows: Rows, groups: IndexArray | None = None, n_groups: int = 1
+) -> tuple[FloatArray, float]:
+    """The mean of each group, a row for each, and a power of two on the scale of the spread.
+
+    A constant column gives exactly its own value. An empty group gives a point amid the data.
+    """
+    n_rows = rows.shape[0]
+    members = np.zeros(n_rows, np.int32) if groups is None else groups
+    if isinstance(rows, np.ndarray):
+        origin, sums = rows[0].astype(np.float64), np.zeros((n_groups, rows.shape[1]))
+        reach = _native.kernels.add_group_sums(np.ascontiguousarray(rows), members, origin, sums)
+    else:
+        origin = np.where(full_columns(rows), rows[:1].toarray()[0], 0).astype(np.float64)
+        moved = shift_stored(rows, origin)
+        indicator = sp.csr_array(
+            (np.ones(n_rows), (members, np.arange(n_rows))), (n_groups, n_rows)
+        )
+        sums, reach = (indicator @ moved).toarray(), np.abs(moved.data).max(initial=0)
+    counts = np.maximum(np.bincount(members, minlength=n_groups), 1)
+    return origin + sums / counts[:, None], power_of_two(reach)
+
+
+def full_columns(rows: sp.csr_array) -> NDArray[np.bool_]:
+    """Which columns are stored in every row. Only they can have an offset far above the spread."""
+    return np.bincount(rows.indices, minlength=rows.shape[1]) == rows.shape[0]
+
+
+def shift_stored(rows: sp.csr_array, origin: FloatArray, unit: float = 1.0) -> sp.csr_array:
+    """``(rows - origin) / unit`` in float64, for an origin that is zero outside `full_columns`."""
+    values = (rows.data - origin[rows.indices]) / unit
+    return sp.csr_array((values, rows.indices, rows.indptr), rows.shape)

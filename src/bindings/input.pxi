@@ -24,3 +24,43 @@ def first_sparse_copies(
 ):
     with nogil:
         first_sparse_copies_(sparse_rows(offsets, columns, values), span(first))
+
+
+cdef extern from "input/centring.hpp" namespace "mf" nogil:
+    double add_group_sums_ "mf::add_group_sums"[T](
+        ConstMatrix[T], ConstSpan[int32_t], ConstSpan[double], Matrix[double]
+    ) except +
+    void centre_rows_ "mf::centre_rows"[T, Result](
+        ConstMatrix[T], ConstSpan[int32_t], ConstMatrix[double], double, Matrix[Result]
+    ) except +
+
+ctypedef fused real_result:
+    float
+    double
+
+
+def add_group_sums(
+    const real[:, ::1] rows,
+    const int32_t[::1] groups,
+    const double[::1] origin,
+    double[:, ::1] sums,
+):
+    cdef double reach
+    with nogil:
+        reach = add_group_sums_(
+            const_matrix(rows), const_span(groups), const_span(origin), matrix(sums)
+        )
+    return reach
+
+
+def centre_rows(
+    const real[:, ::1] rows,
+    const int32_t[::1] groups,
+    const double[:, ::1] centres,
+    double scale,
+    real_result[:, ::1] result,
+):
+    with nogil:
+        centre_rows_(
+            const_matrix(rows), const_span(groups), const_matrix(centres), scale, matrix(result)
+        )

@@ -1,1 +1,1 @@
-kernel_sources += files('scan.cpp')
+kernel_sources += files('centring.cpp', 'scan.cpp')

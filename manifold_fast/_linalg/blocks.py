@@ -1,0 +1,43 @@
+"""Runs dense algebra on blocks of rows, each centred and multiplied while it is in the cache."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from manifold_fast._threads import limit_blas, thread_count
+
+Result = TypeVar("Result")
+
+# A block of this many numbers fits a core's share of the cache, and dwarfs the cost of a call.
+_BLOCK_ENTRIES = 2**18
+
+
+def block_rows(n_columns: int) -> int:
+    return max(_BLOCK_ENTRIES // max(n_columns, 1), 64)
+
+
+def map_blocks(function: Callable[[slice], Result], n_rows: int, size: int) -> Iterator[Result]:
+    """Yield the function of each block of ``size`` rows, in order.
+
+    Given enough blocks, each thread takes whole ones with a single-threaded BLAS. The blocks do
+    not depend on the thread count, so under `limit_blas` neither do the results.
+    """
+    blocks = [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
+    n_threads = thread_count() if len(blocks) > 2 else 1
+    if n_threads == 1 or len(blocks) < 2 * n_threads:
+        yield from map(function, blocks)
+        return
+    with limit_blas(), ThreadPoolExecutor(n_threads) as pool:
+        # A short queue bounds the results that are held, and the wait after Ctrl-C.
+        queue = deque(pool.submit(function, block) for block in blocks[: n_threads + 1])
+        for block in blocks[n_threads + 1 :]:
+            yield queue.popleft().result()
+            queue.append(pool.submit(function, block))
+        while queue:
+            yield queue.popleft().result()
+
+
+def for_each_block(function: Callable[[slice], object], n_rows: int, size: int) -> None:
+    """As `map_blocks`, for a function that stores its own result."""
+    deque(map_blocks(function, n_rows, size), maxlen=0)

@@ -1,0 +1,90 @@
+"""Products with centred rows. Sparse rows are centred implicitly, and stay sparse."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import DTypeLike
+
+from manifold_fast._input.centring import centred, full_columns, power_of_two, shift_stored
+from manifold_fast._linalg.blocks import block_rows, for_each_block
+from manifold_fast._types import FloatArray, Rows
+
+# A sparse product costs about a hundred times more for each term than BLAS does, and the number
+# of terms goes with the square of the density.
+_DENSITY_FOR_BLAS = 0.07
+
+
+@dataclass(frozen=True)
+class CentredRows:
+    """The matrix ``stored - remainder``. Dense rows are centred outright, and have no remainder."""
+
+    stored: Rows
+    remainder: FloatArray
+
+    @classmethod
+    def of(
+        cls, rows: Rows, centre: FloatArray, unit: float = 1.0, dtype: DTypeLike = np.float64
+    ) -> "CentredRows":
+        """``(rows - centre) / unit``. Sparse rows are held in float64 whatever ``dtype`` is."""
+        if isinstance(rows, np.ndarray):
+            return cls(centred(rows, centre, unit, dtype), np.zeros(len(centre)))
+        removed = np.where(full_columns(rows), centre, 0)
+        return cls(shift_stored(rows, removed, unit), (centre - removed) / unit)
+
+    def times(self, vectors: FloatArray) -> FloatArray:
+        return self.stored @ self._cast(vectors) - self.remainder @ vectors
+
+    def transposed_times(self, vectors: FloatArray) -> FloatArray:
+        product = self._cast(vectors).T @ self.stored
+        return (product - np.outer(vectors.sum(axis=0), self.remainder)).T
+
+    def gram(self) -> FloatArray:
+        """The inner products of the rows."""
+        products = inner_products(self.stored, self.stored).astype(np.float64, copy=False)
+        if self.remainder.any():
+            shares = self.stored @ self.remainder - self.remainder @ self.remainder / 2
+            products -= shares
+            products -= shares[:, None]
+        return products
+
+    def column_squares(self) -> FloatArray:
+        """The sum of squares of each column."""
+        if isinstance(self.stored, np.ndarray):
+            return np.einsum("ij,ij->j", self.stored, self.stored, dtype=np.float64)
+        (n_rows, n_columns), columns = self.stored.shape, self.stored.indices
+        stored = np.bincount(columns, (self.stored.data - self.remainder[columns]) ** 2, n_columns)
+        return stored + (n_rows - np.bincount(columns, minlength=n_columns)) * self.remainder**2
+
+    def _cast(self, vectors: FloatArray) -> FloatArray:
+        return vectors.astype(self.stored.dtype, copy=False)
+
+
+def suits_blas(rows: sp.csr_array) -> bool:
+    """Whether products of sparse rows with each other are quicker through dense blocks."""
+    return bool(rows.nnz > _DENSITY_FOR_BLAS * rows.shape[0] * rows.shape[1])
+
+
+def inner_products(left: Rows, right: Rows) -> FloatArray:
+    """``left @ right.T`` as an array."""
+    products = left @ right.T
+    return products if isinstance(products, np.ndarray) else products.toarray()
+
+
+def project(
+    rows: Rows, centre: FloatArray, axes: FloatArray, dtype: DTypeLike | None = None
+) -> FloatArray:
+    """``(rows - centre) @ axes`` in ``dtype``, which defaults to that of the rows."""
+    dtype = dtype or rows.dtype
+    if not isinstance(rows, np.ndarray):
+        return CentredRows.of(rows, centre).times(axes).astype(dtype, copy=False)
+    # Axes that undo an extreme unit would leave the range of float32 by themselves.
+    size = power_of_two(np.abs(axes).max(initial=0))
+    weights = (axes / size).astype(dtype, copy=False)
+    result = np.empty((len(rows), axes.shape[1]), dtype)
+
+    def project_block(block: slice) -> None:
+        np.matmul(centred(rows[block], centre, 1 / size, dtype), weights, out=result[block])
+
+    for_each_block(project_block, len(rows), block_rows(rows.shape[1]))
+    return result

@@ -1,0 +1,237 @@
+"""Kernel functions, and their matrices."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Any, Literal, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import DTypeLike
+
+from manifold_fast._input.centring import (
+    centred,
+    full_columns,
+    power_of_two,
+    robust_centre,
+    shift_stored,
+)
+from manifold_fast._input.rows import dense
+from manifold_fast._linalg.blocks import block_rows, for_each_block
+from manifold_fast._linalg.centred_rows import inner_products
+from manifold_fast._types import FloatArray, Rows, Shape
+
+KernelName: TypeAlias = (
+    Literal[
+        "linear",
+        "poly",
+        "polynomial",
+        "rbf",
+        "exponential",
+        "laplacian",
+        "sigmoid",
+        "cosine",
+        "chi2",
+        "additive_chi2",
+        "precomputed",
+    ]
+    | Callable[..., float]
+)
+
+# The kernels exp(-gamma * distance), by SciPy's name for the distance.
+_DISTANCES = {"rbf": "sqeuclidean", "exponential": "euclidean", "laplacian": "cityblock"}
+_BANDWIDTH_SAMPLE = 256
+# The dot-product formula loses eps * gamma * |x|^2 of an RBF entry. These bound gamma * |x|^2.
+_FARTHEST = {np.dtype(np.float32): 30, np.dtype(np.float64): 1e5}
+# Kernel values are at most 1, so below this exponent they are nothing, and slow as denormals.
+_LEAST_EXPONENT = -60.0
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """A kernel function with all its parameters settled."""
+
+    name: KernelName
+    gamma: float
+    degree: float = 3
+    coef0: float = 1
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def for_rows(
+        cls,
+        rows: Rows,
+        name: KernelName,
+        gamma: float | None = None,
+        degree: float = 3,
+        coef0: float = 1,
+        parameters: dict[str, Any] | None = None,
+    ) -> "Kernel":
+        """Without ``gamma``, take 1 / the median distance, or 1 / n_features for other kernels."""
+        if gamma is None:
+            gamma = 1 / (_median_distance(rows, name) if name in _DISTANCES else rows.shape[1])
+        return cls(name, float(gamma), degree, coef0, dict(parameters or {}))
+
+
+@dataclass(frozen=True, eq=False)
+class KernelColumns:
+    """Maps a row to its kernel with each of ``landmarks``, which nobody may change."""
+
+    kernel: Kernel
+    landmarks: Annotated[Rows, Shape("landmarks", "landmark_columns")]
+
+    def __call__(self, rows: Rows, dtype: DTypeLike = np.float64) -> FloatArray:
+        """The kernel matrix. float32 is a permission: float64 is returned where it is needed."""
+        dtype = self.working_type(dtype)
+        matrix = np.empty((rows.shape[0], self.landmarks.shape[0]), dtype)
+
+        def fill(block: slice) -> None:
+            self.fill(rows[block], matrix[block])
+
+        for_each_block(fill, len(matrix), block_rows(matrix.shape[1]))
+        return matrix
+
+    def working_type(self, wanted: DTypeLike) -> np.dtype[Any]:
+        """float32 if that is wanted and is accurate enough for this kernel, else float64."""
+        single = np.dtype(np.float32)
+        is_safe = self.kernel.name == "rbf" and self._squares.max() <= _FARTHEST[single]
+        return single if is_safe and single == wanted else np.dtype(np.float64)
+
+    def fill(self, rows: Rows, matrix: FloatArray) -> None:
+        """Write the kernel of the rows with as many leading landmarks as ``matrix`` has columns."""
+        kernel, count = self.kernel, matrix.shape[1]
+        if kernel.name == "rbf":
+            self._fill_rbf(rows, matrix)
+        elif kernel.name in ("linear", "cosine"):
+            matrix[:] = inner_products(self._prepare(rows), self._prepared[:count])
+        elif kernel.name in ("poly", "polynomial", "sigmoid"):
+            products = inner_products(self._prepare(rows), self._prepared[:count])
+            _fill_from_products(kernel, products, matrix)
+        elif kernel.name in _DISTANCES:
+            distances = _distances(rows, self.landmarks[:count], kernel.name)
+            np.exp(-kernel.gamma * distances, out=matrix)
+        else:
+            matrix[:] = _other_kernel(kernel, rows, self.landmarks[:count])
+
+    def _fill_rbf(self, rows: Rows, matrix: FloatArray) -> None:
+        count, prepared = matrix.shape[1], self._prepare(rows)
+        squares = _squared_norms(prepared)
+        far = squares > _FARTHEST[matrix.dtype]
+        if isinstance(prepared, np.ndarray) and isinstance(self._prepared, np.ndarray):
+            # With the norms as two more columns, one product gives the whole exponent.
+            extended = np.column_stack([2 * prepared, -squares, -np.ones(len(squares))])
+            extended[far] = 0
+            right = self._extended[matrix.dtype][:count]
+            np.matmul(extended.astype(matrix.dtype, copy=False), right.T, out=matrix)
+        else:
+            products = inner_products(prepared, self._prepared[:count])
+            matrix[:] = 2 * products - squares[:, None] - self._squares[:count]
+        if far.any():
+            exact = -_distances(prepared[far], self._prepared[:count], "rbf")
+            matrix[far] = np.maximum(exact, _LEAST_EXPONENT)
+        if (np.sqrt(squares.max()) + np.sqrt(self._squares.max())) ** 2 > -_LEAST_EXPONENT:
+            np.maximum(matrix, _LEAST_EXPONENT, out=matrix)
+        np.exp(matrix, out=matrix)
+
+    def _prepare(self, rows: Rows) -> Rows:
+        """The rows in float64, moved and scaled so that their inner products give the kernel."""
+        if self.kernel.name == "cosine":
+            return _unit_rows(rows)
+        if self.kernel.name not in ("rbf", "linear"):
+            return rows.astype(np.float64, copy=False)
+        with np.errstate(divide="ignore"):
+            unit = 1 / np.sqrt(self.kernel.gamma) if self.kernel.name == "rbf" else 1.0
+        if isinstance(rows, np.ndarray):
+            return centred(rows, self._origin, unit)
+        if full_columns(rows)[self._origin != 0].all():
+            return shift_stored(rows, self._origin, unit)
+        offsets = sp.csr_array(np.ones((rows.shape[0], 1))) @ sp.csr_array(self._origin[None])
+        return (rows - offsets) / unit
+
+    @cached_property
+    def _origin(self) -> FloatArray:
+        """Moving the origin changes a linear kernel only by terms that centring it removes."""
+        if isinstance(self.landmarks, np.ndarray):
+            return robust_centre(self.landmarks)
+        full, origin = full_columns(self.landmarks), np.zeros(self.landmarks.shape[1])
+        origin[full] = robust_centre(self.landmarks[:, full].toarray())
+        return origin
+
+    @cached_property
+    def _prepared(self) -> Rows:
+        return self._prepare(self.landmarks)
+
+    @cached_property
+    def _squares(self) -> FloatArray:
+        return _squared_norms(self._prepared)
+
+    @cached_property
+    def _extended(self) -> dict[np.dtype[Any], FloatArray]:
+        extended = np.column_stack([self._prepared, np.ones(len(self._squares)), self._squares])
+        types = {self.working_type(np.float32), extended.dtype}
+        return {dtype: extended.astype(dtype, copy=False) for dtype in types}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"kernel": self.kernel, "landmarks": self.landmarks}
+
+
+def _squared_norms(rows: Rows) -> FloatArray:
+    if isinstance(rows, np.ndarray):
+        return np.einsum("ij,ij->i", rows, rows)
+    return rows.multiply(rows).sum(axis=1)
+
+
+def _unit_rows(rows: Rows) -> Rows:
+    rows = rows.astype(np.float64) / power_of_two(float(abs(rows).max()))
+    lengths = np.sqrt(_squared_norms(rows))
+    return sp.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ rows
+
+
+def _fill_from_products(kernel: Kernel, products: FloatArray, matrix: FloatArray) -> None:
+    products *= kernel.gamma
+    products += kernel.coef0
+    with np.errstate(all="ignore"):
+        if kernel.name == "sigmoid":
+            np.tanh(products, out=matrix)
+        elif kernel.degree == 3:  # The default, for which the general power is slow.
+            np.multiply(products * products, products, out=matrix)
+        else:
+            matrix[:] = products**kernel.degree
+    if not np.isfinite(matrix).all():
+        raise ValueError(
+            f"The {kernel.name} kernel is not finite on this data. Scale the data, lower gamma, "
+            "or use a whole degree."
+        )
+
+
+def _distances(left: Rows, right: Rows, name: KernelName) -> FloatArray:
+    from scipy.spatial.distance import cdist
+
+    if sp.issparse(left) and sp.issparse(right):
+        used = np.union1d(left.indices, right.indices)  # type: ignore[union-attr]
+        left, right = left[:, used], right[:, used]
+    return cdist(dense(left), dense(right), _DISTANCES[str(name)])
+
+
+def _median_distance(rows: Rows, name: KernelName) -> float:
+    """The median of the positive distances within a fixed sample, or 1 if there are none."""
+    from scipy.spatial.distance import pdist
+
+    sample = np.random.default_rng(0).permutation(rows.shape[0])[:_BANDWIDTH_SAMPLE]
+    chosen = rows[sample]
+    if not isinstance(chosen, np.ndarray):
+        chosen = dense(chosen[:, np.unique(chosen.indices)])
+    distances = pdist(chosen, _DISTANCES[str(name)])
+    return float(np.median(distances[distances > 0])) if distances.any() else 1.0
+
+
+def _other_kernel(kernel: Kernel, rows: Rows, landmarks: Rows) -> FloatArray:
+    from sklearn.metrics.pairwise import pairwise_kernels
+
+    options = kernel.parameters if callable(kernel.name) else {"gamma": kernel.gamma}
+    if not callable(kernel.name):  # These kernels take only dense, writable arrays.
+        rows, landmarks = np.array(dense(rows), float), np.array(dense(landmarks), float)
+    matrix = pairwise_kernels(rows, landmarks, metric=kernel.name, filter_params=True, **options)
+    if not np.isfinite(matrix).all():
+        raise ValueError("The kernel returned NaN or infinity on this data.")
+    return matrix

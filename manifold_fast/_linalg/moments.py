@@ -1,0 +1,108 @@
+"""Counts, means and scatter: all that PCA and the scatter-matrix discriminants read of the data."""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Annotated
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import DTypeLike
+
+from manifold_fast._input.centring import (
+    centred,
+    full_columns,
+    means_and_unit,
+    power_of_two,
+    shift_stored,
+)
+from manifold_fast._input.memory import require_memory
+from manifold_fast._linalg.blocks import block_rows, map_blocks
+from manifold_fast._linalg.centred_rows import inner_products, suits_blas
+from manifold_fast._types import FloatArray, IndexArray, Rows, Shape
+
+# Adding up a block's product costs as much as multiplying about a hundred of its rows.
+_LEAST_BLOCK_ROWS = 2048
+# The scatter, the products of blocks, and the copies that an eigensolver makes.
+_MATRICES_AT_PEAK = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """Statistics of rows in groups. The statistics of separate blocks merge without loss.
+
+    ``scatter`` is the sum of the outer products of ``(row - its group's mean) / unit``.
+    """
+
+    counts: Annotated[IndexArray, Shape("groups")]
+    means: Annotated[FloatArray, Shape("groups", "features")]
+    scatter: Annotated[FloatArray, Shape("features", "features")]
+    unit: float
+
+    @classmethod
+    def of(
+        cls,
+        rows: Rows,
+        groups: IndexArray | None = None,
+        n_groups: int = 1,
+        dtype: DTypeLike = np.float64,
+    ) -> "Moments":
+        """Blocks are multiplied in ``dtype``, and their products are added in float64."""
+        n_rows, n_columns = rows.shape
+        require_memory(
+            _MATRICES_AT_PEAK * 8 * n_columns**2,
+            f"The scatter matrix of {n_columns:,} features",
+            "Reduce them first with PCA and a small n_components.",
+        )
+        groups = np.zeros(n_rows, np.int32) if groups is None else groups
+        counts = np.bincount(groups, minlength=n_groups)
+        means, unit = means_and_unit(rows, groups, n_groups)
+        if isinstance(rows, np.ndarray) or suits_blas(rows):
+            return cls(counts, means, _blockwise_scatter(rows, groups, means, unit, dtype), unit)
+        return cls(counts, means, _sparse_scatter(rows, counts, means, unit), unit)
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.counts.sum())
+
+    @property
+    def mean(self) -> FloatArray:
+        origin = self.means[self.counts.argmax()]
+        return origin + self.counts @ (self.means - origin) / self.n_rows
+
+    def merge(self, other: "Moments") -> "Moments":
+        """The statistics of both sets of rows, by the update of Chan, Golub and LeVeque."""
+        counts = self.counts + other.counts
+        means = np.where(self.counts[:, None] > 0, self.means, other.means)
+        gaps = (other.means - means) * (other.counts[:, None] > 0)
+        share = other.counts / np.maximum(counts, 1)
+        means = means + share[:, None] * gaps
+
+        # A part with no spread has an arbitrary unit, which must not set the scale.
+        parts = [part for part in (self, other) if part.scatter.trace() > 0]
+        reach = max(np.abs(gaps).max(), np.ptp(means[counts > 0], axis=0).max())
+        unit = power_of_two(max([reach, *(part.unit for part in parts)]))
+        links = np.sqrt(self.counts * share)[:, None] * (gaps / unit)
+        scatter = sum((part.scatter * (part.unit / unit) ** 2 for part in parts), links.T @ links)
+        return Moments(counts, means, scatter, unit)
+
+
+def _blockwise_scatter(
+    rows: Rows, groups: IndexArray, means: FloatArray, unit: float, dtype: DTypeLike
+) -> FloatArray:
+    def product(block: slice) -> FloatArray:
+        part = rows[block] if isinstance(rows, np.ndarray) else rows[block].toarray()
+        deviations = centred(part, means, unit, dtype, groups[block])
+        return deviations.T @ deviations
+
+    n_rows, n_columns = rows.shape
+    products = map_blocks(product, n_rows, max(block_rows(n_columns), _LEAST_BLOCK_ROWS))
+    return reduce(np.ndarray.__iadd__, products, np.zeros((n_columns, n_columns)))
+
+
+def _sparse_scatter(
+    rows: sp.csr_array, counts: IndexArray, means: FloatArray, unit: float
+) -> FloatArray:
+    origin = np.where(full_columns(rows), means[counts.argmax()], 0)
+    columns = shift_stored(rows, origin, unit).T
+    weighted_means = np.sqrt(counts)[:, None] * (means - origin) / unit
+    return inner_products(columns, columns) - weighted_means.T @ weighted_means

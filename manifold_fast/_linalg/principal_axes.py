@@ -1,0 +1,229 @@
+"""Principal axes of dense or sparse rows, under any offset and in any unit.
+
+The work is done on the shorter side of the data: on the scatter matrix of tall rows, on the Gram
+matrix of wide ones, and by products alone where even that side is long. Squaring the data hides
+the faintest components in rounding, so those are found again from the rows themselves.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from manifold_fast._input.centring import means_and_unit
+from manifold_fast._input.memory import require_memory
+from manifold_fast._linalg.centred_rows import CentredRows, project
+from manifold_fast._linalg.lanczos import (
+    Multiply,
+    fix_signs,
+    operator_eigenpairs,
+    top_eigenpairs,
+)
+from manifold_fast._linalg.moments import Moments
+from manifold_fast._threads import limit_blas
+from manifold_fast._types import FloatArray, Rows
+
+#: Takes the product with a symmetric matrix, its size and a count, and returns the top eigenpairs.
+Solver = Callable[[Multiply, int, int], tuple[FloatArray, FloatArray]]
+
+# Below this share of the largest, an eigenvalue of a squared matrix has lost too many digits.
+_FAINT = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-7}
+# The share of the largest singular value that rounding in float64 can leave in a null direction.
+_NULL = 1e-13
+# Fewer multiplications than this take no time worth saving by float32.
+_SMALL_PRODUCT = 2**26
+# Squaring the data is quicker than iterating while the shorter side is below about this length.
+_SQUARED_SIDE, _SQUARED_SIDE_PER_AXIS = 2048, 40
+_SPARSE_SQUARED_SIDE = 200
+# A start needs only rough axes, which this many numbers give.
+_START_ENTRIES, _START_LEAST_ROWS, _START_TOLERANCE = 2**22, 2000, 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class PrincipalAxes:
+    """All in float64 and in the data's units. A null axis has a singular value of exactly 0."""
+
+    mean: FloatArray
+    #: Orthonormal columns, with fixed signs.
+    axes: FloatArray
+    singular_values: FloatArray
+    #: The root of the sum of squares of the centred rows.
+    norm: float
+    #: The statistics of the rows, if they were formed on the way.
+    moments: Moments | None = None
+
+    def scores(self, rows: Rows, dtype: DTypeLike | None = None) -> FloatArray:
+        """The coordinates of rows along the axes; zero along the null ones."""
+        return project(rows, self.mean, self.axes * (self.singular_values > 0), dtype)
+
+
+def principal_axes(rows: Rows, n_components: float, solver: Solver | None = None) -> PrincipalAxes:
+    """The leading axes: ``n_components`` of them, or enough to pass that share of the variance.
+
+    A count must not exceed the shorter side of the rows. ``solver`` replaces the direct solves.
+    """
+    n_rows, n_columns = rows.shape
+    side = min(n_rows, n_columns)
+    if solver is None and n_components >= 1 and side > _longest_squared_side(rows, n_components):
+        solver = partial(operator_eigenpairs, dtype=rows.dtype)
+    dtype = np.dtype(rows.dtype if n_rows * n_columns * side > _SMALL_PRODUCT else np.float64)
+    if solver is None and n_rows >= n_columns:
+        return axes_of_moments(Moments.of(rows, dtype=dtype), n_components, rows, dtype)
+
+    (mean,), unit = means_and_unit(rows)
+    data = CentredRows.of(rows, mean, unit, dtype)
+    squares = data.column_squares()
+    if solver is None:
+        job = f"PCA of {n_rows:,} rows"
+        require_memory(32 * n_rows**2, job, "Pass a smaller number as n_components.")
+        values, vectors = _leading_pairs(data.gram(), n_components)
+    else:
+        sides = (data.times, data.transposed_times)
+        first, second = sides if n_rows >= n_columns else sides[::-1]
+        values, vectors = solver(lambda block: second(first(block)), side, int(n_components))
+    if n_rows >= n_columns:
+        lengths, axes = _sharpen(values, vectors, data.times, dtype)
+    else:
+        lengths, axes = _axes_from_scores(data, values, vectors, dtype)
+    lengths[lengths <= _rounding(lengths, axes, squares, n_rows, mean / unit, rows.dtype)] = 0
+    return _ordered(PrincipalAxes(mean, axes, lengths * unit, np.sqrt(squares.sum()) * unit))
+
+
+def axes_of_moments(
+    moments: Moments,
+    n_components: float,
+    rows: Rows | None = None,
+    dtype: DTypeLike = np.float64,
+    stored_as: DTypeLike = np.float64,
+) -> PrincipalAxes:
+    """As `principal_axes`, from the statistics of one group, whose products were in ``dtype``.
+
+    Without the ``rows``, which were ``stored_as`` that type, the faintest axes count as null.
+    """
+    mean, unit, squares = moments.means[0], moments.unit, moments.scatter.diagonal()
+    varies = squares > 0
+    scatter = moments.scatter if varies.all() else moments.scatter[np.ix_(varies, varies)]
+    values, vectors = _leading_pairs(scatter, n_components)
+    axes: FloatArray = np.zeros((len(mean), len(values)))
+    axes[varies] = vectors
+    if rows is None:
+        lengths = np.sqrt(values * (values > _NULL / 10 * values.max(initial=0)))
+    else:
+        scores = partial(project, rows, mean, dtype=dtype)
+        lengths, axes = _sharpen(values, axes, lambda faint: scores(faint / unit), dtype)
+        stored_as = rows.dtype
+    lengths[
+        lengths <= _rounding(lengths, axes, squares, moments.n_rows, mean / unit, stored_as)
+    ] = 0
+
+    # The constant columns are the last axes.
+    constant = np.flatnonzero(~varies)[: int(np.ceil(max(n_components - len(values), 0)))]
+    axes = np.hstack([axes, np.arange(len(mean))[:, None] == constant])
+    lengths = np.pad(lengths, (0, len(constant)))
+    norm = np.sqrt(squares.sum()) * unit
+    return _ordered(PrincipalAxes(mean, axes, lengths * unit, norm, moments))
+
+
+def leading_scores(rows: Rows, n_components: int) -> FloatArray:
+    """Rough principal scores to start a layout: float64, and in a unit near their spread.
+
+    Components that the data lacks are zero. The bits do not depend on the thread count.
+    """
+    n_rows, n_columns = rows.shape
+    is_dense = isinstance(rows, np.ndarray)
+    n_sampled = max(_START_ENTRIES // n_columns, _START_LEAST_ROWS)
+    sample = rows
+    if is_dense and n_rows > n_sampled:
+        sample = rows[np.sort(np.random.default_rng(0).choice(n_rows, n_sampled, replace=False))]
+    side = min(sample.shape)
+    is_long = side > (_SQUARED_SIDE // 2 if is_dense else _SPARSE_SQUARED_SIDE)
+    solver = partial(operator_eigenpairs, tol=_START_TOLERANCE) if is_long else None
+    with limit_blas():
+        found = principal_axes(sample, min(n_components, side), solver)
+        spread = found.singular_values[0] / np.sqrt(sample.shape[0]) or 1.0
+        scores = replace(found, axes=found.axes / spread).scores(rows)
+    return np.pad(scores.astype(np.float64), ((0, 0), (0, n_components - scores.shape[1])))
+
+
+def _longest_squared_side(rows: Rows, count: float) -> float:
+    least = _SQUARED_SIDE if isinstance(rows, np.ndarray) else _SPARSE_SQUARED_SIDE
+    return least + _SQUARED_SIDE_PER_AXIS * count
+
+
+def _leading_pairs(matrix: FloatArray, wanted: float) -> tuple[FloatArray, FloatArray]:
+    size = len(matrix)
+    if size == 0 or wanted == 0:
+        return np.empty(0), np.empty((size, 0))
+    values, vectors = top_eigenpairs(matrix, size if wanted < 1 else min(int(wanted), size))
+    values = np.maximum(values, 0)
+    if wanted < 1:
+        shares = np.cumsum(values / (values.sum() or 1))
+        count = np.searchsorted(shares, wanted, "right") + 1 if values.any() else 1
+        return values[:count], vectors[:, :count]
+    return values, vectors
+
+
+def _count_strong(values: FloatArray, dtype: DTypeLike) -> int:
+    return int(np.sum(values > _FAINT[np.dtype(dtype)] * values.max(initial=0)))
+
+
+def _sharpen(
+    values: FloatArray,
+    axes: FloatArray,
+    scores_along: Callable[[FloatArray], FloatArray],
+    dtype: DTypeLike,
+) -> tuple[FloatArray, FloatArray]:
+    """Singular values and axes, with the faint ones solved again among themselves."""
+    lengths, n_strong = np.sqrt(np.maximum(values, 0)), _count_strong(values, dtype)
+    if n_strong < len(values):
+        faint = axes[:, n_strong:]
+        scores = scores_along(faint).astype(np.float64, copy=False)
+        squares, turn = np.linalg.eigh(scores.T @ scores)
+        lengths[n_strong:] = np.sqrt(np.maximum(squares, 0))
+        axes[:, n_strong:] = faint @ turn
+    return lengths, axes
+
+
+def _axes_from_scores(
+    data: CentredRows, values: FloatArray, vectors: FloatArray, dtype: DTypeLike
+) -> tuple[FloatArray, FloatArray]:
+    """Singular values and axes, from the eigenpairs of the Gram matrix."""
+    n_columns = data.stored.shape[1]
+    job = f"{len(values):,} axes of {n_columns:,} features"
+    require_memory(24 * n_columns * len(values), job, "Pass a smaller n_components.")
+    axes, n_strong = data.transposed_times(vectors), _count_strong(values, dtype)
+    lengths = np.sqrt(np.einsum("ij,ij->j", axes, axes))
+    strong, faint = axes[:, :n_strong], axes[:, n_strong:]
+    strong /= lengths[:n_strong]
+    if faint.size:
+        # A trace of noise gives the null axes a direction.
+        noise = np.random.default_rng(0).uniform(-1, 1, faint.shape) / np.sqrt(n_columns)
+        faint += noise * _NULL / 1000 * (lengths[0] or 1)
+        for _ in range(2):
+            faint -= strong @ (strong.T @ faint)
+        faint[:], found, _ = np.linalg.svd(faint, full_matrices=False)
+        lengths[n_strong:] = found if n_strong else 0
+    return lengths, axes
+
+
+def _rounding(
+    lengths: FloatArray,
+    axes: FloatArray,
+    squares: FloatArray,
+    n_rows: int,
+    mean: FloatArray,
+    stored_as: DTypeLike,
+) -> FloatArray:
+    """The singular value that the rounding of the data alone would give to each axis."""
+    sizes = 16 * squares + n_rows * np.where(squares > 0, mean / 2, 0) ** 2
+    of_entries = np.finfo(stored_as).eps * np.sqrt(np.einsum("i,ij,ij->j", sizes, axes, axes))
+    return of_entries + _NULL * lengths.max(initial=0)
+
+
+def _ordered(found: PrincipalAxes) -> PrincipalAxes:
+    order = np.argsort(-found.singular_values, kind="stable")
+    return replace(
+        found, axes=fix_signs(found.axes[:, order]), singular_values=found.singular_values[order]
+    )

@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist
+from sklearn.metrics.pairwise import pairwise_kernels
+
+from manifold_fast._linalg.kernels import Kernel, KernelColumns
+
+
+@pytest.mark.parametrize("name", ["poly", "rbf", "laplacian", "sigmoid", "cosine", "chi2"])
+@pytest.mark.parametrize("left", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize("right", [np.asarray, sp.csr_array])
+def test_kernels_match_their_definitions(name, left, right):
+    X = np.random.default_rng(0).uniform(size=(30, 4))
+    X[3, 1] = 0
+    matrix = KernelColumns(Kernel(name, 0.7), right(X[10:]))(left(X[:10]))
+    expected = pairwise_kernels(X[:10], X[10:], name, filter_params=True, gamma=0.7)
+    assert_allclose(matrix, expected, atol=1e-13)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_rbf_survives_offsets_units_and_outliers(dtype):
+    X = np.random.default_rng(0).normal(size=(40, 3)) + 1e3
+    X = (np.r_[X, [[1e9, 2e9, 3e9]]] * 1e20).astype(dtype)
+    kernel = Kernel.for_rows(X, "rbf")
+    expected = np.exp(-kernel.gamma * cdist(X, X, "sqeuclidean"))
+    assert np.median(expected) == pytest.approx(np.exp(-1), abs=0.05)
+    assert_allclose(KernelColumns(kernel, X)(X, dtype), expected, atol=1e-12)
+    assert_allclose(KernelColumns(kernel, X[:40])(X, dtype), expected[:, :40], atol=1e-5)

@@ -1,0 +1,81 @@
+from functools import reduce
+
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from numpy.testing import assert_allclose, assert_array_equal
+
+from manifold_fast._input.centring import centred, means_and_unit
+from manifold_fast._linalg.moments import Moments
+from manifold_fast._linalg.principal_axes import leading_scores, principal_axes
+from manifold_fast._threads import use_threads
+
+
+def decaying(n_rows, n_columns, last=1e-2):
+    rng, rank = np.random.default_rng(0), min(n_rows - 1, n_columns, 40)
+    left = rng.normal(size=(n_rows, rank))
+    left = np.linalg.qr(left - left.mean(axis=0))[0]
+    right = np.linalg.qr(rng.normal(size=(n_columns, rank)))[0]
+    lengths = np.geomspace(1, last, rank)
+    return left * lengths @ right.T, lengths, right
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_centring_kernels(instruction_set, dtype):
+    rng = np.random.default_rng(0)
+    X, groups = rng.normal(size=(30000, 19)).astype(dtype), rng.integers(3, size=30000, dtype="i4")
+    means, unit = means_and_unit(X, groups, 3)
+    assert_allclose(means, [X[groups == k].mean(axis=0, dtype=float) for k in range(3)], atol=1e-13)
+    assert unit <= np.abs(X - X[0]).max() < 2 * unit
+    for result in (np.float32, np.float64):
+        expected = ((X - means[groups]) / unit).astype(result)
+        assert_array_equal(centred(X, means, unit, result, groups), expected)
+
+
+@pytest.mark.parametrize("shape", [(300, 20), (20, 300), (700, 400), (400, 700)])
+@pytest.mark.parametrize("container", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1e-170, 0), (1e170, 0), (1, 1e6)])
+def test_axes_in_any_unit(shape, container, unit, offset):
+    X, lengths, axes = decaying(*shape)
+    found = principal_axes(container(X * unit + offset), 3)
+    assert_allclose(found.singular_values / unit, lengths[:3], rtol=1e-7)
+    assert_allclose(np.abs(axes[:, :3].T @ found.axes), np.eye(3), atol=1e-7)
+    assert_allclose(found.norm / unit, np.linalg.norm(lengths), rtol=1e-7)
+
+
+@pytest.mark.parametrize("shape", [(300, 60), (60, 300)])
+def test_faint_axes_are_resolved_and_null_ones_are_zero(shape):
+    X, lengths, _ = decaying(*shape, last=1e-9)
+    found = principal_axes(X, 60)
+    assert_allclose(found.singular_values[:40], lengths, rtol=1e-3)
+    assert_allclose(found.singular_values[40:], 0, atol=1e-11)
+    assert_allclose(found.axes.T @ found.axes, np.eye(60), atol=1e-8)
+
+
+@pytest.mark.parametrize("shape", [(5, 3), (3, 5)])
+def test_equal_rows(shape):
+    found = principal_axes(np.full(shape, 0.1), 3)
+    assert not found.singular_values.any()
+    assert_allclose(found.axes.T @ found.axes, np.eye(3), atol=1e-12)
+
+
+@pytest.mark.parametrize("unit", [1e-170, 1, 1e170])
+def test_moments_merge(unit):
+    rng = np.random.default_rng(0)
+    X, groups = (rng.normal(size=(200, 4)) + 1e6) * unit, np.arange(200, dtype="i4") // 70
+    blocks = np.split(np.arange(200), [1, 2, 90, 150])
+    merged = reduce(Moments.merge, (Moments.of(X[block], groups[block], 3) for block in blocks))
+    whole = Moments.of(X, groups, 3)
+    assert_allclose(merged.means, whole.means, rtol=1e-14)
+    assert_allclose(merged.scatter * (merged.unit / whole.unit) ** 2, whole.scatter, atol=1e-7)
+
+
+def test_leading_scores_repeat_at_any_thread_count():
+    X = (decaying(40000, 120)[0] * 1e20).astype(np.float32)
+    results = []
+    for n_threads in (1, 3):
+        with use_threads(n_threads):
+            results.append(leading_scores(X, 2))
+    assert_array_equal(*results)
+    assert results[0][:, 0].std() == pytest.approx(1, rel=0.05)
+    assert leading_scores(X[:9, :1].copy(), 2).shape == (9, 2)
