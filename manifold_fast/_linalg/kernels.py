@@ -136,7 +136,7 @@ class KernelColumns:
     def _prepare(self, rows: Rows) -> Rows:
         """The rows in float64, moved and scaled so that their inner products give the kernel."""
         if self.kernel.name == "cosine":
-            return _unit_rows(rows)
+            return unit_rows(rows)
         if self.kernel.name not in ("rbf", "linear"):
             return rows.astype(np.float64, copy=False)
         with np.errstate(divide="ignore"):
@@ -181,7 +181,7 @@ def _squared_norms(rows: Rows) -> FloatArray:
     return rows.multiply(rows).sum(axis=1)
 
 
-def _unit_rows(rows: Rows) -> Rows:
+def unit_rows(rows: Rows) -> Rows:
     rows = rows.astype(np.float64) / power_of_two(float(abs(rows).max()))
     lengths = np.sqrt(_squared_norms(rows))
     return sp.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ rows
