@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 FloatArray: TypeAlias = NDArray[np.floating[Any]]
 IndexArray: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
 #: Checked input: a C-contiguous float32 or float64 array, or a canonical CSR array of the same.
 Rows: TypeAlias = FloatArray | sp.csr_array
 #: Whatever the user passes as data, before it is checked.

@@ -7,3 +7,4 @@ from .local import *
 from .neighbors import *
 from .parallel import *
 from .quality import *
+from .sparse import *

@@ -1,0 +1,88 @@
+cdef extern from "sparse/product.hpp" namespace "mf" nogil:
+    void multiply_add_ "mf::multiply_add"(
+        SparseRows[double], ConstMatrix[double], double, double, double, Matrix[double]
+    ) except +
+
+cdef extern from "sparse/levels.hpp" namespace "mf" nogil:
+    cdef struct LevelShape:
+        Index depth
+        Index width
+
+    LevelShape breadth_first_order_ "mf::breadth_first_order"(
+        SparseRows[double], Span[int32_t]
+    ) except +
+    void permute_square_ "mf::permute_square"(
+        SparseRows[double], ConstSpan[int32_t], Span[int64_t], Span[int32_t], Span[double]
+    ) except +
+
+cdef extern from "sparse/factorization.hpp" namespace "mf" nogil:
+    cdef cppclass Factorization_ "mf::Factorization":
+        Factorization_(SparseRows[double], SparseRows[double]) except +
+        double peak_bytes()
+        void factor(SparseRows[double], SparseRows[double]) except +
+        void solve(ConstMatrix[double], bint, Matrix[double]) except +
+
+
+cdef SparseRows[double] double_rows(tuple parts) except *:
+    """The view of offsets, columns and values. It lasts as long as the tuple does."""
+    cdef const int64_t[::1] offsets = parts[0]
+    cdef const int32_t[::1] columns = parts[1]
+    cdef const double[::1] values = parts[2]
+    return sparse_rows(offsets, columns, values)
+
+
+def multiply_add(
+    tuple parts,
+    const double[:, ::1] block,
+    double scale,
+    double shift,
+    double keep,
+    double[:, ::1] result,
+):
+    cdef SparseRows[double] rows = double_rows(parts)
+    with nogil:
+        multiply_add_(rows, const_matrix(block), scale, shift, keep, matrix(result))
+
+
+def breadth_first_order(tuple parts, int32_t[::1] order):
+    cdef SparseRows[double] rows = double_rows(parts)
+    cdef LevelShape shape
+    with nogil:
+        shape = breadth_first_order_(rows, span(order))
+    return shape.depth, shape.width
+
+
+def permute_square(
+    tuple parts,
+    const int32_t[::1] order,
+    int64_t[::1] offsets,
+    int32_t[::1] columns,
+    double[::1] values,
+):
+    cdef SparseRows[double] rows = double_rows(parts)
+    with nogil:
+        permute_square_(rows, const_span(order), span(offsets), span(columns), span(values))
+
+
+cdef class Factorization:
+    cdef Factorization_* factors
+
+    def __cinit__(self, tuple parts, tuple transposed):
+        cdef SparseRows[double] rows = double_rows(parts), columns = double_rows(transposed)
+        with nogil:
+            self.factors = new Factorization_(rows, columns)
+
+    def __dealloc__(self):
+        del self.factors
+
+    def peak_bytes(self):
+        return self.factors.peak_bytes()
+
+    def factor(self, tuple parts, tuple transposed):
+        cdef SparseRows[double] rows = double_rows(parts), columns = double_rows(transposed)
+        with nogil:
+            self.factors.factor(rows, columns)
+
+    def solve(self, const double[:, ::1] block, bint transpose, double[:, ::1] result):
+        with nogil:
+            self.factors.solve(const_matrix(block), transpose, matrix(result))

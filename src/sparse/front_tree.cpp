@@ -1,0 +1,183 @@
+// Each step of the elimination order starts as a front. Fronts are then folded into their parents
+// wherever arithmetic on some zeros is cheaper than handing a border up, and are renumbered so that
+// every subtree is contiguous.
+#include "sparse/front_tree.hpp"
+
+#include <utility>
+
+#include "base/parallel.hpp"
+#include "sparse/minimum_degree.hpp"
+
+namespace mf {
+namespace {
+
+using Id = std::int32_t;
+constexpr Id kNone = -1;
+
+// Lists of the items 0..n-1, each item in at most one of them.
+struct Chains {
+  std::vector<Id> heads, next;
+
+  Chains(Index n_lists, Index n_items) : heads(n_lists, kNone), next(n_items) {}
+  void push(Id list, Id item) { next[item] = std::exchange(heads[list], item); }
+
+  template <class Visit>
+  void for_each(Id list, Visit visit) const {
+    for (Id item = heads[list]; item != kNone; item = next[item]) visit(item);
+  }
+};
+
+struct Step {
+  Index border_start = 0;
+  Id border_size = 0;
+  Id n_pivots = 0;
+  Id parent = kNone;
+  Id host = kNone;  // the step whose front it ends up in
+};
+
+// A step's border is what its pivots and its children's borders reach among the later steps.
+std::vector<Step> find_borders(const SquareMatrix& matrix, const std::vector<Id>& step_of,
+                               std::vector<Id>& borders) {
+  const Id n = static_cast<Id>(matrix.size()), n_steps = std::ranges::max(step_of) + 1;
+  Chains pivots(n_steps, n), children(n_steps, n_steps);
+  for (Id variable = 0; variable < n; ++variable) pivots.push(step_of[variable], variable);
+
+  std::vector<Step> steps(n_steps);
+  std::vector<Id> seen(n, kNone), border(n + 1);
+  for (Id id = 0; id < n_steps; ++id) {
+    Step& step = steps[id];
+    Id size = 0, parent = n_steps;
+    const auto reach = [&](Id variable) {
+      border[size] = variable;
+      size += (std::exchange(seen[variable], id) != id) & (step_of[variable] > id);
+    };
+    pivots.for_each(id, [&](Id pivot) {
+      ++step.n_pivots;
+      matrix.for_each_link(pivot, reach);
+    });
+    children.for_each(id, [&](Id child) {
+      std::for_each_n(borders.data() + steps[child].border_start, steps[child].border_size, reach);
+    });
+    step.border_start = std::ssize(borders);
+    step.border_size = size;
+    borders.insert(borders.end(), border.begin(), border.begin() + size);
+    for (Id i = 0; i < size; ++i) parent = std::min(parent, step_of[border[i]]);
+    if (size > 0) children.push(step.parent = parent, id);
+    poll_interrupt();
+  }
+  return steps;
+}
+
+bool is_worth_folding(const Step& child, const Step& parent) {
+  // Rough costs in nanoseconds. An entry of the factor is read again by every solve.
+  constexpr double kMultiplication = 0.025, kStoredEntry = 8;
+  constexpr double kHandedEntry = 0.75, kHandedRow = 30, kFront = 500;
+  const double border = child.border_size, parent_size = parent.n_pivots + parent.border_size;
+  const double zeros = child.n_pivots * (parent_size - border);
+  return zeros * (kStoredEntry + kMultiplication * (parent_size + border + child.n_pivots)) <
+         kFront + border * (kHandedRow + kHandedEntry * border);
+}
+
+void fold_steps(std::vector<Step>& steps) {
+  for (Id id = 0; id < std::ssize(steps); ++id) {
+    Step& step = steps[id];
+    const bool folds = step.parent != kNone && is_worth_folding(step, steps[step.parent]);
+    step.host = folds ? step.parent : id;
+    if (folds) steps[step.parent].n_pivots += step.n_pivots;
+  }
+  for (Index id = std::ssize(steps); id-- > 0;) steps[id].host = steps[steps[id].host].host;
+}
+
+// The steps that host a front, each right after its descendants.
+std::vector<Id> postorder(const std::vector<Step>& steps) {
+  Chains children(std::ssize(steps), std::ssize(steps));
+  std::vector<Id> pending, hosts;
+  for (Id id = 0; id < std::ssize(steps); ++id) {
+    if (steps[id].host != id) continue;
+    if (steps[id].parent == kNone) {
+      pending.push_back(id);
+    } else {
+      children.push(steps[steps[id].parent].host, id);
+    }
+  }
+  while (!pending.empty()) {
+    hosts.push_back(pending.back());
+    pending.pop_back();
+    children.for_each(hosts.back(), [&](Id child) { pending.push_back(child); });
+  }
+  std::ranges::reverse(hosts);
+  return hosts;
+}
+
+void split_into_tasks(FrontTree& tree) {
+  constexpr double kTasks = 24;
+  constexpr double kMultiplicationsPerEntry = 100;  // what assembling and solving amount to
+  const Id n_fronts = static_cast<Id>(tree.fronts.size());
+  std::vector<double> work(n_fronts);
+  std::vector<Id> first(n_fronts);
+  double total = 0;
+  for (Id id = 0; id < n_fronts; ++id) {
+    const Front& front = tree.fronts[id];
+    work[id] = front.multiplications() + kMultiplicationsPerEntry * front.size() * front.n_pivots;
+    total += work[id];
+    first[id] = front.children.empty() ? id : first[front.children.front()];
+    for (const Id child : front.children) work[id] += work[child];
+  }
+  for (Id id = n_fronts - 1; id >= 0; --id) {
+    if (work[id] > total / kTasks) {
+      tree.crown.push_back(id);
+    } else {
+      tree.subtrees.push_back({first[id], id});
+      id = first[id];
+    }
+  }
+  std::ranges::reverse(tree.crown);
+  std::ranges::stable_sort(tree.subtrees, {}, [&](Subtree subtree) { return -work[subtree.root]; });
+}
+
+}  // namespace
+
+double Front::multiplications() const {
+  const auto cube = [](double side) { return side * side * side; };
+  return (cube(size()) - cube(border.size())) / 6;
+}
+
+FrontTree::FrontTree(const SquareMatrix& matrix) : order(matrix.size()), position(matrix.size()) {
+  const std::vector<Id> step_of = minimum_degree_steps(matrix);
+  std::vector<Id> borders;
+  std::vector<Step> steps = find_borders(matrix, step_of, borders);
+  fold_steps(steps);
+  const std::vector<Id> hosts = postorder(steps);
+
+  fronts.resize(hosts.size());
+  std::vector<Id> front_of(steps.size());
+  for (Id id = 0, next_pivot = 0; id < std::ssize(hosts); ++id) {
+    front_of[hosts[id]] = id;
+    fronts[id].first_pivot = std::exchange(next_pivot, next_pivot + steps[hosts[id]].n_pivots);
+  }
+  for (Id variable = 0; variable < matrix.size(); ++variable) {
+    Front& front = fronts[front_of[steps[step_of[variable]].host]];
+    position[variable] = static_cast<Id>(front.first_pivot + front.n_pivots++);
+    order[position[variable]] = variable;
+  }
+
+  constexpr Index kFrontsPerChunk = 64;
+  parallel_for(std::ssize(hosts), kFrontsPerChunk, [&](Index begin, Index end) {
+    for (Index id = begin; id < end; ++id) {
+      const Id* source = borders.data() + steps[hosts[id]].border_start;
+      std::vector<Id>& border = fronts[id].border;
+      border.assign(source, source + steps[hosts[id]].border_size);
+      for (Id& variable : border) variable = position[variable];
+      std::ranges::sort(border);
+    }
+  });
+  for (Id id = 0; id < std::ssize(hosts); ++id) {
+    const Id parent = steps[hosts[id]].parent;
+    if (parent != kNone) fronts[front_of[steps[parent].host]].children.push_back(id);
+    fronts[id].panel_start = factor_size;
+    factor_size += fronts[id].size() * fronts[id].n_pivots;
+  }
+  split_into_tasks(*this);
+}
+
+}  // namespace mf

@@ -1,0 +1,175 @@
+// Forward and back substitution on eight vectors at once, one front at a time. Going forward,
+// subtrees would race to update the variables above them, so each sums its updates apart.
+#include "sparse/substitution.hpp"
+
+#include "base/buffer.hpp"
+#include "base/parallel.hpp"
+#include "sparse/strip.hpp"
+
+namespace mf {
+namespace {
+
+// Pivot columns taken together, as many as the registers hold.
+constexpr int kGroup = 8 / Strip::kParts;
+
+// `columns` points at the diagonal entry of the first of kCount columns, and `rows` at its row.
+template <int kCount>
+void forward_columns(const double* columns, Index stride, Index n_rows, const double* inverses,
+                     Strip* rows) {
+  Strip solved[kCount];
+  for (int j = 0; j < kCount; ++j) {
+    solved[j] = rows[j];
+    for (int earlier = 0; earlier < j; ++earlier) {
+      solved[j].add(columns[earlier * stride + j], solved[earlier]);
+    }
+    rows[j] = solved[j];
+    solved[j].scale(-inverses[j]);
+  }
+  for (Index i = kCount; i < n_rows; ++i) {
+    Strip row = rows[i];
+    for (int j = 0; j < kCount; ++j) row.add(columns[j * stride + i], solved[j]);
+    rows[i] = row;
+  }
+}
+
+template <int kCount>
+void backward_columns(const double* columns, Index stride, Index n_rows, const double* inverses,
+                      Strip* rows) {
+  Strip sums[kCount];
+  for (Strip& sum : sums) sum = Strip::zero();
+  for (Index i = kCount; i < n_rows; ++i) {
+    for (int j = 0; j < kCount; ++j) sums[j].add(columns[j * stride + i], rows[i]);
+  }
+  for (int j = kCount - 1; j >= 0; --j) {
+    rows[j].add(-1, sums[j]);
+    rows[j].scale(inverses[j]);
+    for (int earlier = 0; earlier < j; ++earlier) {
+      sums[earlier].add(columns[earlier * stride + j], rows[j]);
+    }
+  }
+}
+
+// Calls step(width, first) on groups of columns that cover a front's pivots, in either direction.
+template <bool kForward, int kCount = kGroup, class Step>
+void for_each_group(Index begin, Index end, Step step) {
+  constexpr std::integral_constant<int, kCount> kWidth;
+  for (; end - begin >= kCount; kForward ? begin += kCount : end -= kCount) {
+    step(kWidth, kForward ? begin : end - kCount);
+  }
+  if constexpr (kCount > 1) for_each_group<kForward, kCount / 2>(begin, end, step);
+}
+
+class Substitution {
+ public:
+  Substitution(const FrontTree& tree, Factors factors, Strip* values)
+      : tree_(tree), factors_(factors), values_(values) {}
+
+  void forward() {
+    std::vector<Buffer<Strip>> spills(tree_.subtrees.size());
+    for_each_subtree([&](Index task, Subtree subtree, Buffer<Strip>& rows) {
+      const Front& root = tree_.fronts[subtree.root];
+      spills[task].assign(root.border.size(), Strip::zero());
+      for (Index id = subtree.first_front; id <= subtree.root; ++id) {
+        const Front& front = tree_.fronts[id];
+        const Strip* update = forward_front(front, rows);
+        auto place = root.border.begin();
+        for (const std::int32_t variable : front.border) {
+          if (variable < root.end_pivot()) {
+            values_[variable].add(1, *update++);
+          } else {
+            place = std::find(place, root.border.end(), variable);
+            spills[task][place - root.border.begin()].add(1, *update++);
+          }
+        }
+      }
+    });
+    for (std::size_t task = 0; task < spills.size(); ++task) {
+      add_to_border(tree_.fronts[tree_.subtrees[task].root], spills[task].data());
+    }
+    Buffer<Strip> rows;
+    for (const std::int32_t id : tree_.crown) {
+      add_to_border(tree_.fronts[id], forward_front(tree_.fronts[id], rows));
+      poll_interrupt();
+    }
+  }
+
+  void backward() {
+    Buffer<Strip> rows;
+    for (auto id = tree_.crown.rbegin(); id != tree_.crown.rend(); ++id) {
+      backward_front(tree_.fronts[*id], rows);
+      poll_interrupt();
+    }
+    for_each_subtree([&](Index, Subtree subtree, Buffer<Strip>& rows) {
+      for (Index id = subtree.root; id >= subtree.first_front; --id) {
+        backward_front(tree_.fronts[id], rows);
+      }
+    });
+  }
+
+ private:
+  template <class Body>
+  void for_each_subtree(Body body) {
+    parallel_for(
+        std::ssize(tree_.subtrees), 1, [] { return Buffer<Strip>(); },
+        [&](Index task, Index, Buffer<Strip>& rows) { body(task, tree_.subtrees[task], rows); });
+  }
+
+  void add_to_border(const Front& front, const Strip* update) {
+    for (const std::int32_t variable : front.border) values_[variable].add(1, *update++);
+  }
+
+  // Returns where the border's rows go.
+  Strip* load_pivots(const Front& front, Buffer<Strip>& rows) {
+    if (std::ssize(rows) < front.size()) rows = Buffer<Strip>(2 * front.size());
+    return std::copy_n(values_ + front.first_pivot, front.n_pivots, rows.data());
+  }
+
+  // Returns what must be added to the border.
+  const Strip* forward_front(const Front& front, Buffer<Strip>& rows) {
+    Strip* update = load_pivots(front, rows);
+    std::fill_n(update, front.border.size(), Strip::zero());
+    const Index size = front.size();
+    for_each_group<true>(0, front.n_pivots, [&](auto width, Index j) {
+      forward_columns<width()>(factors_.lower + front.panel_start + j * size + j, size, size - j,
+                               factors_.inverse_pivots + front.first_pivot + j, &rows[j]);
+    });
+    std::copy_n(rows.data(), front.n_pivots, values_ + front.first_pivot);
+    return update;
+  }
+
+  void backward_front(const Front& front, Buffer<Strip>& rows) {
+    Strip* known = load_pivots(front, rows);
+    for (const std::int32_t variable : front.border) *known++ = values_[variable];
+    const Index size = front.size();
+    for_each_group<false>(0, front.n_pivots, [&](auto width, Index j) {
+      backward_columns<width()>(factors_.upper + front.panel_start + j * size + j, size, size - j,
+                                factors_.inverse_pivots + front.first_pivot + j, &rows[j]);
+    });
+    std::copy_n(rows.data(), front.n_pivots, values_ + front.first_pivot);
+  }
+
+  const FrontTree& tree_;
+  Factors factors_;
+  Strip* values_;
+};
+
+}  // namespace
+
+void substitute(const FrontTree& tree, Factors factors, ConstMatrix<double> block,
+                Matrix<double> result) {
+  constexpr Index kRowsPerChunk = 4096;
+  Buffer<Strip> values(block.rows);
+  Substitution substitution(tree, factors, values.data());
+  for (Index column = 0; column < block.columns; column += Strip::kWidth) {
+    parallel_for(block.rows, kRowsPerChunk, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) values[i] = Strip::from(&block(tree.order[i], column));
+    });
+    substitution.forward();
+    substitution.backward();
+    parallel_for(block.rows, kRowsPerChunk, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) values[tree.position[i]].copy_to(&result(i, column));
+    });
+  }
+}
+
+}  // namespace mf
