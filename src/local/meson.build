@@ -1,2 +1,5 @@
 kernel_sources += files(
+  'alignment.cpp',
+  'gram.cpp',
+  'small_matrices.cpp',
 )

@@ -1,0 +1,111 @@
+"""The geometry of each neighbourhood, as the inner products of the differences from its centre.
+
+That Gram matrix is all that local methods need, and it comes from coordinates or from distances.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import scipy.sparse as sp
+
+from manifold_fast import _native
+from manifold_fast._input.centring import power_of_two
+from manifold_fast._input.rows import dense
+from manifold_fast._linalg.kernels import unit_rows
+from manifold_fast._types import FloatArray, IndexArray, Rows
+from manifold_fast.neighbors._graph import NeighborGraph
+from manifold_fast.neighbors._points import Points
+
+# The numbers in one block of Gram matrices, and in the rows that are copied to make it.
+_BLOCK_ENTRIES = 2**20
+_COPIED_ENTRIES = 2**23
+# Up to this share, distances that a sparse graph lacks are replaced by the way through the centre.
+_MOST_MISSING = 0.02
+
+
+def gram_blocks(
+    points: Points, neighbors: NeighborGraph, centres: Rows | IndexArray
+) -> Iterator[tuple[slice, FloatArray]]:
+    """Yield runs of rows of ``neighbors`` with their k x k Gram matrices, in an arbitrary unit.
+
+    ``centres`` are the rows whose neighbours those are: new rows, or the numbers of points.
+    """
+    n_rows, k = neighbors.indices.shape
+    values = points.values
+    row_length = 1 if points.metric.is_precomputed else values.size // len(points) + 1
+    step = max(min(_BLOCK_ENTRIES // k**2, _COPIED_ENTRIES // (k * row_length)), 1)
+    scale = 1 / power_of_two(float(neighbors.distances[:, -1].min()))
+    for start in range(0, n_rows, step):
+        block = slice(start, start + step)
+        indices = np.ascontiguousarray(neighbors.indices[block], np.int32)
+        if points.metric.is_precomputed:
+            yield block, _grams_from_distances(values, indices, neighbors.distances[block], scale)
+        else:
+            rows = values[np.asarray(centres[block], int)] if centres.ndim == 1 else centres[block]
+            yield block, _grams_from_rows(points, indices, rows, scale)
+
+
+def small_eigenpairs(matrices: FloatArray, count: int) -> tuple[FloatArray, FloatArray]:
+    """The largest eigenvalues of each symmetric matrix, descending, and the vectors as rows."""
+    n, size, _ = matrices.shape
+    values, vectors = np.empty((n, count)), np.empty((n, count, size))
+    _native.kernels.small_eigenpairs(matrices.reshape(n, -1), size, values, vectors.reshape(n, -1))
+    return values, vectors
+
+
+def _grams_from_rows(
+    points: Points, indices: IndexArray, centres: Rows, scale: float
+) -> FloatArray:
+    values, (n, k) = points.values, indices.shape
+    is_cosine = points.metric.name == "cosine"
+    if is_cosine or sp.issparse(values) or values.dtype != centres.dtype:
+        used, places = np.unique(indices, return_inverse=True)
+        indices = places.reshape(n, k).astype(np.int32)
+        convert = unit_rows if is_cosine else lambda rows: rows.astype(np.float64)
+        values, centres = convert(values[used]), convert(centres)
+    grams = np.empty((n, k * k))
+    if isinstance(values, np.ndarray):
+        arrays = np.ascontiguousarray(values), np.ascontiguousarray(dense(centres))
+        _native.kernels.dense_grams(*arrays, indices, scale, grams)
+    else:
+        parts = _native.sparse_parts(values), _native.sparse_parts(sp.csr_array(centres))
+        _native.kernels.sparse_grams(*parts, values.shape[1], indices, scale, grams)
+    return grams.reshape(n, k, k)
+
+
+def _grams_from_distances(
+    distances: Rows, indices: IndexArray, to_centre: FloatArray, scale: float
+) -> FloatArray:
+    """The law of cosines. Distances that no Euclidean space holds get the nearest that one does."""
+    if isinstance(distances, np.ndarray):
+        among = distances[indices[:, :, None], indices[:, None, :]]
+    else:
+        among = _look_up(distances, indices, to_centre)
+    squares = np.multiply(to_centre, scale, dtype=np.float64) ** 2
+    among = np.multiply(among, scale, dtype=np.float64, order="C") ** 2
+    grams = (squares[:, :, None] + squares[:, None, :] - among) / 2
+    values, vectors = small_eigenpairs(grams, indices.shape[1])
+    return (vectors.transpose(0, 2, 1) * np.maximum(values, 0)[:, None]) @ vectors
+
+
+def _look_up(graph: sp.csr_array, indices: IndexArray, to_centre: FloatArray) -> FloatArray:
+    rows, columns = np.broadcast_arrays(indices[:, :, None], indices[:, None, :])
+    among = np.asarray(graph[rows.ravel(), columns.ravel()]).reshape(rows.shape)
+    among = np.maximum(among, among.transpose(0, 2, 1))
+    return np.where(
+        (among == 0) & (rows != columns), to_centre[:, :, None] + to_centre[:, None, :], among
+    )
+
+
+def require_distances_among_neighbors(points: Points, graph: NeighborGraph) -> None:
+    """Refuse a sparse matrix of distances that says too little about the neighbourhoods' shapes."""
+    if not (points.metric.is_precomputed and sp.issparse(points.values)):
+        return
+    sample = graph.indices[:: max(len(points) // 256, 1)]
+    missing = np.isnan(_look_up(points.values, sample, np.full(sample.shape, np.nan))).mean()
+    if missing > _MOST_MISSING:
+        raise ValueError(
+            "Local methods need the distances among the neighbours of each row, and this sparse "
+            f"matrix lacks {missing:.0%} of them. Store more distances in each row (five times "
+            "n_neighbors suits a surface), or pass the features with graph=."
+        )

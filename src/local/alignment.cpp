@@ -1,0 +1,82 @@
+// Each row of the sum gathers from the patches in which its point has a seat, so rows are
+// independent, and the order of the additions is fixed.
+#include "local/alignment.hpp"
+
+#include "base/buffer.hpp"
+#include "base/parallel.hpp"
+
+namespace mf {
+namespace {
+
+constexpr Index kRowsPerChunk = 256;
+
+}  // namespace
+
+Alignment::Alignment(ConstMatrix<std::int32_t> patches, Span<std::int64_t> offsets)
+    : patches_(patches),
+      offsets_(offsets),
+      seat_offsets_(patches.rows + 1),
+      seats_(patches.size()) {
+  const Index n = patches.rows;
+  for (Index i = 0; i < patches.size(); ++i) ++seat_offsets_[patches.data[i]];
+  std::partial_sum(seat_offsets_.begin(), seat_offsets_.end(), seat_offsets_.begin());
+  for (std::int32_t patch = 0; patch < n; ++patch) {
+    for (std::int32_t place = 0; place < patches.columns; ++place) {
+      seats_[--seat_offsets_[patches(patch, place)]] = {patch, place};
+    }
+  }
+
+  const auto make_scratch = [&] { return Buffer<std::int32_t>(n, -1); };
+  parallel_for(n, kRowsPerChunk, make_scratch, [&](Index begin, Index end, auto& last_row) {
+    for (auto row = static_cast<std::int32_t>(begin); row < end; ++row) {
+      Index count = 0;
+      for (const Seat seat : seats_of(row)) {
+        for (Index place = 0; place < patches.columns; ++place) {
+          count += std::exchange(last_row[patches(seat.patch, place)], row) != row;
+        }
+      }
+      offsets[row + 1] = count;
+    }
+  });
+  offsets[0] = 0;
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+}
+
+ConstSpan<Alignment::Seat> Alignment::seats_of(Index point) const {
+  return {seats_.data() + seat_offsets_[point], seats_.data() + seat_offsets_[point + 1]};
+}
+
+void Alignment::assemble(ConstMatrix<double> vectors, bool complement, Span<std::int32_t> columns,
+                         Span<double> values) const {
+  const Index n = patches_.rows, size = patches_.columns;
+  const double sign = complement ? -1 : 1;
+  // A thread takes rows in ascending order, so an entry from an earlier row lies before this one's.
+  const auto make_scratch = [&] { return std::pair(Buffer<Index>(n, -1), Buffer<double>(size)); };
+  parallel_for(n, kRowsPerChunk, make_scratch, [&](Index begin, Index end, auto& scratch) {
+    auto& [entry_of, sums] = scratch;
+    for (Index row = begin; row < end; ++row) {
+      const Index first = offsets_[row];
+      std::fill(values.begin() + first, values.begin() + offsets_[row + 1], 0.0);
+      Index next = first;
+      for (const auto [patch, own_place] : seats_of(row)) {
+        std::ranges::fill(sums, 0.0);
+        sums[own_place] = complement;
+        for (Index start = 0; start < vectors.columns; start += size) {
+          const double* vector = &vectors(patch, start);
+          const double factor = sign * vector[own_place];
+          for (Index place = 0; place < size; ++place) sums[place] += factor * vector[place];
+        }
+        for (Index place = 0; place < size; ++place) {
+          const std::int32_t column = patches_(patch, place);
+          const bool is_new = entry_of[column] < first;
+          const Index entry = entry_of[column] = is_new ? next : entry_of[column];
+          next += is_new;
+          columns[entry] = column;
+          values[entry] += sums[place];
+        }
+      }
+    }
+  });
+}
+
+}  // namespace mf
