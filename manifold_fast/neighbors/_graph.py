@@ -51,3 +51,12 @@ class NeighborGraph:
         labels = np.empty(self.n_samples, np.int32)
         _native.kernels.label_components(self.indices, labels)
         return labels
+
+
+def stored_neighbor_counts(distances: sp.csr_array, skip_self: bool) -> IndexArray:
+    """How many entries each row stores, with or without the one on the diagonal."""
+    counts = np.diff(distances.indptr)
+    if skip_self:
+        owners = np.repeat(np.arange(len(counts), dtype=distances.indices.dtype), counts)
+        counts[owners[owners == distances.indices]] -= 1
+    return counts

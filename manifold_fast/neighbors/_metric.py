@@ -3,9 +3,18 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from manifold_fast._types import MetricName
+import numpy as np
 
-_ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan", "p": "minkowski"}
+from manifold_fast._input.rows import dense
+from manifold_fast._types import MetricName, Rows
+
+_ALIASES = {
+    "l2": "euclidean",
+    "l1": "manhattan",
+    "cityblock": "manhattan",
+    "infinity": "chebyshev",
+    "p": "minkowski",
+}
 _MINKOWSKI_NAMES = {1: "manhattan", 2: "euclidean", float("inf"): "chebyshev"}
 
 
@@ -25,10 +34,47 @@ class Metric:
         name = _ALIASES.get(name, name) if isinstance(name, str) else name
         if name == "minkowski":
             power = parameters.setdefault("p", 2 if p is None else p)
-            if power in _MINKOWSKI_NAMES and parameters.get("w") is None:
-                return cls(_MINKOWSKI_NAMES[power])
+            if not power > 0:
+                raise ValueError(f"p must be greater than 0 for the Minkowski metric; got {power}.")
+            if parameters.get("w") is None:
+                parameters.pop("w", None)
+                if power in _MINKOWSKI_NAMES:
+                    name = _MINKOWSKI_NAMES[parameters.pop("p")]
         return cls(name, parameters)
 
     @property
     def is_precomputed(self) -> bool:
         return self.name == "precomputed"
+
+    def fitted_to(self, rows: Rows) -> "Metric":
+        """Fix from ``rows`` what SciPy would estimate anew from each batch."""
+        if self.name == "seuclidean" and "V" not in self.parameters:
+            variances = dense(rows).var(axis=0, dtype=np.float64, ddof=min(rows.shape[0] - 1, 1))
+            return Metric(self.name, {"V": np.where(variances > 0, variances, 1)})
+        if self.name == "mahalanobis" and "VI" not in self.parameters:
+            covariance = self.parameters.get("V")
+            if covariance is None:
+                covariance = np.cov(dense(rows), rowvar=False, ddof=min(rows.shape[0] - 1, 1))
+            return Metric(self.name, {"VI": np.linalg.pinv(np.atleast_2d(covariance))})
+        return self
+
+    def refuse_undefined(self, rows: Rows) -> None:
+        """Refuse a row that has no direction, under a metric that compares directions."""
+        if self.name == "cosine":
+            problem = "all zeros"
+            has_direction = (
+                rows.any(axis=1) if isinstance(rows, np.ndarray) else (rows != 0).sum(axis=1) > 0
+            )
+        elif self.name == "correlation":
+            problem = "constant"
+            ranges = rows.max(axis=1) - rows.min(axis=1)
+            has_direction = (
+                ranges if isinstance(rows, np.ndarray) else ranges.toarray().ravel()
+            ) > 0
+        else:
+            return
+        if not has_direction.all():
+            raise ValueError(
+                f"Input X is {problem} at row {np.argmin(has_direction)}, which leaves its "
+                f"{self.name} distance undefined. Drop such rows, or choose another metric."
+            )

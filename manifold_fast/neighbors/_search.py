@@ -1,23 +1,37 @@
 """A set of rows that can be searched."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from sklearn.metrics import pairwise_distances_chunked
+import scipy.sparse as sp
 
+from manifold_fast import _native
+from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count, public_function
+from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
 from manifold_fast._input.rows import check_rows
 from manifold_fast._types import Count, Data, FloatArray, IndexArray, MetricName, Rows, Shape
-from manifold_fast.neighbors._graph import NeighborGraph
+from manifold_fast.neighbors._graph import NeighborGraph, stored_neighbor_counts
+from manifold_fast.neighbors._indexes import Index, make_index
 from manifold_fast.neighbors._metric import Metric
 
 Exactness = bool | Literal["auto"]
 
+# "auto" is exact below this many rows, where the exact search takes a few hundredths of a second,
+_LEAST_APPROXIMATE_ROWS = 20_000
+# and where so many neighbours are wanted that listing them is most of the work.
+_LEAST_ROWS_PER_NEIGHBOR = 100
+
 
 @dataclass(eq=False)
 class NeighborSearch:
-    """Finds the nearest of ``rows``, which it keeps and which nobody may change."""
+    """Finds the nearest of ``rows``, which it keeps and which nobody may change.
+
+    Under a precomputed metric, ``rows`` and queries are distances to the rows. Results are in the
+    dtype of ``rows``, and no query's result depends on the other queries.
+    """
 
     rows: Annotated[Rows, Shape("points", "search_columns")]
     metric: Metric
@@ -25,28 +39,92 @@ class NeighborSearch:
 
     def graph(self, n_neighbors: int) -> NeighborGraph:
         """The neighbours of each row among the others."""
-        return self._search(self.rows, n_neighbors, skip_self=True)
+        return self._nearest(None, n_neighbors)
 
     def query(self, queries: Rows, n_neighbors: int) -> NeighborGraph:
-        """The neighbours of new rows. No row's result depends on the others."""
-        return self._search(queries, n_neighbors, skip_self=False)
+        """The neighbours of new rows."""
+        return self._nearest(queries, n_neighbors)
 
-    def _search(self, queries: Rows, n_neighbors: int, skip_self: bool) -> NeighborGraph:
-        def nearest(block: FloatArray, start: int) -> tuple[IndexArray, FloatArray]:
-            if skip_self:
-                block = block.copy()
-                np.fill_diagonal(block[:, start:], np.inf)
-            indices = np.argsort(block, axis=1, kind="stable")[:, :n_neighbors]
-            return indices.astype(np.int32), np.take_along_axis(block, indices, axis=1)
+    def radius_graph(self, radius: float) -> sp.csr_array:
+        """The distances from each row to the others within ``radius``. Zeros are stored."""
+        return self.within(None, radius).sorted_indices()
 
-        name, parameters = self.metric.name, self.metric.parameters
-        if name == "euclidean" and isinstance(queries, np.ndarray):
-            name, parameters = "minkowski", {"p": 2}
-        blocks = pairwise_distances_chunked(
-            queries, self.rows, reduce_func=nearest, metric=name, **parameters
-        )
-        indices, distances = map(np.concatenate, zip(*blocks, strict=True))
-        return NeighborGraph(indices, distances.astype(self.rows.dtype))
+    def radius_query(self, queries: Rows, radius: float) -> sp.csr_array:
+        """The distances from new rows to the rows within ``radius``. Zeros are stored."""
+        return self.within(queries, radius).sorted_indices()
+
+    def within(self, queries: Rows | None, radius: float) -> sp.csr_array:
+        """As `radius_query`, or `radius_graph` for None, with each row ordered by distance."""
+        self._check_queries(queries)
+        request, skip_self = _native.kernels.Request, queries is None
+        length = self._index.space.to_norm(radius)
+        parts = []
+        for n_queries, search in self._index.blocks(queries):
+            offsets = np.zeros(n_queries + 1, np.int64)
+            search(request(skip_self, radius=length, counts=offsets[1:]))
+            np.cumsum(offsets, out=offsets)
+            indices, lengths = self._allocate(int(offsets[-1]), "Use a smaller radius.")
+            search(request(skip_self, indices, lengths, radius=length, offsets=offsets))
+            narrow = offsets.astype(np.int32) if offsets[-1] < 2**31 else offsets
+            entries = self._index.space.to_metric(lengths), indices, narrow
+            parts.append(sp.csr_array(entries, shape=(n_queries, self.rows.shape[0])))
+        return parts[0] if len(parts) == 1 else sp.vstack(parts, format="csr")
+
+    def _nearest(self, queries: Rows | None, n_neighbors: int) -> NeighborGraph:
+        n_rows, skip_self = self.rows.shape[0], queries is None
+        check_count("n_neighbors", n_neighbors, n_rows - skip_self, f"n_samples={n_rows}", least=0)
+        if n_neighbors == 0:
+            shape = (n_rows if queries is None else queries.shape[0], 0)
+            return NeighborGraph(np.empty(shape, np.int32), np.empty(shape, self.rows.dtype))
+        self._check_queries(queries, n_neighbors)
+        reach = 1.0 if self._is_exact(n_neighbors) else self._index.approximate_reach(n_neighbors)
+        n_queries = n_rows if queries is None else queries.shape[0]
+        indices, lengths = self._allocate(n_queries * n_neighbors, "Use fewer neighbours.")
+        start = 0
+        for count, search in self._index.blocks(queries):
+            outputs = indices[start:], lengths[start:]
+            search(
+                _native.kernels.Request(skip_self, *outputs, n_neighbors=n_neighbors, reach=reach)
+            )
+            start += count * n_neighbors
+        distances = self._index.space.to_metric(lengths)
+        return NeighborGraph(indices.reshape(-1, n_neighbors), distances.reshape(-1, n_neighbors))
+
+    def _is_exact(self, n_neighbors: int) -> bool:
+        n_rows = self.rows.shape[0]
+        if self.exact == "auto":
+            return n_rows < max(_LEAST_APPROXIMATE_ROWS, _LEAST_ROWS_PER_NEIGHBOR * n_neighbors)
+        return bool(self.exact) or n_neighbors == n_rows
+
+    def _check_queries(self, queries: Rows | None, n_neighbors: int = 0) -> None:
+        is_given = self.metric.is_precomputed
+        checked = self.rows if queries is None else queries
+        expected = self.rows.shape[0 if is_given else 1]
+        if checked.shape[1] != expected:
+            raise ValueError(f"X has {checked.shape[1]} features, but {expected} are expected.")
+        if is_given and queries is not None:
+            refuse_negative(queries)
+        if is_given and not isinstance(checked, np.ndarray):
+            counts = stored_neighbor_counts(checked, skip_self=queries is None)
+            if counts.min() < n_neighbors:
+                raise ValueError(
+                    f"{n_neighbors} neighbors per samples are required, but some samples have only "
+                    f"{counts.min()}, such as row {counts.argmin()}. Ask for fewer neighbours, or "
+                    "precompute more."
+                )
+
+    def _allocate(self, n_edges: int, alternative: str) -> tuple[IndexArray, FloatArray]:
+        dtype = self.rows.dtype
+        require_memory(n_edges * (4 + dtype.itemsize), "This neighbour graph", alternative)
+        return np.empty(n_edges, np.int32), np.empty(n_edges, dtype)
+
+    @cached_property
+    def _index(self) -> Index:
+        # Threads that arrive together may each build one. They are alike, and none changes later.
+        return make_index(self.rows, self.metric)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_index"}
 
 
 @public_function
@@ -59,7 +137,39 @@ def neighbor_graph(
     metric_params: dict[str, Any] | None = None,
     n_jobs: int | None = None,
 ) -> NeighborGraph:
-    """Find the nearest neighbours of every row, with the row itself left out."""
-    rows = check_rows(X)
+    """Find the nearest neighbours of every row, with the row itself left out.
+
+    Parameters
+    ----------
+    X : array or sparse matrix of shape (n_samples, n_features)
+        The rows, or their distances if ``metric="precomputed"``.
+    n_neighbors : int
+        How many neighbours each row gets, at most ``n_samples - 1``.
+    metric : str or callable, default="euclidean"
+        Any metric that scikit-learn knows, or a function of two rows.
+    exact : bool or "auto", default="auto"
+        False allows a search that finds at least 99% of the true neighbours, as measured on a
+        sample of the rows. "auto" allows it from 20,000 rows. Only dense rows under the
+        Euclidean, cosine and related metrics are ever searched approximately.
+    metric_params : dict, optional
+        Arguments of the metric, such as ``{"p": 3}`` for Minkowski's.
+    n_jobs : int, optional
+        The number of threads. None uses the cores that the process may use.
+
+    Returns
+    -------
+    NeighborGraph
+        Every method that is built on neighbours takes it as ``fit(X, graph=...)``.
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> graph = mf.neighbor_graph([[0.0], [1.0], [3.0]], 1)
+    >>> graph.indices.ravel(), graph.distances.ravel()
+    (array([1, 0, 1], dtype=int32), array([1., 1., 2.]))
+    """
+    rows, resolved = check_rows(X), Metric.of(metric, metric_params)
     check_count("n_neighbors", n_neighbors, rows.shape[0] - 1, f"n_samples={rows.shape[0]}")
-    return NeighborSearch(rows, Metric.of(metric, metric_params), exact).graph(n_neighbors)
+    if resolved.is_precomputed:
+        rows = check_distance_matrix(rows)
+    return NeighborSearch(rows, resolved, exact).graph(n_neighbors)

@@ -1,1 +1,1 @@
-kernel_sources += files('buffer.cpp', 'parallel.cpp')
+kernel_sources += files('buffer.cpp', 'parallel.cpp', 'top_k.cpp')

@@ -1,0 +1,44 @@
+from manifold_fast._types import FloatArray, IndexArray
+
+class Table:
+    def __init__(
+        self,
+        shape: tuple[int, ...],
+        values: FloatArray,
+        offsets: IndexArray | None = None,
+        columns: IndexArray | None = None,
+    ) -> None: ...
+
+class Request:
+    def __init__(
+        self,
+        skip_self: bool,
+        indices: IndexArray | None = None,
+        distances: FloatArray | None = None,
+        *,
+        n_neighbors: int = 0,
+        reach: float = 1,
+        radius: float = 0,
+        counts: IndexArray | None = None,
+        offsets: IndexArray | None = None,
+    ) -> None: ...
+
+class Searcher:
+    def search(self, queries: Table, request: Request) -> None: ...
+    def reach_for(self, n_neighbors: int, recall: float) -> float: ...
+
+class TreeSearcher(Searcher):
+    def __init__(self, rows: Table, metric: tuple[int, float, float]) -> None: ...
+
+class SparseSearcher(Searcher):
+    def __init__(self, rows: Table, metric: tuple[int, float, float]) -> None: ...
+
+class CellSearcher(Searcher):
+    def __init__(
+        self, rows: Table, metric: tuple[int, float, float], centre: FloatArray, axes: FloatArray
+    ) -> None: ...
+
+def select_given(distances: Table, first_row: int, request: Request) -> None: ...
+def pairwise_distances(
+    left: Table, right: Table, metric: tuple[int, float, float], distances: FloatArray
+) -> None: ...

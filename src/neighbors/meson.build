@@ -1,2 +1,15 @@
 kernel_sources += files(
+  'answers.cpp',
+  'cell_search.cpp',
+  'cells.cpp',
+  'codes.cpp',
+  'exact_keys.cpp',
+  'given.cpp',
+  'kd_tree.cpp',
+  'norms.cpp',
+  'pairwise.cpp',
+  'sketch.cpp',
+  'sparse_keys.cpp',
+  'sparse_search.cpp',
+  'tree_search.cpp',
 )

@@ -1,0 +1,115 @@
+"""The three ways to answer a search: in a kernel, from given distances, or from computed blocks.
+
+Each cuts the queries into blocks, and offers for each block a function that fills a request.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from manifold_fast import _native
+from manifold_fast._input.centring import robust_centre
+from manifold_fast._types import FloatArray, Rows
+from manifold_fast.neighbors._axes import SAMPLE_ROWS, filter_axes, is_worth_projecting
+from manifold_fast.neighbors._metric import Metric
+from manifold_fast.neighbors._pairwise import pairwise_distances
+from manifold_fast.neighbors._space import Norm, Space, sample_of, space_of, table
+
+if TYPE_CHECKING:
+    from bindings import Request, Searcher
+
+#: The number of queries, and what answers a request for them.
+Block = tuple[int, Callable[["Request"], None]]
+
+# Above this, a k-d tree's boxes rule out too little to beat the cells.
+_MOST_TREE_COLUMNS = 7
+# The sample measures recall to about 0.001, and this leaves four times that above 0.99.
+_SAMPLE_RECALL = 0.994
+_BLOCK_DISTANCES = 2**22
+_CENTRE_ROWS = 63
+
+
+class Index:
+    """Searches distances that are given: the queries are rows of distances."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+        self.space = Space(Norm.euclidean)
+
+    def blocks(self, queries: Rows | None) -> Iterator[Block]:
+        """None stands for the rows themselves."""
+        yield _selection(self.rows if queries is None else queries, 0)
+
+    def approximate_reach(self, n_neighbors: int) -> float:
+        return 1.0
+
+
+class GeneralIndex(Index):
+    """Computes every distance, a block at a time."""
+
+    def __init__(self, rows: Rows, metric: Metric) -> None:
+        super().__init__(rows)
+        self.metric = metric
+
+    def blocks(self, queries: Rows | None) -> Iterator[Block]:
+        queries = self.rows if queries is None else queries
+        step = max(_BLOCK_DISTANCES // self.rows.shape[0], 1)
+        for start in range(0, queries.shape[0], step):
+            block = queries[start : start + step]
+            yield _selection(pairwise_distances(block, self.rows, self.metric, np.float64), start)
+
+
+class CompiledIndex(Index):
+    def __init__(self, rows: Rows, space: Space) -> None:
+        self.rows = space.prepare(rows)
+        self.space = space
+        self.searcher = _make_searcher(self.rows, space)
+        self.reaches: dict[int, float] = {}
+
+    def blocks(self, queries: Rows | None) -> Iterator[Block]:
+        queries = self.rows if queries is None else self.space.prepare(queries, like=self.rows)
+        yield queries.shape[0], partial(self.searcher.search, table(queries))
+
+    def approximate_reach(self, n_neighbors: int) -> float:
+        if n_neighbors not in self.reaches:
+            self.reaches[n_neighbors] = self.searcher.reach_for(n_neighbors, _SAMPLE_RECALL)
+        return self.reaches[n_neighbors]
+
+
+def make_index(rows: Rows, metric: Metric) -> Index:
+    if metric.is_precomputed:
+        return Index(rows)
+    metric = metric.fitted_to(rows)
+    space = space_of(metric)
+    return GeneralIndex(rows, metric) if space is None else CompiledIndex(rows, space)
+
+
+def _selection(distances: Rows, first_row: int) -> Block:
+    return distances.shape[0], partial(_native.kernels.select_given, table(distances), first_row)
+
+
+def _make_searcher(rows: Rows, space: Space) -> "Searcher":
+    kernels, metric = _native.kernels, space.kernel_metric(rows)
+    if not isinstance(rows, np.ndarray):
+        return kernels.SparseSearcher(table(rows), metric)
+    is_wide = rows.shape[1] > _MOST_TREE_COLUMNS
+    if not (space.norm == Norm.cosine or (space.norm == Norm.euclidean and is_wide)):
+        return kernels.TreeSearcher(table(rows), metric)
+
+    def sample(count: int) -> FloatArray:
+        some = sample_of(rows, count)
+        return _directions(some) if space.norm == Norm.cosine else some
+
+    centre = robust_centre(sample(_CENTRE_ROWS))
+    axes: FloatArray = np.empty((0, rows.shape[1]), np.float32)
+    if is_worth_projecting(*rows.shape):
+        axes = filter_axes(sample(SAMPLE_ROWS) - centre)
+    return kernels.CellSearcher(table(rows), metric, centre, axes)
+
+
+def _directions(rows: FloatArray) -> FloatArray:
+    sizes = np.abs(rows).max(axis=1, keepdims=True)
+    scaled = np.divide(rows, np.where(sizes > 0, sizes, 1), dtype=np.float64)
+    return scaled / np.maximum(np.linalg.norm(scaled, axis=1, keepdims=True), 1)

@@ -1,0 +1,48 @@
+"""All distances between two sets of rows."""
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from manifold_fast import _native
+from manifold_fast._input.rows import dense
+from manifold_fast._types import FloatArray, Rows
+from manifold_fast.neighbors._metric import Metric
+from manifold_fast.neighbors._space import space_of, table
+
+_BOOLEAN_METRICS = ("dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
+
+
+def pairwise_distances(
+    left: Rows, right: Rows, metric: Metric, dtype: DTypeLike | None = None
+) -> FloatArray:
+    """The distance from each of ``left`` to each of ``right``, by default in the latter's dtype.
+
+    They are worked out in float64, equal rows give exactly 0, and no row of the result depends on
+    the other rows of ``left``. A precomputed metric has no meaning here.
+    """
+    dtype = right.dtype if dtype is None else dtype
+    metric = metric.fitted_to(right)
+    space = space_of(metric)
+    if space is None:
+        return _general_distances(left, right, metric).astype(dtype, order="C", copy=False)
+    rows = space.prepare(right)
+    queries = rows if left is right else space.prepare(left, like=rows)
+    lengths = np.empty((left.shape[0], right.shape[0]), dtype)
+    _native.kernels.pairwise_distances(
+        table(queries), table(rows), space.kernel_metric(rows), lengths
+    )
+    return space.to_metric(lengths)
+
+
+def _general_distances(left: Rows, right: Rows, metric: Metric) -> FloatArray:
+    from sklearn import metrics  # Slow to import, and seldom needed.
+
+    if isinstance(metric.name, str):
+        left, right = dense(left), dense(right)
+        if metric == Metric("nan_euclidean") and not (
+            np.isnan(left).any() or np.isnan(right).any()
+        ):
+            return pairwise_distances(left, right, Metric(), np.float64)
+        if metric.name in _BOOLEAN_METRICS:
+            left, right = left != 0, right != 0
+    return metrics.pairwise_distances(left, right, metric=metric.name, **metric.parameters)

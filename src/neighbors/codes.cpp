@@ -1,0 +1,83 @@
+#include "neighbors/codes.hpp"
+
+#include "base/parallel.hpp"
+
+namespace mf {
+namespace {
+
+// The length of a code. No value overflows 16 bits, nor a dot product 32.
+constexpr float kCodeLength = 30000;
+
+// Adds to each lane the products of its two 16-bit halves.
+Ints add_pair_products(Ints sums, Ints a, Ints b) {
+#if XSIMD_WITH_AVX512BW
+  return sums + Ints(_mm512_madd_epi16(a, b));
+#elif XSIMD_WITH_AVX2
+  return sums + Ints(_mm256_madd_epi16(a, b));
+#elif XSIMD_WITH_SSE2
+  return sums + Ints(_mm_madd_epi16(a, b));
+#elif XSIMD_WITH_NEON64
+  const int16x8_t x = vreinterpretq_s16_s32(a), y = vreinterpretq_s16_s32(b);
+  return sums + Ints(vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y)));
+#else
+  return sums + ((a << 16) >> 16) * ((b << 16) >> 16) + (a >> 16) * (b >> 16);
+#endif
+}
+
+}  // namespace
+
+Codes::Codes(const Sketches& sketches, const Cells& cells) : first_slots_(cells.size() + 1) {
+  for (Index cell = 0; cell < cells.size(); ++cell) {
+    const Index n_slots = round_up(std::ssize(cells.members(cell)), kPanelWidth<std::int32_t>);
+    first_slots_[cell + 1] = first_slots_[cell] + n_slots;
+  }
+  const Index n_slots = first_slots_.back();
+  panels_ = Panels<std::int32_t>(n_slots, sketches.width / 2);
+  ids_.assign(n_slots, 0);
+  steps_.assign(n_slots, 0.0f);
+  half_squares_.assign(n_slots, std::numeric_limits<float>::quiet_NaN());
+  // Rounding moves each code by at most half the root of its width, so a dot product is off by
+  // that share of |a||b| twice over, and 2|a||b| is at most the sum of the squares.
+  const float code_error = std::sqrt(static_cast<float>(sketches.width)) / kCodeLength;
+  shrink_ = 1 - 1.1f * code_error - 4 * cells.square_error();
+  parallel_for(cells.size(), 1, [&](Index cell, Index) { encode_cell(sketches, cells, cell); });
+}
+
+void Codes::encode_cell(const Sketches& sketches, const Cells& cells, Index cell) {
+  Buffer<std::int32_t> code(code_length());
+  Index slot = first_slot(cell);
+  for (const std::int32_t id : cells.members(cell)) {
+    const float square = cells.home_square(id);
+    ids_[slot] = id;
+    steps_[slot] = encode(sketches.row(id), cells.centre(cell), square, code.data());
+    half_squares_[slot] = shrink_ * square / 2;
+    panels_.set_row(slot++, code.data());
+  }
+}
+
+float Codes::encode(const float* sketch, const float* centre, float square,
+                    std::int32_t* code) const {
+  const float step = (std::sqrt(square) + kTinyLength) * (1 / kCodeLength), inverse = 1 / step;
+  const auto rounded = [&](Index j) {
+    return xsimd::nearbyint_as_int((load(sketch + j) - load(centre + j)) * inverse);
+  };
+  const Index half = panels_.depth();
+  for (Index j = 0; j < half; j += kLanes<float>) {
+    store(code + j, (rounded(j) & Ints(0xffff)) | (rounded(half + j) << 16));
+  }
+  return step;
+}
+
+void Codes::score(const std::int32_t* codes, const float* steps, Index begin, Index end,
+                  Matrix<float> scores) const {
+  const float *row_steps = steps_.data(), *half_squares = half_squares_.data();
+  const auto step = [](Ints sums, Ints a, Ints b) { return add_pair_products(sums, a, b); };
+  const auto emit = [=](Index query, Index slot, Ints dots) {
+    const Floats products = xsimd::to_float(dots) * load(row_steps + slot);
+    store(&scores(query, slot - begin),
+          xsimd::fnma(products, Floats(steps[query]), load(half_squares + slot)));
+  };
+  sweep(panels_, begin, end, codes, code_length(), scores.rows, step, emit);
+}
+
+}  // namespace mf

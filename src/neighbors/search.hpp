@@ -1,0 +1,94 @@
+// Neighbour search. Every method here ranks rows by a key that it computes in double precision from
+// the caller's own values; whatever is coarser only rules rows out.
+#pragma once
+
+#include <memory>
+
+#include "base/array.hpp"
+
+namespace mf {
+
+// Rows in either precision, so that a search is compiled once and takes queries of both. Sparse
+// rows have offsets, and their columns in ascending order.
+struct Table {
+  const void* values = nullptr;
+  bool is_single = false;
+  Index rows = 0;
+  Index columns = 0;
+  const std::int64_t* offsets = nullptr;
+  const std::int32_t* entry_columns = nullptr;
+
+  Index begin(Index i) const { return offsets ? offsets[i] : i * columns; }
+  Index length(Index i) const { return begin(i + 1) - begin(i); }
+
+  // Calls body with a typed pointer to the values of row i.
+  template <class Body>
+  auto with_row(Index i, Body body) const {
+    return is_single ? body(static_cast<const float*>(values) + begin(i))
+                     : body(static_cast<const double*>(values) + begin(i));
+  }
+};
+
+enum class Norm { euclidean, cosine, manhattan, chebyshev, minkowski, hamming, jaccard, given };
+
+// A key grows with the distance and is cheaper: it lacks the root, for one.
+struct Metric {
+  Norm norm = Norm::given;
+  double power = 1;  // of Minkowski's norm
+  // A power of two that brings differences near 1, so that their powers stay in range.
+  double scale = 1;
+  Index columns = 0;
+
+  double key_of(double distance) const;
+  double distance_of(double key) const;
+};
+
+// What to find for each query, and where to put it, ordered by distance and then by index.
+struct Request {
+  bool skip_self = false;  // query i is row i
+  // The share of its search radius within which a query must look. Below 1 it is approximate.
+  double reach = 1;
+
+  // Either this many neighbours,
+  Index n_neighbors = 0;
+  // or all within a radius: first their counts, and in a second search the rows, at these offsets.
+  double radius = 0;
+  std::int64_t* counts = nullptr;
+  const std::int64_t* offsets = nullptr;
+
+  std::int32_t* indices = nullptr;
+  void* distances = nullptr;
+  bool is_single = false;
+};
+
+// An index of rows, which must outlive it. Any number of threads may search at once.
+class Searcher {
+ public:
+  virtual ~Searcher() = default;
+  virtual void search(const Table& queries, const Request& request) const = 0;
+  // The reach at which a sample of the rows finds this share of its true neighbours.
+  virtual double reach_for(Index /*n_neighbors*/, double /*recall*/) const { return 1; }
+};
+
+// For dense rows under Minkowski's norms and Hamming's.
+std::unique_ptr<Searcher> make_tree_searcher(const Table& rows, const Metric& metric);
+
+// For dense rows under the Euclidean and cosine metrics. `centre` is a point amid the rows (their
+// directions, for the cosine). If there are `axes`, which are orthonormal rows, the filter sees
+// only the coordinates along them.
+std::unique_ptr<Searcher> make_cell_searcher(const Table& rows, const Metric& metric,
+                                             ConstSpan<double> centre, ConstMatrix<float> axes);
+
+// For sparse rows.
+std::unique_ptr<Searcher> make_sparse_searcher(const Table& rows, const Metric& metric);
+
+// For queries that are themselves distances to the rows, dense or sparse. With `skip_self`, the
+// first query is row `first_row`.
+void select_given(const Table& distances, Index first_row, const Request& request);
+
+// The distance from each of `left` to each of `right`, which are both dense or both sparse.
+template <class T>
+void pairwise_distances(const Table& left, const Table& right, const Metric& metric,
+                        Matrix<T> distances);
+
+}  // namespace mf
