@@ -3,11 +3,18 @@
 from abc import ABC, abstractmethod
 from typing import Self
 
+import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
+from sklearn.utils.metaestimators import available_if
 
+from manifold_fast._engines.overlap import shared_neighbors
 from manifold_fast._input.estimator import Estimator
-from manifold_fast._types import Data, FloatArray, Rows
+from manifold_fast._types import Data, FloatArray, IndexArray, Rows
+from manifold_fast.neighbors._metric import Metric
+from manifold_fast.neighbors._search import NeighborSearch
+
+SCORE_NEIGHBORS = 10
 
 
 class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC):
@@ -48,6 +55,34 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
         """Return the coordinates of new rows. The fitted map does not move."""
         with self._applying(X) as rows:
             return self._transform(rows).astype(rows.dtype, copy=False)
+
+    @available_if(lambda self: not self.__sklearn_tags__().target_tags.required)
+    def score(self, X: Data, y: Data = None) -> float:
+        """The share of the rows' ten nearest neighbours that `transform` keeps. It needs no labels.
+
+        Methods that keep their training rows look for the neighbours there, and the others within
+        ``X``. More components nearly always score higher, so compare at equal ``n_components``.
+        """
+        with self._applying(X) as rows:
+            return float(shared_neighbors(*self._neighbors_before_and_after(rows)).mean())
+
+    def _neighbors_before_and_after(self, rows: Rows) -> tuple[IndexArray, IndexArray]:
+        if self.__sklearn_tags__().input_tags.pairwise:
+            raise ValueError(
+                "Precomputed input says nothing of the distances among new rows, so they cannot be "
+                "scored. Pass a scoring function."
+            )
+        count = max(min(SCORE_NEIGHBORS, rows.shape[0] // 2), 1)
+        before = NeighborSearch(rows, self._metric()).graph(count)
+        after = NeighborSearch(np.ascontiguousarray(self._transform(rows)), Metric()).graph(count)
+        return before.indices, after.indices
+
+    def _metric(self) -> Metric:
+        return Metric.of(
+            getattr(self, "metric", "euclidean"),
+            getattr(self, "metric_params", None),
+            getattr(self, "p", None),
+        )
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

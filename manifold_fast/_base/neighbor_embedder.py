@@ -5,13 +5,13 @@ from typing import Annotated, ClassVar, Self
 
 import numpy as np
 
-from manifold_fast._base.embedder import Embedder
+from manifold_fast._base.embedder import SCORE_NEIGHBORS, Embedder
 from manifold_fast._input.parameters import check_count
 from manifold_fast._types import Data, FloatArray, IndexArray, Rows, Shape
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._points import Points, find_points
-from manifold_fast.neighbors._search import Exactness
+from manifold_fast.neighbors._search import Exactness, NeighborSearch
 
 # Enough neighbours to average out chance, and few enough to stay local.
 _NOVELTY_NEIGHBORS = 10
@@ -43,17 +43,14 @@ class GraphMethod(Embedder):
         with self._fitting(X) as rows:
             return self._training_coordinates(rows, self._fit(rows, y, graph))
 
-    def _metric(self) -> Metric:
-        return Metric.of(
-            getattr(self, "metric", "euclidean"),
-            getattr(self, "metric_params", None),
-            getattr(self, "p", None),
-        )
-
     def _neighbor_count(self, n_rows: int) -> int:
         """How many other rows each row needs. Refuses parameters that ``n_rows`` cannot meet."""
         check_count("n_neighbors", self.n_neighbors, n_rows - 1, f"n_samples={n_rows}")
         return self.n_neighbors
+
+    def _shareable_neighbor_count(self, n_rows: int) -> int | None:
+        """How wide a ``graph=`` must be to spare the search; None if these settings take none."""
+        return self._neighbor_count(n_rows)
 
     def _find_points(self, rows: Rows, graph: Data) -> tuple[Points, NeighborGraph]:
         n_neighbors = self._neighbor_count(rows.shape[0])
@@ -128,6 +125,12 @@ class NeighborEmbedder(GraphMethod):
             anchors = self._layout[neighbors.indices[close, 0]]
             placed[close] = anchors + freedom * (placed[close] - anchors)
         return placed
+
+    def _neighbors_before_and_after(self, rows: Rows) -> tuple[IndexArray, IndexArray]:
+        before = self._points.query(rows, SCORE_NEIGHBORS)
+        placed = np.ascontiguousarray(self._transform(rows))
+        after = NeighborSearch(self._layout, Metric()).query(placed, before.n_neighbors)
+        return before.indices, after.indices
 
     def novelty(self, X: Data) -> FloatArray:
         """For each new row, the share of training rows that lie closer to their neighbours.

@@ -1,0 +1,25 @@
+from manifold_fast._types import FloatArray, IndexArray
+
+def rank_targets(
+    block: FloatArray, points: IndexArray, targets: IndexArray, ranks: IndexArray
+) -> None: ...
+def count_worse_ranks(
+    before: FloatArray,
+    after: FloatArray,
+    points: IndexArray,
+    weights: FloatArray,
+    counts: IndexArray,
+    sums: FloatArray,
+) -> None: ...
+def correlate_ranks(
+    before: FloatArray, after: FloatArray, points: IndexArray, correlations: FloatArray
+) -> None: ...
+def sum_distance_products(before: FloatArray, after: FloatArray, sums: FloatArray) -> None: ...
+def rank_euclidean_targets(
+    rows: FloatArray,
+    coarse: FloatArray,
+    unit: float,
+    points: IndexArray,
+    targets: IndexArray,
+    ranks: IndexArray,
+) -> None: ...

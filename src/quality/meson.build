@@ -1,2 +1,1 @@
-kernel_sources += files(
-)
+kernel_sources += files('euclidean_ranks.cpp', 'ranks.cpp', 'stress.cpp')

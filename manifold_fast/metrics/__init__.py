@@ -1,0 +1,34 @@
+"""Measures of how well an embedding ``Y`` keeps the structure of its data ``X``.
+
+All take memory that is linear in the number of rows, order tied distances by index, and share
+these keywords:
+
+metric : str or callable, default="euclidean"
+    The distance in ``X``; ``"precomputed"`` if ``X`` is a dense matrix of distances. Distances in
+    ``Y`` are Euclidean.
+per_point : bool, default=False
+    Return one value for each judged row, in place of the overall one.
+sample_size : int, optional
+    Judge only this many rows, drawn at random and kept in their order. Each is still compared
+    with all rows, so the result estimates the same quantity.
+random_state : int or RandomState, default=0
+    Draws the sample.
+n_jobs : int, optional
+    The number of threads. None uses the cores that the process may use.
+"""
+
+from manifold_fast.metrics._dimension import intrinsic_dimension
+from manifold_fast.metrics._distances import distance_rank_correlation, stress
+from manifold_fast.metrics._neighborhoods import continuity, neighbor_recall, trustworthiness
+from manifold_fast.metrics._rnx import rnx_area, rnx_curve
+
+__all__ = [
+    "continuity",
+    "distance_rank_correlation",
+    "intrinsic_dimension",
+    "neighbor_recall",
+    "rnx_area",
+    "rnx_curve",
+    "stress",
+    "trustworthiness",
+]

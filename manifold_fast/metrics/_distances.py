@@ -1,0 +1,80 @@
+"""Measures of all distances, which judge global structure."""
+
+from typing import Any
+
+import numpy as np
+
+from manifold_fast import _native
+from manifold_fast._input.parameters import public_function
+from manifold_fast._types import Count, Data, MetricName, Seed
+from manifold_fast.metrics._pairing import pair, summary
+
+
+@public_function
+def stress(
+    X: Data,
+    Y: Data,
+    *,
+    rescale: bool = True,
+    metric: MetricName = "euclidean",
+    per_point: bool = False,
+    sample_size: Count | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+) -> Any:
+    """Kruskal's Stress-1, sqrt(Σ(d - δ)² / Σd²), for map distances d and data distances δ.
+
+    It is 0 for a perfect map. With ``rescale`` the map first gets the scale that fits best, as
+    most methods have none of their own. The overall value is the root mean square of the rows'.
+    `manifold_fast.metrics` describes the keywords.
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> line, folded = [[0], [1], [3], [7], [15]], [[0], [1], [3], [7], [-2]]
+    >>> print(mf.metrics.stress(line, folded).round(2))
+    0.84
+    """
+    data, embedding = pair(X, Y, metric, sample_size, random_state)
+    sums = np.empty((len(data.points), 3))
+    for part in data.parts():
+        blocks = data.distances(part), embedding.distances(part)
+        _native.kernels.sum_distance_products(*blocks, sums[part])
+    wanted, product, found = sums.T
+    scale = product.sum() / found.sum() if rescale and found.any() else 1.0
+    squared_errors = np.maximum(wanted - 2 * scale * product + scale**2 * found, 0)
+    if not (size := scale**2 * found.mean()):  # A map of one point is right only for equal rows.
+        return summary(np.where(squared_errors > 0, np.inf, 0), per_point)
+    return np.sqrt(squared_errors / size if per_point else squared_errors.mean() / size)
+
+
+@public_function
+def distance_rank_correlation(
+    X: Data,
+    Y: Data,
+    *,
+    metric: MetricName = "euclidean",
+    per_point: bool = False,
+    sample_size: Count | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+) -> Any:
+    """Spearman's correlation between a row's distances in the data and on the map, averaged.
+
+    Ranking within rows keeps the memory linear. Tied distances share their mean rank, and a
+    row whose distances are all equal scores 0.
+    `manifold_fast.metrics` describes the keywords.
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> line, folded = [[0], [1], [3], [7], [15]], [[0], [1], [3], [7], [-2]]
+    >>> round(mf.metrics.distance_rank_correlation(line, folded), 2)
+    0.44
+    """
+    data, embedding = pair(X, Y, metric, sample_size, random_state)
+    correlations = np.empty(len(data.points))
+    for part in data.parts():
+        blocks = data.distances(part), embedding.distances(part)
+        _native.kernels.correlate_ranks(*blocks, data.points[part], correlations[part])
+    return summary(correlations, per_point)

@@ -1,0 +1,93 @@
+"""The data and its embedding side by side, read a block of distances at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from manifold_fast import _native
+from manifold_fast._input.centring import centred, power_of_two, robust_centre
+from manifold_fast._input.precomputed import check_distance_matrix
+from manifold_fast._input.rows import check_rows
+from manifold_fast._types import Data, FloatArray, IndexArray, MetricName, Rows, Seed
+from manifold_fast.neighbors._metric import Metric
+from manifold_fast.neighbors._pairwise import pairwise_distances
+from manifold_fast.neighbors._search import NeighborSearch
+
+# Each block reads all rows anew, so it needs enough queries to pay for that.
+_BLOCK_QUERIES = 256
+_MOST_BLOCK_ENTRIES = 2**24
+
+
+@dataclass(frozen=True)
+class Side:
+    """One of the two spaces, and the rows in it that are judged."""
+
+    rows: Rows
+    metric: Metric
+    points: IndexArray
+
+    @property
+    def n_rows(self) -> int:
+        return self.rows.shape[0]
+
+    def parts(self) -> Iterator[slice]:
+        step = int(np.clip(_MOST_BLOCK_ENTRIES // self.n_rows, 1, _BLOCK_QUERIES))
+        return (slice(start, start + step) for start in range(0, len(self.points), step))
+
+    def distances(self, part: slice) -> FloatArray:
+        """From a part of the judged rows to all rows."""
+        chosen = self.rows[self.points[part]]
+        if self.metric.is_precomputed:
+            return chosen.astype(np.float64, copy=False)
+        return pairwise_distances(chosen, self.rows, self.metric, np.float64)
+
+    def neighbors(self, n_neighbors: int) -> IndexArray:
+        search = NeighborSearch(self.rows, self.metric)
+        if len(self.points) == self.n_rows:
+            return search.graph(n_neighbors).indices
+        found = search.query(self.rows[self.points], n_neighbors + 1).indices
+        is_self = found == self.points[:, None]
+        is_self[:, -1] |= ~is_self.any(axis=1)  # A row can be crowded out by its copies.
+        return found[~is_self].reshape(-1, n_neighbors)
+
+    def ranks(self, targets: IndexArray) -> IndexArray:
+        """Where each judged row's targets come among all other rows, counting from 1."""
+        ranks = np.empty_like(targets)
+        if self.metric.name == "euclidean" and isinstance(rows := self.rows, np.ndarray):
+            centre = robust_centre(rows)
+            unit = power_of_two(
+                np.maximum(rows.max(axis=0) - centre, centre - rows.min(axis=0)).max()
+            )
+            coarse = centred(rows, centre, unit, np.float32)
+            _native.kernels.rank_euclidean_targets(rows, coarse, unit, self.points, targets, ranks)
+            return ranks
+        for part in self.parts():
+            _native.kernels.rank_targets(
+                self.distances(part), self.points[part], targets[part], ranks[part]
+            )
+        return ranks
+
+
+def pair(
+    X: Data, Y: Data, metric: MetricName, sample_size: int | None, random_state: Seed
+) -> tuple[Side, Side]:
+    rows, coordinates = check_rows(X, min_rows=3), check_rows(Y, name="Y")
+    n_rows, resolved = rows.shape[0], Metric.of(metric)
+    if coordinates.shape[0] != n_rows:
+        raise ValueError(f"X has {n_rows} rows and its embedding has {coordinates.shape[0]}.")
+    if resolved.is_precomputed:
+        if not isinstance(rows, np.ndarray):
+            raise ValueError("Quality is judged on all distances, so pass them as a dense matrix.")
+        rows = check_distance_matrix(rows)
+    points = np.arange(n_rows, dtype=np.int32)
+    if sample_size is not None and sample_size < n_rows:
+        points = np.sort(
+            check_random_state(random_state).choice(points, sample_size, replace=False)
+        )
+    return Side(rows, resolved.fitted_to(rows), points), Side(coordinates, Metric(), points)
+
+
+def summary(values: FloatArray, per_point: bool) -> float | FloatArray:
+    return values if per_point else float(values.mean())

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/array.hpp"
+
+namespace mf {
+
+// As rank_targets, but from the rows themselves, and without storing any distance. `coarse` is the
+// rows less a centre, in a `unit` that is a power of two.
+template <class T>
+void rank_euclidean_targets(ConstMatrix<T> rows, ConstMatrix<float> coarse, double unit,
+                            ConstSpan<std::int32_t> points, ConstMatrix<std::int32_t> targets,
+                            Matrix<std::int32_t> ranks);
+
+}  // namespace mf

@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+import scipy.sparse as sp
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.spatial.distance import cdist, pdist
+from scipy.stats import spearmanr
+from sklearn.manifold import trustworthiness
+
+import manifold_fast as mf
+from manifold_fast import metrics
+
+pytestmark = pytest.mark.usefixtures("instruction_set")
+
+MEASURES = [
+    metrics.trustworthiness,
+    metrics.continuity,
+    metrics.neighbor_recall,
+    metrics.rnx_area,
+    metrics.distance_rank_correlation,
+]
+rng = np.random.default_rng(0)
+X = rng.normal(size=(300, 9))
+Y = X[:, :2] + 0.3 * rng.normal(size=(300, 2))
+
+
+def naive_ranks(rows):
+    distances = cdist(rows, rows)
+    np.fill_diagonal(distances, -1)
+    return np.argsort(np.argsort(distances, axis=1, kind="stable"), axis=1)
+
+
+@st.composite
+def tied_pairs(draw):
+    """Small whole numbers, so that ties and copies abound, in any precision, offset and unit."""
+    rng = np.random.default_rng(draw(st.integers(0, 99)))
+    n, width = draw(st.integers(7, 100)), draw(st.integers(1, 20))
+    data = rng.integers(draw(st.sampled_from([2, 5, 1000])), size=(n, width))
+    data[0] += draw(st.sampled_from([0, 10**6]))
+    data = (data + draw(st.sampled_from([0, 10**6]))) * 2.0 ** draw(st.sampled_from([-70, 0, 70]))
+    return data.astype(draw(st.sampled_from("fd"))), rng.integers(6, size=(n, 2))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine", "manhattan", "precomputed"])
+@pytest.mark.parametrize("k", [1, 12])
+def test_trustworthiness_equals_scikit_learns(metric, k):
+    data = cdist(X, X) if metric == "precomputed" else X
+    expected = trustworthiness(data, Y, n_neighbors=k, metric=metric)
+    assert mf.trustworthiness(data, Y, n_neighbors=k, metric=metric) == pytest.approx(
+        expected, 1e-12
+    )
+
+
+@given(tied_pairs())
+def test_rank_measures_equal_their_definitions(pair):
+    before, after = map(naive_ranks, pair)
+    n, k = len(before), 3
+    worse = np.maximum(before, after)
+    for measure, listed, ranked in [
+        (metrics.trustworthiness, after, before),
+        (metrics.continuity, before, after),
+    ]:
+        excess = (np.maximum(ranked - k, 0) * (listed <= k)).sum(axis=1)
+        expected = 1 - 2 * excess / (k * (2 * n - 3 * k - 1))
+        assert_allclose(measure(*pair, n_neighbors=k, per_point=True), expected)
+        assert_allclose(
+            measure(
+                cdist(pair[0], pair[0]),
+                pair[1],
+                n_neighbors=k,
+                metric="precomputed",
+                per_point=True,
+            ),
+            expected,
+        )
+
+    sizes = np.arange(1, n - 1)
+    recalls = np.array([((worse <= size).sum(axis=1) - 1) / size for size in sizes]).T
+    curves = ((n - 1) * recalls - sizes) / (n - 1 - sizes)
+    assert_allclose(
+        metrics.neighbor_recall(*pair, n_neighbors=k, per_point=True), recalls[:, k - 1]
+    )
+    assert_allclose(metrics.rnx_curve(*pair), curves.mean(axis=0), atol=1e-10)
+    areas = np.average(curves, axis=1, weights=1 / sizes)
+    assert_allclose(metrics.rnx_area(*pair, per_point=True), areas, atol=1e-10)
+
+
+def test_rank_correlation_equals_scipys_with_ties():
+    data, embedding = X[:60].round(), Y[:60].round()
+    rows = zip(cdist(data, data), cdist(embedding, embedding), strict=True)
+    expected = [spearmanr(np.delete(a, i), np.delete(b, i))[0] for i, (a, b) in enumerate(rows)]
+    assert_allclose(metrics.distance_rank_correlation(data, embedding, per_point=True), expected)
+
+
+def test_stress_equals_its_definition():
+    wanted, found = pdist(X), pdist(Y)
+    for rescale, scale in [(False, 1), (True, found @ wanted / (found @ found))]:
+        expected = np.linalg.norm(scale * found - wanted) / np.linalg.norm(scale * found)
+        assert metrics.stress(X, Y, rescale=rescale) == pytest.approx(expected)
+    assert np.sqrt((metrics.stress(X, Y, per_point=True) ** 2).mean()) == pytest.approx(expected)
+    assert metrics.stress(Y, 7 * Y[:, ::-1]) < 1e-7
+
+
+@pytest.mark.parametrize("measure", MEASURES)
+def test_a_sample_gives_the_values_of_its_rows(measure):
+    chosen = np.sort(np.random.RandomState(0).choice(len(X), 40, replace=False))
+    copies = np.r_[X[:280], np.tile(X[0], (20, 1))]
+    assert_allclose(
+        measure(copies, Y, per_point=True, sample_size=40),
+        measure(copies, Y, per_point=True)[chosen],
+    )
+
+
+@pytest.mark.parametrize("measure", [*MEASURES, metrics.stress])
+def test_sparse_rows_give_the_same_value(measure):
+    assert measure(sp.csr_array(X), Y) == pytest.approx(measure(X, Y))
+
+
+def test_an_embedding_of_other_rows_is_refused():
+    with pytest.raises(ValueError, match="300 rows and its embedding has 299"):
+        mf.trustworthiness(X, Y[1:])
