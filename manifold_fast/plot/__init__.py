@@ -1,0 +1,8 @@
+"""Pictures of embeddings. They need the ``plot`` extra.
+
+Every matplotlib function takes ``ax`` and returns it.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,109 @@
+"""Reads the coordinates of a map, and decides how to colour its points."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from manifold_fast._input.rows import check_rows, dense
+from manifold_fast._types import Data, FloatArray, IndexArray
+
+# Petroff (2021) chose these ten to stay distinct under each kind of colour blindness.
+PALETTE = (
+    "#3f90da",
+    "#ffa90e",
+    "#bd1f01",
+    "#832db6",
+    "#92dadd",
+    "#a96b59",
+    "#e76300",
+    "#b9ac70",
+    "#717581",
+    "#94a4a2",
+)
+MISSING_COLOUR = "#d9d9d9"
+VALUE_COLOURS = "viridis"
+# Whole numbers with more values than this are a quantity, not class labels.
+_MOST_NUMBERED_CLASSES = 100
+
+
+@dataclass(frozen=True)
+class Categories:
+    names: list[str]
+    colours: list[str]
+    codes: IndexArray
+
+
+def map_coordinates(Y: Data) -> FloatArray:
+    """The first two columns; a one-dimensional embedding lies along a line."""
+    coordinates = dense(check_rows(Y, name="Y"))[:, :2].astype(np.float64)
+    return np.pad(coordinates, [(0, 0), (0, 2 - coordinates.shape[1])])
+
+
+def one_for_each_point(name: str, items: Data, n_points: int) -> NDArray[Any]:
+    # A list that mixes text with NaN would otherwise turn the NaN into text.
+    array = np.asarray(items)
+    array = (
+        np.asarray(items, dtype=object)
+        if array.dtype.kind == "U" and isinstance(items, list)
+        else array
+    )
+    array = array[:, 0] if array.shape == (n_points, 1) else array
+    if array.shape != (n_points,):
+        raise ValueError(
+            f"{name} needs one entry for each of {n_points} points; got {array.shape}."
+        )
+    return array
+
+
+def colouring(labels: Data, values: Data, n_points: int) -> Categories | FloatArray | None:
+    """Categories, or a quantity. Labels that are plainly a quantity are taken as one."""
+    if labels is not None and values is not None:
+        raise ValueError("Pass labels or values, not both.")
+    if values is not None:
+        return one_for_each_point("values", values, n_points).astype(np.float64)
+    if labels is None:
+        return None
+    array = one_for_each_point("labels", labels, n_points)
+    if array.dtype.kind in "iuf" and str(getattr(labels, "dtype", "")) != "category":
+        distinct = np.unique(array[array == array])
+        if len(distinct) > _MOST_NUMBERED_CLASSES or (distinct % 1).any():
+            return array.astype(np.float64)
+    return _categories(array)
+
+
+def _name(label: Any) -> str | None:
+    """None for a missing label: None itself, NaN, or pandas's NA, which compares as NA."""
+    equal = label == label
+    if label is None or not (isinstance(equal, bool | np.bool_) and equal):
+        return None
+    return (
+        str(int(label)) if isinstance(label, float | np.floating) and label % 1 == 0 else str(label)
+    )
+
+
+def _categories(labels: NDArray[Any]) -> Categories:
+    if labels.dtype == object:
+        seen: dict[str | None, int] = {}
+        codes = np.array([seen.setdefault(_name(label), len(seen)) for label in labels])
+        # Shorter first among numerals, so that cluster "10" follows cluster "9".
+        names = sorted(
+            seen,
+            key=lambda name: (
+                name is None,
+                (name or "").zfill(9) if (name or "").isdigit() else name,
+            ),
+        )
+        codes = np.argsort([seen[name] for name in names])[codes]
+    else:
+        distinct, codes = np.unique(labels, return_inverse=True)
+        names = [_name(label) for label in distinct]
+    return Categories(
+        ["missing" if name is None else name for name in names],
+        [
+            MISSING_COLOUR if name is None else PALETTE[i % len(PALETTE)]
+            for i, name in enumerate(names)
+        ],
+        codes,
+    )

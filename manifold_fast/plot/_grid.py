@@ -1,0 +1,38 @@
+"""Several maps side by side."""
+
+import textwrap
+from collections.abc import Mapping
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from manifold_fast._types import Data, FloatArray
+from manifold_fast.plot._scatter import scatter
+
+_MOST_COLUMNS = 4
+_PANEL_INCHES = 3.2
+
+
+def grid(panels: Mapping[str, tuple[FloatArray | None, str]], labels: Data, axes: Any) -> Any:
+    """Each panel is a map with its caption, or no map and the reason."""
+    if axes is None:
+        n_rows = -(-len(panels) // _MOST_COLUMNS)
+        n_columns = -(-len(panels) // n_rows)
+        size = n_columns * _PANEL_INCHES + 0.6, n_rows * _PANEL_INCHES
+        axes = plt.subplots(n_rows, n_columns, figsize=size, squeeze=False, layout="constrained")[1]
+    cells = np.ravel(axes)
+    if len(cells) < len(panels):
+        raise ValueError(f"{len(panels)} maps need as many axes; got {len(cells)}.")
+    last_map = max((i for i, (Y, _) in enumerate(panels.values()) if Y is not None), default=None)
+    for number, (ax, (name, (Y, note))) in enumerate(zip(cells, panels.items(), strict=False)):
+        ax.set_title(name, parse_math=False)
+        if Y is None:
+            ax.set_axis_off()
+            reason = textwrap.fill(note, 38)
+            ax.text(0.5, 0.5, reason, ha="center", va="center", fontsize="small", parse_math=False)
+        else:
+            scatter(Y, labels, legend=number == last_map, ax=ax).set_xlabel(note, color="0.35")
+    for ax in cells[len(panels) :]:
+        ax.set_axis_off()
+    return axes
