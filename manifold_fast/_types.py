@@ -38,12 +38,14 @@ class Range:
 class Shape:
     """The shape of a fitted array. Axes with the same name have the same length in one model.
 
-    ``below`` marks an array of indices, and names the axis that they point into.
+    ``below`` marks an array of indices, and names the axis that they point into. ``finite`` is
+    turned off for an array in which NaN or infinity has a meaning.
     """
 
-    def __init__(self, *axes: str, below: str | None = None) -> None:
+    def __init__(self, *axes: str, below: str | None = None, finite: bool = True) -> None:
         self.axes = axes
         self.below = below
+        self.finite = finite
 
 
 Count: TypeAlias = Annotated[int, Range(1, open_high=True)]

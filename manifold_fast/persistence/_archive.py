@@ -1,0 +1,127 @@
+"""The file of a saved model."""
+
+import json
+import os
+import secrets
+import shutil
+import zipfile
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+import manifold_fast
+from manifold_fast.persistence._tree import Decoder, Encoder
+
+FORMAT = "manifold_fast"
+FORMAT_VERSION = 1
+_MANIFEST = "model.json"
+
+
+def save(model: Any, path: str | os.PathLike[str]) -> None:
+    """Save an estimator or a `NeighborGraph` to one file.
+
+    The file appears only once it is complete, so a failed write leaves an old one whole. Models
+    that place new rows by their neighbours contain their training rows.
+
+    Parameters
+    ----------
+    model : estimator or NeighborGraph
+        Fitted or not. It may not hold a callable, because a saved model contains no code.
+    path : str or path
+
+    Examples
+    --------
+    >>> import tempfile, manifold_fast as mf
+    >>> from sklearn.datasets import load_iris
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     mf.save(mf.PCA(n_components=2).fit(load_iris().data), f"{folder}/iris.mf")
+    ...     mf.load(f"{folder}/iris.mf")
+    PCA(n_components=2)
+    """
+    encoder = Encoder()
+    manifest = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "written_by": manifold_fast.__version__,
+        "model": encoder.model(model),
+    }
+    target = Path(path).resolve()
+    draft = target.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            _write(file, manifest, encoder.arrays)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Load what `save` wrote, in this release or an earlier one. No code from the file is run.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, is not a saved model, or is in a newer format.
+
+    Examples
+    --------
+    >>> import tempfile, manifold_fast as mf
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     mf.save(mf.neighbor_graph([[0.0], [1.0], [3.0]], 1), f"{folder}/graph.mf")
+    ...     mf.load(f"{folder}/graph.mf").indices.ravel().tolist()
+    [1, 0, 1]
+    """
+    with open(path, "rb") as file:
+        try:
+            with zipfile.ZipFile(file) as archive:
+                manifest = _read_manifest(archive)
+                return Decoder(lambda name: _read_array(archive, name)).model(manifest["model"])
+        # Damage surfaces as almost any error, from zipfile, json, NumPy or our own checks.
+        except Exception as error:
+            if isinstance(error, MemoryError):
+                raise
+            reason = error if type(error) is ValueError else f"it is damaged or foreign ({error!r})"
+            raise ValueError(f"Cannot load {os.fspath(path)} as a saved model: {reason}") from error
+
+
+def _write(file: BinaryIO, manifest: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, allow_nan=False))
+        for name, array in arrays.items():
+            with archive.open(name, "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def _read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
+    manifest = json.loads(archive.read(_MANIFEST))
+    if manifest["format"] != FORMAT:
+        raise ValueError("it was not written by manifold_fast.")
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise ValueError(
+            f"its format, version {manifest['format_version']}, is newer than this release's, "
+            f"{FORMAT_VERSION}. Upgrade manifold_fast to {manifest['written_by']} or later."
+        )
+    return manifest
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+    with archive.open(name) as member:
+        # The header is read first, so that a damaged one cannot ask for more memory than the file.
+        np.lib.format.read_magic(member)
+        shape, _, dtype = np.lib.format.read_array_header_1_0(member)
+        n_bytes = np.prod(shape, dtype=object) * dtype.itemsize
+        if member.tell() + n_bytes != archive.getinfo(name).file_size:
+            raise ValueError(f"it is damaged: {name} does not have the size that it states.")
+        member.seek(0)
+        array = np.lib.format.read_array(member, allow_pickle=False)
+    return array.astype(dtype.newbyteorder("="), copy=False)

@@ -1,0 +1,142 @@
+"""Turns a model into JSON and a set of arrays, and back.
+
+Whatever JSON lacks is written as an object with one key, which names its kind.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from manifold_fast._input.estimator import Estimator
+from manifold_fast.persistence._schema import check_model, known_classes, public_class
+
+_SPARSE_CLASSES = {"csr_array": sp.csr_array, "csr_matrix": sp.csr_matrix}
+
+
+class Encoder:
+    def __init__(self) -> None:
+        self.arrays: dict[str, NDArray[Any]] = {}
+        self._names: dict[int, str] = {}
+
+    def model(self, model: Any) -> Any:
+        if public_class(type(model).__name__) is not type(model):
+            raise TypeError(
+                "Only manifold_fast's own estimators and NeighborGraph can be saved; got "
+                f"{type(model).__name__}. Save the steps of a pipeline one by one."
+            )
+        self._classes = known_classes(type(model))
+        return self._value(model, type(model).__name__)
+
+    def _value(self, value: Any, where: str) -> Any:
+        if isinstance(value, np.generic):
+            return {"scalar": self._array(np.asarray(value))}
+        if isinstance(value, float) and not math.isfinite(value):
+            return {"float": str(value)}
+        if value is None or isinstance(value, bool | int | float | str):
+            return value
+        if isinstance(value, list):
+            return [self._value(item, where) for item in value]
+        if isinstance(value, tuple):
+            return {"tuple": self._value(list(value), where)}
+        if isinstance(value, dict):
+            return {"dict": [self._value(list(entry), where) for entry in value.items()]}
+        if isinstance(value, np.random.RandomState):
+            return {"random_state": self._value(value.get_state(), where)}
+        if sp.issparse(value):
+            rows = value.tocsr()
+            parts = [self._array(part) for part in (rows.data, rows.indices, rows.indptr)]
+            return {"sparse": [type(rows).__name__, list(map(int, rows.shape)), *parts]}
+        if self._classes.get(type(value).__name__) is type(value):
+            state = {
+                name: self._value(part, f"{where}.{name}") for name, part in _state(value).items()
+            }
+            return {"object": [type(value).__name__, state]}
+        if hasattr(value, "__array__"):
+            array = np.asarray(value)
+            if array.dtype == object:
+                return {"object_array": self._value(array.tolist(), where)}
+            return {"array": self._array(array)}
+        kind = "a callable" if callable(value) else f"a {type(value).__name__}"
+        raise TypeError(
+            f"Cannot save {where}: it is {kind}, and a saved model holds only data, never code. "
+            "Pass a name or an array in its place, or use pickle if you trust the reader."
+        )
+
+    def _array(self, array: NDArray[Any]) -> str:
+        name = self._names.setdefault(id(array), f"{len(self.arrays)}.npy")
+        self.arrays[name] = array  # Which also keeps its id from being reused.
+        return name
+
+
+def _state(part: Any) -> dict[str, Any]:
+    if is_dataclass(part):
+        return {field.name: getattr(part, field.name) for field in fields(part)}
+    return vars(part)
+
+
+class Decoder:
+    def __init__(self, read_array: Callable[[str], NDArray[Any]]) -> None:
+        self._array = cache(read_array)
+
+    def model(self, tree: Any) -> Any:
+        name = tree["object"][0]
+        if (kind := public_class(name)) is None:
+            raise ValueError(f"this release has no model named {name!r}.")
+        self._classes = known_classes(kind)
+        model = self._value(tree)
+        check_model(model)
+        return model
+
+    def _value(self, tree: Any) -> Any:
+        if isinstance(tree, list):
+            return [self._value(item) for item in tree]
+        if not isinstance(tree, dict):
+            return tree
+        match list(tree.items()):
+            case [("array", name)]:
+                return self._array(name)
+            case [("scalar", name)]:
+                return self._array(name).reshape(())[()]
+            case [("float", text)]:
+                return float(text)
+            case [("tuple", items)]:
+                return tuple(self._value(items))
+            case [("dict", entries)]:
+                return dict(self._value(entries))
+            case [("object_array", items)]:
+                return np.array(self._value(items), dtype=object)
+            case [("random_state", state)]:
+                return _random_state(self._value(state))
+            case [("sparse", [kind, shape, *parts])]:
+                matrix = _SPARSE_CLASSES[kind](tuple(map(self._array, parts)), shape=tuple(shape))
+                matrix.check_format(full_check=True)
+                return matrix
+            case [("object", [name, state])]:
+                return _rebuild(
+                    self._classes[name], {key: self._value(state[key]) for key in state}
+                )
+        raise ValueError(f"it holds a value of an unknown kind: {list(tree)}.")
+
+
+def _random_state(state: tuple[Any, ...]) -> np.random.RandomState:
+    _, key, position, *_ = state
+    if not 0 <= position <= len(key):  # NumPy reads there without a check.
+        raise ValueError("its random state is damaged.")
+    generator = np.random.RandomState()
+    generator.set_state(state)
+    return generator
+
+
+def _rebuild(kind: type, state: dict[str, Any]) -> Any:
+    if not issubclass(kind, Estimator):
+        return kind(**state)
+    # Parameters that were added after the file was written take their defaults.
+    estimator: Any = kind()
+    vars(estimator).update(state)
+    return estimator
