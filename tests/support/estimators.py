@@ -36,6 +36,8 @@ TINY_DATA_SETTINGS = {
 
 #: Methods that follow a path which rounding can change. They are compared by quality alone.
 ITERATIVE = {"TSNE", "SNE", "UMAP", "LargeVis", "MaximumVarianceUnfolding"}
+#: Methods that start k-means from rows drawn by their position.
+ORDER_DEPENDENT = {"ManifoldCharting", "SpectralClustering"}
 STOCHASTIC = {"TSNE", "SNE", "UMAP", "LargeVis"}
 #: Methods that must leave the other points as they were when an outlier is added.
 LOCAL = STOCHASTIC | {
