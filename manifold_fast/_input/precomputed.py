@@ -25,15 +25,20 @@ def refuse_negative(distances: Rows) -> None:
         )
 
 
-def check_distance_matrix(distances: Rows) -> Rows:
+def check_distance_matrix(distances: Rows, *, directed: bool = False) -> Rows:
     """Check the distances among training rows. Sparse graphs may be directed; NaN is let through.
 
-    A dense matrix with one triangle filled is mirrored, in a copy.
+    A dense matrix with one triangle filled is mirrored, in a copy. Otherwise it must be symmetric,
+    unless it may be ``directed``.
     """
     check_square(distances)
     refuse_negative(distances)
     _refuse_similarities(distances)
-    return check_symmetric(distances) if isinstance(distances, np.ndarray) else distances
+    if not isinstance(distances, np.ndarray):
+        return distances
+    if directed and distances.diagonal(1).any() and distances.diagonal(-1).any():
+        return distances
+    return check_symmetric(distances)
 
 
 def check_symmetric(matrix: FloatArray, kind: str = "distance") -> FloatArray:
