@@ -8,17 +8,33 @@ import scipy.sparse as sp
 
 from manifold_fast import _native
 from manifold_fast._input.parameters import check_count
-from manifold_fast._types import FloatArray, IndexArray, Shape
+from manifold_fast._threads import use_threads
+from manifold_fast._types import Data, FloatArray, IndexArray, Shape
+from manifold_fast.neighbors._space import table
 
 
 @dataclass(frozen=True, eq=False)
 class NeighborGraph:
     """The nearest neighbours of each row, ordered by distance and then by index.
 
+    `neighbor_graph` makes one, and every method that is built on neighbours takes it as
+    ``fit(X, graph=...)``. A row is not its own neighbour.
+
     Attributes
     ----------
     indices : int32 array of shape (n_samples, n_neighbors)
     distances : array of shape (n_samples, n_neighbors)
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> graph = mf.neighbor_graph([[0.0], [1.0], [3.0]], 2)
+    >>> graph.narrow(1).to_sparse().toarray()
+    array([[0., 1., 0.],
+           [1., 0., 0.],
+           [0., 2., 0.]])
+    >>> mf.NeighborGraph.from_sparse(graph.to_sparse()).n_neighbors
+    2
     """
 
     indices: Annotated[IndexArray, Shape("points", "neighbors", below="points")]
@@ -32,6 +48,9 @@ class NeighborGraph:
     def n_neighbors(self) -> int:
         return self.indices.shape[1]
 
+    def __repr__(self) -> str:
+        return f"NeighborGraph(n_samples={self.n_samples}, n_neighbors={self.n_neighbors})"
+
     def narrow(self, n_neighbors: int) -> "NeighborGraph":
         """Keep the nearest ``n_neighbors`` of each row."""
         check_count("n_neighbors", n_neighbors, self.n_neighbors, "this graph")
@@ -41,22 +60,92 @@ class NeighborGraph:
         )
 
     def to_sparse(self) -> sp.csr_array:
-        """The directed graph of distances. Zero distances are stored."""
-        offsets = np.arange(self.n_samples + 1) * self.n_neighbors
-        entries = self.distances.flatten(), self.indices.flatten(), offsets
-        return sp.csr_array(entries, shape=(self.n_samples, self.n_samples))
+        """The directed graph of distances, each row nearest first. Zero distances are stored."""
+        return sparse_rows(self.indices.copy(), self.distances.copy(), self.n_samples)
+
+    @classmethod
+    def from_sparse(cls, distances: Data, n_neighbors: int | None = None) -> "NeighborGraph":
+        """Read a square sparse matrix of distances, whose diagonal is ignored.
+
+        Each row keeps its ``n_neighbors`` least entries, stored zeros among them. The default is
+        as many as the shortest row has.
+        """
+        matrix = check_sparse_graph(distances)
+        fewest = int(stored_neighbor_counts(matrix, skip_self=True).min())
+        n_neighbors = fewest if n_neighbors is None else n_neighbors
+        check_count("n_neighbors", n_neighbors, fewest, "the shortest row of this graph")
+        with use_threads(None):
+            return nearest_stored(matrix, n_neighbors)
 
     def component_labels(self) -> IndexArray:
         """The connected piece of each row, numbered in the order of the pieces' first rows."""
+        indices = np.ascontiguousarray(self.indices, np.int32)
+        if indices.size and indices.view(np.uint32).max() >= self.n_samples:
+            raise ValueError(f"This graph has indices outside its {self.n_samples} rows.")
         labels = np.empty(self.n_samples, np.int32)
-        _native.kernels.label_components(self.indices, labels)
+        _native.kernels.label_components(indices, labels)
         return labels
+
+
+def sparse_rows(indices: IndexArray, values: FloatArray, n_columns: int) -> sp.csr_array:
+    """A CSR view of rows of equal length."""
+    width = np.int32 if indices.size < 2**31 else np.int64
+    offsets = np.arange(len(indices) + 1, dtype=width) * indices.shape[1]
+    return sp.csr_array((values.ravel(), indices.ravel(), offsets), (len(indices), n_columns))
+
+
+def check_sparse_graph(distances: Data) -> sp.csr_array:
+    """A square CSR array of finite distances, in the caller's order and perhaps memory."""
+    if not sp.issparse(distances):
+        raise TypeError(
+            "A graph must be a NeighborGraph or a SciPy sparse matrix of distances; got "
+            f"{type(distances).__name__}."
+        )
+    if distances.ndim != 2 or distances.shape[0] != distances.shape[1]:
+        raise ValueError(f"A graph must be square; got the shape {distances.shape}.")
+    matrix = sp.csr_array(distances, dtype="f4" if distances.dtype == np.float32 else "f8")
+    try:
+        matrix.check_format(full_check=True)  # Kernels trust the indices.
+    except ValueError as error:
+        raise ValueError(f"This graph is malformed: {error}.") from None
+    if matrix.nnz and not 0 <= matrix.data.min() <= matrix.data.max() < np.inf:
+        entry = np.argmin((matrix.data >= 0) & np.isfinite(matrix.data))
+        row = np.searchsorted(matrix.indptr, entry, "right") - 1
+        raise ValueError(
+            f"The distances in a graph must be finite and not negative, but entry ({row}, "
+            f"{matrix.indices[entry]}) is {matrix.data[entry]:g}."
+        )
+    return matrix
+
+
+def entry_rows(matrix: sp.csr_array) -> IndexArray:
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
 def stored_neighbor_counts(distances: sp.csr_array, skip_self: bool) -> IndexArray:
     """How many entries each row stores, with or without the one on the diagonal."""
     counts = np.diff(distances.indptr)
-    if skip_self:
-        owners = np.repeat(np.arange(len(counts), dtype=distances.indices.dtype), counts)
-        counts[owners[owners == distances.indices]] -= 1
-    return counts
+    if not skip_self:
+        return counts
+    rows = entry_rows(distances)
+    return counts - np.bincount(rows[rows == distances.indices], minlength=len(counts))
+
+
+def nearest_stored(matrix: sp.csr_array, n_neighbors: int) -> NeighborGraph:
+    """The least entries off the diagonal, of which every row must have enough."""
+    n_rows, counts = matrix.shape[0], np.diff(matrix.indptr)
+    if (counts == counts[0]).all():
+        # Rows that are in order keep it: their ties may have been broken before rounding.
+        indices, distances = matrix.indices.reshape(n_rows, -1), matrix.data.reshape(n_rows, -1)
+        is_self = indices == np.arange(n_rows)[:, None]
+        first = int(is_self[:, 0].all())
+        if not is_self[:, first:].any() and (distances[:, 1:] >= distances[:, :-1]).all():
+            kept = slice(first, first + n_neighbors)
+            return NeighborGraph(indices[:, kept].astype(np.int32, "C"), distances[:, kept].copy())
+    shape = n_rows, n_neighbors
+    indices, distances = np.empty(shape, np.int32), np.empty(shape, matrix.dtype)
+    request = _native.kernels.Request(
+        True, indices.ravel(), distances.ravel(), n_neighbors=n_neighbors
+    )
+    _native.kernels.select_given(table(matrix), 0, request)
+    return NeighborGraph(indices, distances)

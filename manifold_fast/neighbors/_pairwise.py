@@ -34,6 +34,17 @@ def pairwise_distances(
     return space.to_metric(lengths)
 
 
+def check_metric(metric: Metric, rows: Rows) -> None:
+    """Refuse now a metric that a search of these rows would refuse later."""
+    if metric.is_precomputed or callable(metric.name):
+        return
+    space = space_of(metric)
+    if space is None:
+        _general_distances(rows[:1], rows[:1], metric)
+    else:
+        space.map_rows(rows[:1])
+
+
 def _general_distances(left: Rows, right: Rows, metric: Metric) -> FloatArray:
     from sklearn import metrics  # Slow to import, and seldom needed.
 

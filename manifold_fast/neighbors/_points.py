@@ -6,9 +6,11 @@ from typing import Annotated
 import numpy as np
 
 from manifold_fast._input.distinct import first_copies, number_distinct
-from manifold_fast._input.precomputed import check_distance_matrix
+from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
 from manifold_fast._types import Data, IndexArray, Rows, Shape
+from manifold_fast.neighbors._given import check_given_graph, complete_graph
 from manifold_fast.neighbors._graph import NeighborGraph
+from manifold_fast.neighbors._merging import merge_graph, merge_queries
 from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._search import Exactness, NeighborSearch
 
@@ -35,9 +37,12 @@ class Points:
 
     def query(self, queries: Rows, n_neighbors: int) -> NeighborGraph:
         """The nearest points of new rows; all the points, if there are no more than that."""
-        if self.metric.is_precomputed:
-            queries = queries[:, self.first_row]
-        return self.search.query(queries, min(n_neighbors, len(self)))
+        self.metric.refuse_undefined(queries)
+        n_neighbors = min(n_neighbors, len(self))
+        if self.metric.is_precomputed and len(self) < len(self.point_of_row):
+            refuse_negative(queries)
+            queries = merge_queries(queries, self.point_of_row, self.values, n_neighbors)
+        return self.search.query(queries, n_neighbors)
 
 
 def find_points(
@@ -45,11 +50,49 @@ def find_points(
 ) -> tuple[Points, NeighborGraph]:
     """Merge copies and find the points' neighbours, at most one fewer than there are points.
 
+    Rows at distance zero are copies, equal or not, so all distances in the graph are positive.
     ``given`` is the user's ``graph=``, which stands in for the search.
     """
-    if metric.is_precomputed:
-        rows = check_distance_matrix(rows)
-    first_row, point_of_row = number_distinct(first_copies(rows))
-    values = rows[np.ix_(first_row, first_row)] if metric.is_precomputed else rows[first_row]
-    points = Points(NeighborSearch(values, metric, exact), first_row, point_of_row)
-    return points, points.search.graph(min(n_neighbors, len(points) - 1))
+    metric.refuse_undefined(rows)
+    metric = metric.fitted_to(rows)
+    checked = check_distance_matrix(rows) if metric.is_precomputed else rows
+    known = None if given is None else check_given_graph(given, checked, metric)
+    # Reading a precomputed matrix is as quick as reading a graph, and its zeros show its copies.
+    first = np.arange(rows.shape[0]) if metric.is_precomputed else first_copies(rows)
+    while True:
+        first_row, point_of_row = number_distinct(first)
+        count = min(n_neighbors, len(first_row) - 1)
+        values = _distinct_values(checked, metric, first_row, point_of_row, count)
+        search = NeighborSearch(values, metric, exact)
+        if known is None or metric.is_precomputed:
+            graph = search.graph(count)
+        else:
+            among = known if len(first_row) == len(first) else known[first_row][:, first_row]
+            graph = complete_graph(among, search, count)
+        if graph.distances[:, :1].all():
+            break
+        first = first_row[_first_at_distance_zero(graph)][point_of_row]
+    if values is rows:
+        search = NeighborSearch(rows.copy(), metric, exact)
+    return Points(search, first_row, point_of_row), graph
+
+
+def _distinct_values(
+    rows: Rows, metric: Metric, first_row: IndexArray, point_of_row: IndexArray, n_neighbors: int
+) -> Rows:
+    """A copy; but precomputed distances with nothing merged are copied only once that is final."""
+    if not metric.is_precomputed:
+        return rows.copy() if len(first_row) == len(point_of_row) else rows[first_row]
+    if len(first_row) == len(point_of_row):
+        return rows
+    if isinstance(rows, np.ndarray):
+        return rows[np.ix_(first_row, first_row)]
+    return merge_graph(rows, point_of_row, n_neighbors)
+
+
+def _first_at_distance_zero(graph: NeighborGraph) -> IndexArray:
+    """For each point, the first that a chain of zero distances joins it to."""
+    own = np.arange(graph.n_samples, dtype=np.int32)[:, None]
+    links = NeighborGraph(np.where(graph.distances == 0, graph.indices, own), graph.distances)
+    labels = links.component_labels()
+    return np.unique(labels, return_index=True)[1][labels]

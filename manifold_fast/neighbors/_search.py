@@ -47,14 +47,14 @@ class NeighborSearch:
 
     def radius_graph(self, radius: float) -> sp.csr_array:
         """The distances from each row to the others within ``radius``. Zeros are stored."""
-        return self.within(None, radius).sorted_indices()
+        return self.within(None, radius, by_distance=False)
 
     def radius_query(self, queries: Rows, radius: float) -> sp.csr_array:
         """The distances from new rows to the rows within ``radius``. Zeros are stored."""
-        return self.within(queries, radius).sorted_indices()
+        return self.within(queries, radius, by_distance=False)
 
-    def within(self, queries: Rows | None, radius: float) -> sp.csr_array:
-        """As `radius_query`, or `radius_graph` for None, with each row ordered by distance."""
+    def within(self, queries: Rows | None, radius: float, by_distance: bool) -> sp.csr_array:
+        """As `radius_query`, or `radius_graph` for None, with each row by distance or by index."""
         self._check_queries(queries)
         request, skip_self = _native.kernels.Request, queries is None
         length = self._index.space.to_norm(radius)
@@ -68,7 +68,8 @@ class NeighborSearch:
             narrow = offsets.astype(np.int32) if offsets[-1] < 2**31 else offsets
             entries = self._index.space.to_metric(lengths), indices, narrow
             parts.append(sp.csr_array(entries, shape=(n_queries, self.rows.shape[0])))
-        return parts[0] if len(parts) == 1 else sp.vstack(parts, format="csr")
+        found = parts[0] if len(parts) == 1 else sp.vstack(parts, format="csr")
+        return found if by_distance else found.tocsc().tocsr()  # Quicker than sorting each row.
 
     def _nearest(self, queries: Rows | None, n_neighbors: int) -> NeighborGraph:
         n_rows, skip_self = self.rows.shape[0], queries is None
@@ -171,5 +172,5 @@ def neighbor_graph(
     rows, resolved = check_rows(X), Metric.of(metric, metric_params)
     check_count("n_neighbors", n_neighbors, rows.shape[0] - 1, f"n_samples={rows.shape[0]}")
     if resolved.is_precomputed:
-        rows = check_distance_matrix(rows)
+        rows = check_distance_matrix(rows, directed=True)
     return NeighborSearch(rows, resolved, exact).graph(n_neighbors)

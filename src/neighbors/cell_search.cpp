@@ -21,8 +21,8 @@ constexpr Index kMostBatched = 256;
 constexpr Index kBlockSlots = 512;
 // The search around home covers at least this many cells, and this many rows for each neighbour.
 constexpr Index kHomeCells = 3, kHomeRowsPerNeighbor = 4;
-// Measures recall to about 0.001.
-constexpr Index kRecallSample = 512;
+// A sample of this many rows, with this many neighbours in all, measures recall to about 0.001.
+constexpr Index kSampleRows = 512, kSampleNeighbors = 8192;
 constexpr float kVisited = std::numeric_limits<float>::quiet_NaN();
 
 struct CellIndex {
@@ -247,7 +247,8 @@ class CellSearcher final : public Searcher {
 
   // Searches a sample exactly, and notes the reach that each true neighbour needed.
   double reach_for(Index n_neighbors, double recall) const override {
-    const Index n = index_.sketches.size(), n_sampled = std::min(n, kRecallSample);
+    const Index n = index_.sketches.size(),
+                n_sampled = std::min(n, std::max(kSampleRows, kSampleNeighbors / n_neighbors));
     std::vector<std::int32_t> sample(n_sampled), homes(n_sampled);
     Random random(0, 1);
     for (Index i = 0; i < n_sampled; ++i) {

@@ -1,0 +1,139 @@
+"""What the kNN estimators share: the search of their training rows."""
+
+from numbers import Integral
+from typing import Annotated, Any, Literal, TypeAlias
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn import get_config
+from sklearn.utils import Tags
+
+from manifold_fast._input.estimator import Estimator
+from manifold_fast._input.precomputed import check_distance_matrix
+from manifold_fast._input.rows import check_estimator_rows
+from manifold_fast._threads import use_threads
+from manifold_fast._types import Data, FloatArray, IndexArray, MetricName, Range, Rows
+from manifold_fast.neighbors._graph import NeighborGraph, sparse_rows
+from manifold_fast.neighbors._metric import Metric
+from manifold_fast.neighbors._pairwise import check_metric
+from manifold_fast.neighbors._search import NeighborSearch
+
+Algorithm: TypeAlias = Literal["auto", "ball_tree", "kd_tree", "brute", "approximate"]
+Mode: TypeAlias = Literal["distance", "connectivity"]
+Power: TypeAlias = Annotated[float, Range(0, open_low=True)] | None
+
+#: The entries that end every kNN estimator's list of parameters.
+_SEARCH_PARAMETERS = """algorithm : str, default="auto"
+        "approximate" finds at least 99% of the true neighbours, and is faster on many dense rows.
+        "auto", "ball_tree", "kd_tree" and "brute" all mean exact search by the fastest method.
+    leaf_size : int, default=30
+        Has no effect: it picks among scikit-learn's equivalent trees.
+    metric : str or callable, default="minkowski"
+        Any metric that scikit-learn knows, a function of two rows, or "precomputed".
+    p : float, default=2
+        The power of the Minkowski metric.
+    metric_params : dict, optional
+        Further arguments of the metric.
+    n_jobs : int, optional
+        The number of threads. None uses the cores that the process may use.
+    verbose : bool, default=False
+        Whether to show a progress bar."""
+
+
+class NeighborEstimator(Estimator):
+    """Keeps every training row, copies too. A docstring may ask for ``{search_parameters}``."""
+
+    effective_metric_: MetricName
+    effective_metric_params_: dict[str, Any]
+    n_samples_fit_: int
+    _search: NeighborSearch
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__doc__:
+            # From Python 3.13, docstrings have lost their indentation by now.
+            is_indented = "    {search_parameters}" in cls.__doc__
+            entries = _SEARCH_PARAMETERS.replace("\n    ", "\n    " if is_indented else "\n")
+            cls.__doc__ = cls.__doc__.replace("{search_parameters}", entries)
+
+    def _check_rows(self, X: Data, *, reset: bool) -> Rows:
+        name = self.metric if reset else self._search.metric.name
+        return check_estimator_rows(self, X, reset=reset, allow_nan=name == "nan_euclidean")
+
+    def _fit_search(self, rows: Rows) -> None:
+        metric = Metric.of(self.metric, self.metric_params, self.p)
+        self.effective_metric_ = metric.name
+        self.effective_metric_params_ = dict(metric.parameters)
+        self.n_samples_fit_ = rows.shape[0]
+        metric = metric.fitted_to(rows)
+        check_metric(metric, rows)
+        checked = check_distance_matrix(rows, directed=True) if metric.is_precomputed else rows
+        private = rows.copy() if checked is rows else checked
+        self._search = NeighborSearch(private, metric, self.algorithm != "approximate")
+
+    def _neighbors(self, X: Data, n_neighbors: int | None = None) -> NeighborGraph:
+        self._check_fitted()
+        n_neighbors = self.n_neighbors if n_neighbors is None else n_neighbors
+        if not isinstance(n_neighbors, Integral):
+            raise TypeError(
+                f"n_neighbors does not take {type(n_neighbors)} value, enter integer value"
+            )
+        if X is None:
+            self._check_neighbor_count(int(n_neighbors), skip_self=True)
+            with use_threads(self.n_jobs):
+                return self._search.graph(int(n_neighbors))
+        with self._applying(X) as rows:
+            self._check_neighbor_count(int(n_neighbors), skip_self=False)
+            return self._search.query(rows, int(n_neighbors))
+
+    def _check_neighbor_count(self, n_neighbors: int, skip_self: bool) -> None:
+        most = self.n_samples_fit_ - skip_self
+        if n_neighbors <= 0:
+            raise ValueError(f"Expected n_neighbors > 0. Got {n_neighbors}")
+        if n_neighbors > most:
+            raise ValueError(
+                f"Expected n_neighbors {'<' if skip_self else '<='} n_samples_fit, but n_neighbors "
+                f"= {n_neighbors}, n_samples_fit = {self.n_samples_fit_}, so that n_samples = "
+                f"{self.n_samples_fit_} allows between 1 and {most}."
+            )
+
+    def kneighbors(
+        self, X: Data = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> tuple[FloatArray, IndexArray] | IndexArray:
+        """Return the distances and indices of the nearest training rows, or the indices alone.
+
+        They are ordered by distance and then by index. With ``X=None`` the queries are the training
+        rows, each without itself. ``n_neighbors`` defaults to the estimator's.
+        """
+        graph = self._neighbors(X, n_neighbors)
+        indices = graph.indices.astype(np.intp)
+        return (graph.distances, indices) if return_distance else indices
+
+    def kneighbors_graph(
+        self, X: Data = None, n_neighbors: int | None = None, mode: Mode = "connectivity"
+    ) -> sp.csr_matrix:
+        """Return the result of `kneighbors` as a sparse matrix, of ones or of distances."""
+        check_mode(mode)
+        graph = self._neighbors(X, n_neighbors)
+        return graph_output(sparse_rows(graph.indices, graph.distances, self.n_samples_fit_), mode)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.metric == "nan_euclidean"
+        return tags
+
+
+def check_mode(mode: str) -> None:
+    if mode not in ("connectivity", "distance"):
+        raise ValueError(
+            f'Unsupported mode, must be one of "connectivity", or "distance" but got '
+            f'"{mode}" instead'
+        )
+
+
+def graph_output(distances: sp.csr_array, mode: Mode) -> sp.csr_matrix:
+    """Hand over a graph of our own, in the sparse interface that scikit-learn is set to."""
+    if mode == "connectivity":
+        distances.data[:] = 1
+    wants_array = get_config().get("sparse_interface") == "sparray"
+    return distances if wants_array else sp.csr_matrix(distances)

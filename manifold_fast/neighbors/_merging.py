@@ -1,0 +1,71 @@
+"""Merges the rows and columns of precomputed distances, where several rows are one point."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from manifold_fast._types import FloatArray, IndexArray, Rows
+from manifold_fast.neighbors._graph import entry_rows, stored_neighbor_counts
+
+Edges = tuple[IndexArray, IndexArray, FloatArray]
+
+
+def merge_graph(
+    distances: sp.csr_array, point_of_row: IndexArray, n_neighbors: int
+) -> sp.csr_array:
+    """The graph among the points, with ``n_neighbors`` in each row."""
+    n_points = int(point_of_row.max()) + 1
+    starts, ends, lengths = _edges(distances)
+    merged = _least_of((n_points, n_points), (point_of_row[starts], point_of_row[ends], lengths))
+    return _widened(merged, _both_ways(merged), n_neighbors, skip_self=True)
+
+
+def merge_queries(queries: Rows, point_of_row: IndexArray, among: Rows, n_neighbors: int) -> Rows:
+    """The distance from each query to each point: to the nearest of the point's rows."""
+    n_points = among.shape[0]
+    if isinstance(queries, np.ndarray):
+        order = np.argsort(point_of_row, kind="stable")
+        first = np.searchsorted(point_of_row[order], np.arange(n_points))
+        return np.minimum.reduceat(queries[:, order], first, axis=1)
+    starts, ends, lengths = _edges(queries)
+    merged = _least_of((queries.shape[0], n_points), (starts, point_of_row[ends], lengths))
+    if isinstance(among, np.ndarray) or np.diff(queries.indptr).min() < n_neighbors:
+        return merged
+    return _widened(merged, among, n_neighbors, skip_self=False)
+
+
+def _widened(
+    graph: sp.csr_array, steps: sp.csr_array, n_neighbors: int, skip_self: bool
+) -> sp.csr_array:
+    """Make up for the neighbours that copies took up, by paths that go on along ``steps``."""
+    while (is_short := stored_neighbor_counts(graph, skip_self) < n_neighbors).any():
+        short = np.flatnonzero(is_short)
+        starts, middles, lengths = _edges(graph[short])
+        path, ends, onward = _edges(steps[middles])
+        paths = short[starts[path]], ends, lengths[path] + onward
+        wider = _least_of(graph.shape, _edges(graph), paths)
+        if wider.nnz == graph.nnz:
+            raise ValueError(
+                f"After copies are merged, the precomputed graph leaves some rows fewer than "
+                f"n_neighbors={n_neighbors} distinct neighbours. Precompute more, or drop copies."
+            )
+        graph = wider
+    return graph
+
+
+def _edges(graph: sp.csr_array) -> Edges:
+    return entry_rows(graph), graph.indices, graph.data
+
+
+def _both_ways(graph: sp.csr_array) -> sp.csr_array:
+    starts, ends, lengths = _edges(graph)
+    return _least_of(graph.shape, (starts, ends, lengths), (ends, starts, lengths))
+
+
+def _least_of(shape: tuple[int, int], *edges: Edges) -> sp.csr_array:
+    """The graph with the least length that is listed for each pair. Zeros are stored."""
+    starts, ends, lengths = map(np.concatenate, zip(*edges, strict=True))
+    pairs = starts.astype(np.int64) * shape[1] + ends
+    order = np.argsort(pairs, kind="stable")
+    first = np.flatnonzero(np.diff(pairs[order], prepend=-1))
+    least, kept = np.minimum.reduceat(lengths[order], first), order[first]
+    return sp.csr_array((least, (starts[kept], ends[kept])), shape)

@@ -1,0 +1,123 @@
+"""Neighbour search as an estimator."""
+
+from itertools import pairwise
+from typing import Annotated, Any, Self
+
+import numpy as np
+import scipy.sparse as sp
+from numpy.typing import NDArray
+
+from manifold_fast._threads import use_threads
+from manifold_fast._types import Count, Data, IndexArray, MetricName, Range, Verbosity
+from manifold_fast.neighbors._estimator import (
+    Algorithm,
+    Mode,
+    NeighborEstimator,
+    Power,
+    check_mode,
+    graph_output,
+)
+
+
+class NearestNeighbors(NeighborEstimator):
+    """Find the nearest training rows, or all that lie within a radius.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+        The default number of neighbours for `kneighbors`.
+    radius : float, default=1.0
+        The default radius for `radius_neighbors`.
+    {search_parameters}
+
+    Attributes
+    ----------
+    effective_metric_ : str or callable
+        The metric under its plainest name: "euclidean" for Minkowski's with ``p=2``.
+    effective_metric_params_ : dict
+        Its arguments.
+    n_samples_fit_ : int
+        The number of training rows.
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> search = mf.NearestNeighbors(n_neighbors=2).fit([[0.0], [1.0], [3.0]])
+    >>> search.kneighbors([[2.5]])
+    (array([[0.5, 1.5]]), array([[2, 1]]))
+    """
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: Count | None = 5,
+        radius: Annotated[float, Range(0)] | None = 1.0,
+        algorithm: Algorithm = "auto",
+        leaf_size: Count = 30,
+        metric: MetricName = "minkowski",
+        p: Power = 2,
+        metric_params: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.radius = radius
+        self.algorithm = algorithm
+        self.leaf_size = leaf_size
+        self.metric = metric
+        self.p = p
+        self.metric_params = metric_params
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Data, y: Data = None) -> Self:
+        """Keep a copy of the rows of ``X``. ``y`` is not read."""
+        with self._fitting(X) as rows:
+            self._fit_search(rows)
+        return self
+
+    def radius_neighbors(
+        self,
+        X: Data = None,
+        radius: float | None = None,
+        return_distance: bool = True,
+        sort_results: bool = False,
+    ) -> tuple[NDArray[Any], NDArray[Any]] | NDArray[Any]:
+        """Return the distances and indices of the training rows within the radius, or on it.
+
+        Each is an array of arrays, one for each query. With ``X=None`` the queries are the training
+        rows, each without itself. ``sort_results`` orders them by distance rather than by index.
+        The search is always exact.
+        """
+        if sort_results and not return_distance:
+            raise ValueError("return_distance must be True if sort_results is True.")
+        found = self._within(X, radius, sort_results)
+        indices = _split(found.indices.astype(np.intp), found.indptr)
+        return (_split(found.data, found.indptr), indices) if return_distance else indices
+
+    def radius_neighbors_graph(
+        self,
+        X: Data = None,
+        radius: float | None = None,
+        mode: Mode = "connectivity",
+        sort_results: bool = False,
+    ) -> sp.csr_matrix:
+        """Return the result of `radius_neighbors` as a sparse matrix, of ones or of distances."""
+        check_mode(mode)
+        return graph_output(self._within(X, radius, sort_results), mode)
+
+    def _within(self, X: Data, radius: float | None, by_distance: bool) -> sp.csr_array:
+        self._check_fitted()
+        radius = self.radius if radius is None else radius
+        if radius is None or np.ndim(radius) > 0 or not radius >= 0:
+            raise ValueError(f"radius must be one number, at least 0; got {radius!r}.")
+        if X is None:
+            with use_threads(self.n_jobs):
+                return self._search.within(None, radius, by_distance)
+        with self._applying(X) as rows:
+            return self._search.within(rows, radius, by_distance)
+
+
+def _split(values: NDArray[Any], offsets: IndexArray) -> NDArray[Any]:
+    parts = (values[start:end] for start, end in pairwise(offsets.tolist()))
+    return np.fromiter(parts, object, len(offsets) - 1)
