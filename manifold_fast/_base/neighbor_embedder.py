@@ -86,6 +86,10 @@ class NeighborEmbedder(GraphMethod):
         """Stands in for `_embed` when all rows are equal."""
         return np.zeros((1, self.n_components))
 
+    def _component_labels(self, points: Points, graph: NeighborGraph) -> IndexArray:
+        """The piece of the data that each point lies in."""
+        return graph.component_labels()
+
     def _placing_neighbor_count(self) -> int:
         """How many neighbours `_place` is given, where there are that many points."""
         return self._n_fitted_neighbors
@@ -95,7 +99,7 @@ class NeighborEmbedder(GraphMethod):
         self._points = points
         self._n_fitted_neighbors = neighbors.n_neighbors
         self._spacings = np.sort(self._spacing(neighbors)[points.point_of_row])
-        self.component_labels_ = neighbors.component_labels()[points.point_of_row]
+        self.component_labels_ = self._component_labels(points, neighbors)[points.point_of_row]
         layout = (
             self._embed(points, neighbors, y) if len(points) > 1 else self._embed_single_point()
         )
