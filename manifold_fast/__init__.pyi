@@ -11,5 +11,7 @@ from .neighbors._search import neighbor_graph as neighbor_graph
 from .neighbors._transformer import KNeighborsTransformer as KNeighborsTransformer
 from .persistence._archive import load as load
 from .persistence._archive import save as save
+from .stochastic._sne import SNE as SNE
+from .stochastic._tsne import TSNE as TSNE
 
 __version__: str

@@ -28,7 +28,9 @@ def perplexity_neighbor_count(perplexity: Perplexity, n_rows: int) -> int:
     return min(max(int(_NEIGHBORS_PER_PERPLEXITY * largest), 1), n_rows - 1)
 
 
-def conditional_probabilities(distances: FloatArray, perplexity: Perplexity) -> FloatArray:
+def conditional_probabilities(
+    distances: FloatArray, perplexity: Perplexity | FloatArray
+) -> FloatArray:
     """The float32 probabilities p(j|i) for rows of ascending distances. Each row sums to 1.
 
     A row with fewer neighbours than the perplexity is uniform.

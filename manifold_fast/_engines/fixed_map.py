@@ -1,0 +1,41 @@
+"""Places new points on a finished SNE or t-SNE map, each at a minimum of its own row's cost."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any
+
+import numpy as np
+
+from manifold_fast import _native
+from manifold_fast._engines.affinities import conditional_probabilities
+from manifold_fast._types import FloatArray, Shape
+from manifold_fast.neighbors._graph import NeighborGraph
+
+#: The power that stands for the kernel ``exp(-distance**2)``.
+GAUSSIAN = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class FixedMap:
+    """A map with the similarity ``(1 + (distance / unit)**2) ** -power``, or the Gaussian one."""
+
+    coordinates: Annotated[FloatArray, Shape("points", "components")]
+    power: float
+    unit: float
+    exaggeration: float
+    perplexity: float
+
+    def place(self, neighbors: NeighborGraph) -> FloatArray:
+        weights = conditional_probabilities(neighbors.distances, self.perplexity)
+        weights *= self.exaggeration
+        placed = np.empty((neighbors.n_samples, self.coordinates.shape[1]), np.float32)
+        self._placer.place(neighbors.indices, weights, placed)
+        return placed.astype(np.float64) * self.unit
+
+    @cached_property
+    def _placer(self) -> Any:
+        layout = np.ascontiguousarray(self.coordinates / self.unit, np.float32)
+        return _native.kernels.Placer(layout, self.power)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_placer"}

@@ -1,0 +1,106 @@
+"""t-SNE's cost and the forces that make up its gradient."""
+
+from dataclasses import dataclass
+from math import log, sqrt
+from typing import Self
+
+import numpy as np
+import scipy.sparse as sp
+
+from manifold_fast import _native
+from manifold_fast._engines.graphs import inverse_order
+from manifold_fast._types import FloatArray, IndexArray
+
+# The angle and the mesh spacing at which the cost is measured: its error is below 0.001.
+_MEASURING_ANGLE = 0.15
+_MEASURING_SPACING = 0.5
+
+
+@dataclass(frozen=True)
+class StudentKernel:
+    """The similarity ``(1 + (distance / unit)**2) ** -power`` of two points of the map."""
+
+    power: float
+    unit: float
+
+    @classmethod
+    def of(cls, dof: float | None, n_components: int) -> Self:
+        """Kobak's kernel for a given ``dof``, and otherwise van der Maaten's for the dimension."""
+        if dof is not None:
+            return cls(power=float(dof), unit=sqrt(dof))
+        dof = max(n_components - 1, 1)
+        return cls(power=(dof + 1) / 2, unit=sqrt(dof))
+
+
+@dataclass(frozen=True)
+class Approximation:
+    """What a step may leave out. With all three at zero the gradient is exact."""
+
+    #: Cells of the tree that look narrower than this act as one point.
+    angle: float = 0.0
+    #: The widest spacing of a mesh. Above zero, the cheapest of mesh, tree and exact sum is used.
+    spacing: float = 0.0
+    #: Edges lighter than this are sampled.
+    lightest: float = 0.0
+
+
+class StudentCost:
+    """KL(P || Q) of a layout. P is ``affinity`` over the number of points, and is symmetric.
+
+    Layouts here are float32, in the kernel's unit, with the points in ``order``.
+    """
+
+    def __init__(
+        self,
+        affinity: sp.csr_array,
+        order: IndexArray,
+        kernel: StudentKernel,
+        approximation: Approximation,
+        n_components: int,
+    ) -> None:
+        self.kernel = kernel
+        self._approximation = approximation
+        self._order, self._places = order, inverse_order(order)
+        self._edges = _native.sparse_parts(affinity)
+        self._forces = _native.kernels.StudentForces(
+            *self._edges, order, approximation.lightest, kernel.power
+        )
+        self.pull = np.empty((len(order), n_components), np.float32)
+        self.push = np.empty_like(self.pull)
+        self.stiffness = np.empty(len(order), np.float32)
+
+    def to_layout(self, coordinates: FloatArray) -> FloatArray:
+        return (coordinates.take(self._order, axis=0) / self.kernel.unit).astype(np.float32)
+
+    def to_coordinates(self, layout: FloatArray) -> FloatArray:
+        return layout.take(self._places, axis=0) * self.kernel.unit
+
+    @property
+    def gradient_scale(self) -> float:
+        """The gradient is this times ``pull - push_share * push``."""
+        return 4 * self.kernel.power / len(self._order)
+
+    def update_forces(self, layout: FloatArray) -> float:
+        """Set `pull`, `push` and `stiffness`, and return ``push_share``."""
+        return self._evaluate(layout, self._approximation.angle, self._approximation.spacing)
+
+    def divergence(self, layout: FloatArray) -> float:
+        """The cost, on all the affinities and more accurately than a step needs it."""
+        angle = min(self._approximation.angle, _MEASURING_ANGLE)
+        push_share = self._evaluate(layout, angle, _MEASURING_SPACING)
+        points = layout.take(self._places, axis=0)
+        edge_terms = _native.kernels.edge_divergence(*self._edges, points, self.kernel.power)
+        return max(edge_terms / len(layout) - log(push_share), 0.0)
+
+    def gradient(self, layout: FloatArray, exaggeration: float = 1) -> FloatArray:
+        """The gradient that a step would follow, by coordinates in the user's unit."""
+        push_share = self.update_forces(layout)
+        forces = exaggeration * self.pull.astype(np.float64) - push_share * self.push
+        return forces * (self.gradient_scale / self.kernel.unit)
+
+    def _evaluate(self, layout: FloatArray, angle: float, spacing: float) -> float:
+        narrowing = sqrt(max(self.kernel.power, 1))
+        total = self._forces.evaluate(
+            layout, angle, spacing / narrowing, self.pull, self.stiffness, self.push
+        )
+        return len(layout) / max(total, 1e-25)  # Keeps the share within single precision.

@@ -1,0 +1,101 @@
+// Targets sit in the lanes and sources are broadcast, so one loop serves every dimension, for the
+// exact sum and for the lists of the tree.
+#include "layout/sne/repulsion.hpp"
+
+#include "base/parallel.hpp"
+#include "layout/sne/point_lanes.hpp"
+#include "layout/sne/similarity.hpp"
+
+namespace mf::sne {
+namespace {
+
+// Rows that begin with a position and end with a mass.
+using Sources = ConstMatrix<float>;
+
+// Pushes the sources from `first` on, one to a lane. Returns each one's sum of similarities.
+template <int D, class Raise>
+Floats push_lanes(Sources sources, Index first, Raise raise, PointLanes<D>& result) {
+  const Index dimension = std::ssize(result);
+  auto targets = zero_lanes<D>(dimension), difference = targets, sums = targets;
+  for (Index axis = 0; axis < dimension; ++axis) {
+    float values[kWidth];
+    for (int lane = 0; lane < kWidth; ++lane) {
+      values[lane] = sources(std::min(first + lane, sources.rows - 1), axis);
+    }
+    targets[axis] = load(values);
+  }
+  Floats total(0);
+  const auto add = [&](Index j, Floats mass) {
+    const float* source = sources.row(j);
+    const Floats closeness =
+        invert(subtract(targets, [&](Index axis) { return source[axis]; }, difference, 1));
+    const Floats similarity = mass * raise(closeness);
+    total += similarity;
+    add_scaled(sums, similarity * closeness, difference);
+  };
+  const auto mass = [&](Index j) { return Floats(sources(j, sources.columns - 1)); };
+  const Index last = std::min(first + kWidth, sources.rows);
+  for (Index j = 0; j < first; ++j) add(j, mass(j));
+  for (Index j = first; j < last; ++j) {
+    add(j, xsimd::select(lane_numbers() == static_cast<float>(j - first), Floats(0), mass(j)));
+  }
+  for (Index j = last; j < sources.rows; ++j) add(j, mass(j));
+  result = sums;
+  return total;
+}
+
+// Which point each source is.
+struct Numbering {
+  const Tree* tree = nullptr;
+  Index first = 0;
+
+  Index operator()(Index j) const { return tree ? tree->point_at(first + j) : j; }
+};
+
+// Pushes the sources from `begin` to `end`.
+double push_sources(Sources sources, Index begin, Index end, float power, Numbering number,
+                    Matrix<float> push) {
+  return with_dimension(push.columns, [&]<int D> {
+    auto sums = zero_lanes<D>(push.columns);
+    double total = 0;
+    for (Index first = begin; first < end; first += kWidth) {
+      const Floats totals =
+          with_power(power, [&](auto raise) { return push_lanes<D>(sources, first, raise, sums); });
+      total += sum_first(totals, end - first);
+      scatter_points<D>(sums, end - first, [&](int lane) { return number(first + lane); }, push);
+    }
+    return total;
+  });
+}
+
+}  // namespace
+
+double push_exactly(ConstMatrix<float> layout, float power, Matrix<float> push) {
+  Buffer<float> storage(layout.rows * (layout.columns + 1), 1);
+  const Matrix<float> sources(storage.data(), layout.rows, layout.columns + 1);
+  for (Index i = 0; i < layout.rows; ++i) {
+    for (Index axis = 0; axis < layout.columns; ++axis) sources(i, axis) = layout(i, axis);
+  }
+  const Index chunk_size = round_up(chunk_size_for(layout.rows), kWidth);
+  return parallel_sum(layout.rows, chunk_size, [&](Index begin, Index end) {
+    return push_sources(sources, begin, end, power, Numbering{}, push);
+  });
+}
+
+double push_by_tree(const Tree& tree, float angle, float power, Matrix<float> push) {
+  constexpr Index kGroupsPerChunk = 8;
+  return parallel_sum(std::ssize(tree.groups()), kGroupsPerChunk, [&](Index begin, Index end) {
+    std::vector<Source> list;
+    double total = 0;
+    for (const Tree::Group& group : std::span(tree.groups()).subspan(begin, end - begin)) {
+      tree.list_sources(group, angle, list);
+      const Sources sources(reinterpret_cast<const float*>(list.data()), std::ssize(list),
+                            sizeof(Source) / sizeof(float));
+      total += push_sources(sources, 0, group.end - group.begin, power,
+                            Numbering{&tree, group.begin}, push);
+    }
+    return total;
+  });
+}
+
+}  // namespace mf::sne
