@@ -23,6 +23,7 @@ from support.estimators import (
     make,
     neighbor_overlap,
     outcome,
+    sheet_components,
 )
 
 BASELINE = CASES["baseline"]()[0]
@@ -41,7 +42,8 @@ def run(kind, case, y=None):
 
 @each_neighbor_embedder
 def test_the_control_keeps_neighbours_together(kind):
-    assert neighbor_overlap(BASELINE, control(kind)) > 0.55
+    Y = outcome(make(kind, n_components=sheet_components(kind)), BASELINE, LABELS)
+    assert neighbor_overlap(BASELINE, Y) > 0.55
 
 
 @each_estimator
@@ -186,10 +188,11 @@ def test_an_outlier_leaves_the_other_points_alone(kind, case):
 @each_neighbor_embedder_with_a_metric
 @pytest.mark.parametrize("case", ["cosine_ok", "cosine_near_parallel"])
 def test_cosine_ignores_the_length_of_rows(kind, case):
-    X, result = run(kind, case)
+    X, settings = CASES[case]()[0], {"metric": "cosine", "n_components": sheet_components(kind)}
+    result = outcome(make(kind, **settings), X)
     clean = X.astype(np.float64)
     stretched = clean * np.random.default_rng(0).uniform(0.1, 10, (len(X), 1))
-    reference = outcome(make(kind, metric="cosine"), stretched)
+    reference = outcome(make(kind, **settings), stretched)
     assert_same_result(kind, result, reference, clean, metric="cosine")
     assert neighbor_overlap(clean, result, metric="cosine") > 0.5
 

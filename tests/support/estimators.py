@@ -39,6 +39,9 @@ ITERATIVE = {"TSNE", "SNE", "UMAP", "LargeVis", "MaximumVarianceUnfolding"}
 #: Methods that start k-means from rows drawn by their position.
 ORDER_DEPENDENT = {"ManifoldCharting", "SpectralClustering"}
 STOCHASTIC = {"TSNE", "SNE", "UMAP", "LargeVis"}
+#: Methods whose axes are vibration modes. On a 2 x 1 sheet the second may well be an overtone
+#: of the long side, so it takes three to be sure of both sides.
+HARMONIC = {"SpectralEmbedding", "DiffusionMap"}
 #: Methods that must leave the other points as they were when an outlier is added.
 LOCAL = STOCHASTIC | {
     "LocallyLinearEmbedding",
@@ -66,6 +69,11 @@ def make(kind, **overrides):
     """An instance with the suite's settings, less those that the class does not have."""
     settings = COMMON_SETTINGS | SETTINGS.get(kind.__name__, {}) | overrides
     return kind(**{name: value for name, value in settings.items() if takes(kind, name)})
+
+
+def sheet_components(kind):
+    """How many coordinates it takes to lay a sheet out."""
+    return 3 if kind.__name__ in HARMONIC else 2
 
 
 def is_supervised(kind):
