@@ -15,3 +15,12 @@ from .stochastic._sne import SNE as SNE
 from .stochastic._tsne import TSNE as TSNE
 
 __version__: str
+from .local._charting import ManifoldCharting as ManifoldCharting
+from .local._hessian import HessianEigenmaps as HessianEigenmaps
+from .local._lle import LocallyLinearEmbedding as LocallyLinearEmbedding
+from .local._lle import locally_linear_embedding as locally_linear_embedding
+from .local._ltsa import LTSA as LTSA
+from .spectral._clustering import SpectralClustering as SpectralClustering
+from .spectral._diffusion_map import DiffusionMap as DiffusionMap
+from .spectral._laplacian_eigenmaps import SpectralEmbedding as SpectralEmbedding
+from .spectral._laplacian_eigenmaps import spectral_embedding as spectral_embedding

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast._engines.pieces import members_of_pieces, number_by_first_point, piece_offsets
+from manifold_fast._engines.pieces import members_of_pieces, number_by_first_point
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
 from manifold_fast._linalg.lanczos import fix_signs, operator_eigenpairs
 from manifold_fast._linalg.sparse_operators import SymmetricOperator
@@ -30,12 +30,8 @@ class Spectrum(NamedTuple):
     vectors: FloatArray  # (points, count)
 
     def shares(self) -> FloatArray:
-        """For each point, as a column, its piece's share of all points."""
-        return (np.bincount(self.labels) / len(self.labels))[self.labels, None]
-
-    def offsets(self, layout: FloatArray) -> FloatArray:
-        """For each point, the shift that lays its piece apart."""
-        return piece_offsets(layout, self.labels)[self.labels]
+        """Each piece's share of the points. Scaling by it gives all points about equal areas."""
+        return np.bincount(self.labels) / len(self.labels)
 
 
 def laplacian_eigenpairs(
@@ -80,6 +76,30 @@ def spectrum_of_pieces(
                 part, found, normalized=normalized, solver=solver
             )
     return Spectrum(labels, values, vectors)
+
+
+def graph_eigenvectors(
+    affinity: Rows,
+    count: int,
+    *,
+    labels: IndexArray | None = None,
+    normalized: bool = True,
+    solver: Solver = _DEFAULT_SOLVER,
+) -> FloatArray:
+    """The lowest eigenvectors of the whole graph: the pieces' indicators, largest first, and on."""
+    labels = affinity_pieces(affinity, faint=0) if labels is None else labels
+    sizes = np.bincount(labels)
+    volumes = np.bincount(labels, degrees_of(affinity)) if normalized else sizes
+    marked = np.argsort(-sizes, kind="stable")[:count]
+    indicators = (labels[:, None] == marked) / np.sqrt(np.where(volumes > 0, volumes, 1)[marked])
+    if (rest := count - len(marked)) == 0:
+        return indicators
+    _, values, vectors = spectrum_of_pieces(
+        affinity, rest, labels=labels, normalized=normalized, solver=solver
+    )
+    values[np.arange(rest) >= sizes[:, None] - 1] = np.inf
+    pieces, ranks = np.divmod(np.argsort(values, axis=None, kind="stable")[:rest], rest)
+    return np.hstack([indicators, vectors[:, ranks] * (labels[:, None] == pieces)])
 
 
 def extension_gains(values: FloatArray) -> FloatArray:

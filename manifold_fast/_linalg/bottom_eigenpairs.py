@@ -94,7 +94,7 @@ def bottom_eigenpairs(
         residual = min(residual, result.residual)
     raise refusal or ConvergenceError(
         f"The eigensolver did not converge: its relative residual is {residual:.1e}, and the "
-        f"tolerance is {solver.tol:.1e}. Raise max_iter or tol, or change n_neighbors."
+        f"tolerance is {solver.tol:.1e}. Raise it, or change n_neighbors."
     )
 
 

@@ -1,0 +1,164 @@
+"""Finds the coordinates that agree best with what each neighbourhood says by itself.
+
+A patch is a point and then its k neighbours. A method's rule gives vectors v on each patch, and
+the embedding minimises the sum of (v · y)²: the lowest eigenvectors of a sparse matrix.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse as sp
+
+from manifold_fast import _native
+from manifold_fast._engines.collapse import (
+    LEAST_POINTS,
+    SPARE_AXES,
+    CollapseError,
+    is_collapsed,
+    sound_axes,
+)
+from manifold_fast._engines.graphs import symmetrize
+from manifold_fast._engines.neighborhoods import gram_blocks, small_eigenpairs
+from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
+from manifold_fast._linalg.lanczos import fix_signs
+from manifold_fast._linalg.sparse_operators import SymmetricOperator
+from manifold_fast._progress import progress
+from manifold_fast._types import FloatArray, IndexArray
+from manifold_fast.neighbors._graph import NeighborGraph
+from manifold_fast.neighbors._points import Points
+
+# A direction with less of a patch's variance than this is rounding, in single precision too.
+_NO_EXTENT = 1e-11
+# The weights of the Laplacian in turn, relative to the alignment matrix, in a repair.
+_TENSIONS = (0.0, 0.01, 0.1, 1.0)
+
+
+class Aligned(NamedTuple):
+    #: Orthonormal, centred columns.
+    vectors: FloatArray
+    #: The objective at those vectors.
+    error: float
+
+
+@dataclass(frozen=True, eq=False)
+class Patches:
+    """The neighbourhoods of ``members``, which list no other points."""
+
+    points: Points
+    members: IndexArray
+    neighbors: NeighborGraph
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    @cached_property
+    def indices(self) -> IndexArray:
+        """Each patch's points, numbered among the members."""
+        indices = self.neighbors.indices
+        if len(self) < len(self.points):
+            indices = np.searchsorted(self.members, indices)
+        return np.column_stack([np.arange(len(self), dtype=np.int32), indices]).astype(np.int32)
+
+    @property
+    def radii(self) -> FloatArray:
+        return self.neighbors.distances[:, -1]
+
+    def map(self, rule: Callable[[FloatArray], FloatArray]) -> FloatArray:
+        """Apply a function to stacks of Gram matrices of the differences from each centre."""
+        results = []
+        with progress("Neighbourhoods", len(self)) as advance:
+            for _, grams in gram_blocks(self.points, self.neighbors, self.members):
+                results.append(rule(grams))
+                advance(len(grams))
+        return np.concatenate(results)
+
+    def matrix(self, values: FloatArray) -> sp.csr_array:
+        """The square matrix with one vector on each patch as its rows."""
+        offsets = np.arange(len(self) + 1) * self.indices.shape[1]
+        return sp.csr_array((values.ravel(), self.indices.flatten(), offsets), (len(self),) * 2)
+
+    def align(self, vectors: FloatArray, *, complement: bool = False) -> sp.csr_array:
+        """Sum ``VᵀV``, or ``I - VᵀV``, over patches. V, of shape (count, k + 1), is a patch's."""
+        n = len(self)
+        offsets = np.empty(n + 1, np.int64)
+        alignment = _native.kernels.Alignment(self.indices, offsets)
+        columns, values = np.empty(offsets[-1], np.int32), np.empty(offsets[-1])
+        alignment.assemble(
+            np.ascontiguousarray(vectors).reshape(n, -1), complement, columns, values
+        )
+        if offsets[-1] < 2**31:  # SciPy would otherwise widen the columns to match.
+            offsets = offsets.astype(np.int32)
+        return sp.csr_array((values, columns, offsets), shape=(n, n))
+
+    def collapse_in(self, layout: FloatArray) -> bool:
+        is_telling = len(self.points) >= LEAST_POINTS
+        return is_telling and is_collapsed(layout, self.radii)
+
+    def refuse_collapse(self, layout: FloatArray) -> None:
+        if len(self) >= LEAST_POINTS and self.collapse_in(layout):
+            raise CollapseError("Change n_neighbors, remove outliers, or use SpectralEmbedding.")
+
+
+def solve_alignment(patches: Patches, matrix: sp.csr_array, count: int, solver: Solver) -> Aligned:
+    """The lowest eigenvectors apart from the constant, repaired if they have collapsed."""
+    operator = SymmetricOperator(matrix, np.ones(len(patches)))
+    values, vectors = bottom_eigenpairs(operator, count, solver)
+    if patches.collapse_in(vectors):
+        return repair_collapse(patches, matrix, count, solver)
+    return Aligned(vectors, values.sum())
+
+
+def repair_collapse(patches: Patches, matrix: sp.csr_array, count: int, solver: Solver) -> Aligned:
+    """Make it costly to move a few points alone.
+
+    A point that the patches hardly constrain moves almost for free, so each point's share of the
+    variance is first weighted by its diagonal entry. A few points may also swing together, so the
+    graph's Laplacian is then added, in the least amount that holds them.
+    """
+    neighbors = patches.indices[:, 1:]
+    links = symmetrize(neighbors, np.ones(neighbors.shape), "mean")
+    laplacian = sp.diags_array(links.sum(axis=1), format="csr") - links
+    laplacian *= matrix.trace() / laplacian.trace()
+    for tension in _TENSIONS:
+        # A hint of it keeps a point that no patch constrains from a zero mass.
+        stiffened = matrix + max(tension, _NO_EXTENT) * laplacian
+        roots = np.sqrt(stiffened.diagonal())
+        scales = sp.diags_array(1 / roots, format="csr")
+        operator = SymmetricOperator(scales @ stiffened @ scales, roots)
+        spare = SPARE_AXES if tension == _TENSIONS[-1] else 0
+        vectors = scales @ bottom_eigenpairs(operator, count + spare, solver)[1]
+        if spare:
+            vectors = vectors[:, sound_axes(vectors, count, patches.radii)]
+        vectors = fix_signs(np.linalg.qr(vectors - vectors.mean(axis=0))[0])
+        if not patches.collapse_in(vectors):
+            break
+    patches.refuse_collapse(vectors)
+    return Aligned(vectors, np.sum(vectors * (matrix @ vectors)))
+
+
+def affine_basis(grams: FloatArray, n_components: int) -> FloatArray:
+    """Orthonormal rows on each patch: the constant, and then its leading principal coordinates.
+
+    Coordinates that a patch does not have are zero.
+    """
+    n, k, _ = grams.shape
+    count = min(n_components, k)
+    # Moving the origin from the centre to the mean, in an orthonormal basis of centred vectors.
+    basis = np.linalg.qr(np.column_stack([np.ones(k + 1), np.eye(k + 1)[:, 1:]]))[0][:, 1:]
+    centred = basis[1:].T @ (grams.reshape(-1, k) @ basis[1:]).reshape(n, k, k)
+    variances, axes = small_eigenpairs(centred, count)
+    axes[variances <= _NO_EXTENT * variances[:, :1]] = 0
+    result = np.zeros((n, 1 + n_components, k + 1))
+    result[:, 0] = 1 / np.sqrt(k + 1)
+    result[:, 1 : 1 + count] = (axes.reshape(-1, k) @ basis.T).reshape(n, count, k + 1)
+    return result
+
+
+def orthonormalize(vectors: FloatArray) -> FloatArray:
+    """Gram-Schmidt on each patch's rows. A row that depends on earlier ones becomes zero."""
+    vectors = np.ascontiguousarray(vectors)
+    _native.kernels.orthonormalize_vectors(vectors.reshape(len(vectors), -1), vectors.shape[2])
+    return vectors

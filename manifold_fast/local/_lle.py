@@ -1,0 +1,212 @@
+"""Locally linear embedding (Roweis and Saul, 2000), and its variants."""
+
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from manifold_fast._engines.alignment import Aligned, Patches
+from manifold_fast._input.parameters import public_function
+from manifold_fast._linalg.bottom_eigenpairs import Solver
+from manifold_fast._types import (
+    Count,
+    Data,
+    FloatArray,
+    Mask,
+    MetricName,
+    NonNegative,
+    Seed,
+    Verbosity,
+)
+from manifold_fast.local import _rules
+from manifold_fast.local._base import EigenSolver, LocalEmbedder
+from manifold_fast.neighbors._graph import NeighborGraph
+from manifold_fast.neighbors._nearest_neighbors import NearestNeighbors
+
+Method: TypeAlias = Literal["standard", "hessian", "modified", "ltsa"]
+
+
+class LocallyLinearEmbedding(LocalEmbedder):
+    """Locally linear embedding.
+
+    Each point is written as a mix of its neighbours, and the embedding keeps those mixes.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+        The neighbours of each point, not counting itself.
+    n_components : int, default=2
+        The number of coordinates.
+    reg : float, default=1e-3
+        The share of a neighbourhood's total variance that regularises the mixing weights, in the
+        standard and modified methods and in `transform`.
+    eigen_solver : {"auto", "arpack", "dense"}, default="auto"
+        What is tried first: the cheapest way for this graph, a sparse factorisation, or LAPACK.
+        All give the same result.
+    tol : float, default=1e-6
+        The eigenvectors' residuals, relative to the eigenvalues.
+    max_iter : int, default=100
+        The most rounds of each iterative eigensolver.
+    method : {"standard", "hessian", "modified", "ltsa"}, default="standard"
+        "modified" keeps several mixes for each point. "ltsa" is `LTSA`, and "hessian" is
+        `HessianEigenmaps`.
+    hessian_tol : float, default=1e-4
+        scikit-learn divides the Hessian estimators by their sums where those exceed this. The sums
+        are zero, so every value gives the same result.
+    modified_tol : float, default=1e-12
+        The modified method skips a reflection whose normal is no longer than this.
+    neighbors_algorithm : {"auto", "brute", "kd_tree", "ball_tree"}, default="auto"
+        Passed to ``nbrs_``. The search is exact, so all give the same result.
+    metric : str or callable, default="euclidean"
+        Picks the neighbours. Their geometry comes from the distances if this is "precomputed",
+        from rows of unit length if it is "cosine", and otherwise from the rows as they are.
+    metric_params : dict, optional
+        Further arguments of the metric.
+    random_state : int or RandomState, optional
+        Seeds the eigensolver's start, which moves the result by about ``tol``.
+    n_jobs : int, optional
+        The number of threads. By default, all the usable cores.
+    verbose : bool, default=False
+        Whether to show progress.
+
+    Attributes
+    ----------
+    embedding_ : array of shape (n_samples, n_components)
+        Orthonormal columns, if the neighbour graph is connected.
+    reconstruction_error_ : float
+        The objective at the embedding.
+    component_labels_ : array of shape (n_samples,)
+        The piece of the neighbour graph that each row was embedded with.
+    nbrs_ : NearestNeighbors
+        A search of the training rows, which is built each time that it is read.
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> from sklearn.datasets import make_swiss_roll
+    >>> X, position = make_swiss_roll(1000, random_state=0)
+    >>> model = mf.LocallyLinearEmbedding(n_neighbors=12, method="modified").fit(X[:900])
+    >>> model.transform(X[900:]).shape
+    (100, 2)
+    """
+
+    def __init__(
+        self,
+        *,
+        n_neighbors: Count = 5,
+        n_components: Count = 2,
+        reg: NonNegative = 1e-3,
+        eigen_solver: EigenSolver = "auto",
+        tol: NonNegative = 1e-6,
+        max_iter: Count = 100,
+        method: Method = "standard",
+        hessian_tol: NonNegative = 1e-4,
+        modified_tol: NonNegative = 1e-12,
+        neighbors_algorithm: Literal["auto", "brute", "kd_tree", "ball_tree"] = "auto",
+        metric: MetricName = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.n_components = n_components
+        self.reg = reg
+        self.eigen_solver = eigen_solver
+        self.tol = tol
+        self.max_iter = max_iter
+        self.method = method
+        self.hessian_tol = hessian_tol
+        self.modified_tol = modified_tol
+        self.neighbors_algorithm = neighbors_algorithm
+        self.metric = metric
+        self.metric_params = metric_params
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @property
+    def nbrs_(self) -> NearestNeighbors:
+        rows = self._points.point_of_row
+        metric, values = self._points.metric, self._points.values[rows]
+        return NearestNeighbors(
+            n_neighbors=self.n_neighbors,
+            algorithm=self.neighbors_algorithm,
+            metric=metric.name,
+            metric_params=metric.parameters or None,
+            n_jobs=self.n_jobs,
+        ).fit(values[:, rows] if metric.is_precomputed else values)
+
+    def _least_neighbors(self) -> int:
+        return {
+            "standard": 1,
+            "modified": self.n_components,
+            "ltsa": self.n_components + 1,
+            "hessian": _rules.least_hessian_neighbors(self.n_components),
+        }[self.method]
+
+    def _strays(self, graph: NeighborGraph) -> Mask:
+        if self.method == "standard":  # One mix puts no strain on the neighbours that it mixes.
+            return np.zeros(graph.n_samples, bool)
+        return super()._strays(graph)
+
+    def _embed_piece(self, patches: Patches, n_components: int) -> Aligned:
+        solver = Solver.of(self.eigen_solver, self.tol, self.random_state, self.max_iter)
+        problem = patches, n_components, solver
+        match self.method:
+            case "standard":
+                return _rules.standard_lle(*problem, self.reg)
+            case "modified":
+                return _rules.modified_lle(*problem, self.reg, self.modified_tol)
+            case "ltsa":
+                return _rules.ltsa(*problem)
+            case "hessian":
+                return _rules.hessian_eigenmaps(*problem)
+
+
+@public_function
+def locally_linear_embedding(
+    X: Data,
+    *,
+    n_neighbors: Count,
+    n_components: Count,
+    reg: NonNegative = 1e-3,
+    eigen_solver: EigenSolver = "auto",
+    tol: NonNegative = 1e-6,
+    max_iter: Count = 100,
+    method: Method = "standard",
+    hessian_tol: NonNegative = 1e-4,
+    modified_tol: NonNegative = 1e-12,
+    random_state: Seed = None,
+    n_jobs: int | None = None,
+) -> tuple[FloatArray, float]:
+    """Embed the rows of ``X`` with `LocallyLinearEmbedding`, which describes the parameters.
+
+    Returns
+    -------
+    embedding : array of shape (n_samples, n_components)
+    squared_error : float
+        The objective at the embedding.
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> from sklearn.datasets import make_swiss_roll
+    >>> X, position = make_swiss_roll(500, random_state=0)
+    >>> embedding, error = mf.locally_linear_embedding(X, n_neighbors=10, n_components=2)
+    >>> embedding.shape, error < 1e-6
+    ((500, 2), True)
+    """
+    model = LocallyLinearEmbedding(
+        n_neighbors=n_neighbors,
+        n_components=n_components,
+        reg=reg,
+        eigen_solver=eigen_solver,
+        tol=tol,
+        max_iter=max_iter,
+        method=method,
+        hessian_tol=hessian_tol,
+        modified_tol=modified_tol,
+        random_state=random_state,
+        n_jobs=n_jobs,
+    ).fit(X)
+    return model.embedding_, model.reconstruction_error_

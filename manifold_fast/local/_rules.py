@@ -1,0 +1,109 @@
+"""What each method asks of a neighbourhood."""
+
+from functools import partial
+
+import numpy as np
+
+from manifold_fast._engines.alignment import (
+    Aligned,
+    Patches,
+    affine_basis,
+    orthonormalize,
+    repair_collapse,
+    solve_alignment,
+)
+from manifold_fast._engines.barycentric import weights_from_grams
+from manifold_fast._engines.neighborhoods import small_eigenpairs
+from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
+from manifold_fast._linalg.sparse_operators import SquaredOperator
+from manifold_fast._types import FloatArray, Mask
+from manifold_fast.local._partition import open_closed_classes
+from manifold_fast.neighbors._graph import NeighborGraph
+
+
+def standard_lle(patches: Patches, count: int, solver: Solver, ridge: float) -> Aligned:
+    """Each point is the mix of its neighbours that rebuilds it in the data."""
+    local = NeighborGraph(patches.indices[:, 1:], patches.neighbors.distances)
+    opened, has_one_class = open_closed_classes(local)
+    if opened is not local:
+        neighbors = NeighborGraph(patches.members[opened.indices], opened.distances)
+        patches = Patches(patches.points, patches.members, neighbors)
+    weights = patches.map(partial(weights_from_grams, ridge=ridge))
+    residuals = np.column_stack([np.ones(len(weights)), -weights])
+    if not has_one_class:
+        return solve_alignment(patches, patches.align(residuals[:, None]), count, solver)
+    operator = SquaredOperator(patches.matrix(residuals), np.ones(len(patches)))
+    values, vectors = bottom_eigenpairs(operator, count, solver)
+    if patches.collapse_in(vectors):
+        return repair_collapse(patches, patches.align(residuals[:, None]), count, solver)
+    return Aligned(vectors, values.sum())
+
+
+def modified_lle(
+    patches: Patches, count: int, solver: Solver, ridge: float, tolerance: float
+) -> Aligned:
+    """Each point is rebuilt by several mixes, one for each nearly null direction of its patch."""
+    k = patches.neighbors.n_neighbors
+
+    def decompose(grams: FloatArray) -> FloatArray:
+        values, vectors = small_eigenpairs(grams, k)
+        extras = np.stack([np.maximum(values, 0), weights_from_grams(grams, ridge)], axis=1)
+        return np.concatenate([extras, vectors], axis=1)
+
+    parts = patches.map(decompose)
+    values, weights, vectors = parts[:, 0], parts[:, 1], parts[:, 2:]
+    is_null = _nearly_null(values, count)
+    vectors *= is_null[:, :, None]
+
+    # A reflection gives all the null vectors one sum, and the best weights make up the rest of 1.
+    sums = vectors @ np.ones(k)
+    common_sum = np.sqrt((sums**2).sum(axis=1) / is_null.sum(axis=1))[:, None]
+    normals = common_sum * is_null - sums
+    lengths = np.linalg.norm(normals, axis=1, keepdims=True)
+    normals /= np.where(lengths > tolerance, lengths, np.inf)
+    left = np.stack([2 * normals, (common_sum - 1) * is_null], axis=2)
+    right = np.concatenate([normals[:, None] @ vectors, weights[:, None]], axis=1)
+    residuals = np.concatenate([1.0 * is_null[:, :, None], left @ right - vectors], axis=2)
+    return solve_alignment(patches, patches.align(residuals[:, is_null.any(axis=0)]), count, solver)
+
+
+def _nearly_null(values: FloatArray, count: int) -> Mask:
+    """The last directions, which hold less than a typical patch has beyond its first ``count``."""
+    rounding = 1e-13
+    tails = np.cumsum(values[:, ::-1], axis=1)[:, ::-1]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratios = tails / (tails[:, :1] - tails)
+    typical = np.median(ratios[:, min(count, values.shape[1] - 1)])
+    is_null = ratios < max(typical, rounding)
+    is_null[:, -1] = True
+    return is_null
+
+
+def ltsa(patches: Patches, count: int, solver: Solver) -> Aligned:
+    """The embedding is an affine function of each patch's tangent coordinates."""
+    basis = patches.map(partial(affine_basis, n_components=count))
+    return solve_alignment(patches, patches.align(basis, complement=True), _rank(basis), solver)
+
+
+def hessian_eigenmaps(patches: Patches, count: int, solver: Solver) -> Aligned:
+    """The embedding has no quadratic part in each patch's tangent coordinates."""
+    if patches.neighbors.n_neighbors <= least_hessian_neighbors(count):
+        return ltsa(patches, count, solver)  # Nothing but quadratics is left of such a patch.
+    basis = patches.map(partial(affine_basis, n_components=count))
+    if _rank(basis) == 1:
+        # One constraint a patch cannot fix a curve, since patches on it often hold the same points.
+        return solve_alignment(patches, patches.align(basis, complement=True), 1, solver)
+    first, second = np.triu_indices(count)
+    products = basis[:, 1 + first] * basis[:, 1 + second]
+    estimators = orthonormalize(np.concatenate([basis, products], axis=1))[:, 1 + count :]
+    return solve_alignment(patches, patches.align(estimators), _rank(basis), solver)
+
+
+def least_hessian_neighbors(n_components: int) -> int:
+    """A patch needs as many points as a quadratic function has coefficients."""
+    return n_components * (n_components + 3) // 2
+
+
+def _rank(basis: FloatArray) -> int:
+    """How many tangent coordinates any patch has."""
+    return max(int(basis[:, 1:].any(axis=(0, 2)).sum()), 1)

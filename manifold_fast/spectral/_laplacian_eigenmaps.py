@@ -1,0 +1,307 @@
+"""Laplacian eigenmaps (Belkin and Niyogi, 2003)."""
+
+from collections.abc import Callable
+from dataclasses import astuple
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.utils import Tags
+
+from manifold_fast._engines.barycentric import place_barycentric
+from manifold_fast._engines.laplacian import graph_eigenvectors, spectrum_of_pieces
+from manifold_fast._input.parameters import check_count, public_function
+from manifold_fast._input.rows import check_rows
+from manifold_fast._linalg.bottom_eigenpairs import Solver
+from manifold_fast._linalg.kernels import Kernel
+from manifold_fast._types import (
+    Count,
+    Data,
+    FloatArray,
+    IndexArray,
+    MetricName,
+    NonNegative,
+    Positive,
+    Rows,
+    Seed,
+    Shape,
+    Verbosity,
+)
+from manifold_fast.neighbors._graph import NeighborGraph
+from manifold_fast.neighbors._metric import Metric
+from manifold_fast.neighbors._points import Points
+from manifold_fast.spectral._affinity import (
+    ON_NEIGHBORS,
+    EigenSolver,
+    checked_affinity,
+    graph_metric,
+    kernel_affinity,
+    neighbor_affinities,
+    refuse_negative_affinity,
+    tag_affinity,
+    without_loops,
+)
+from manifold_fast.spectral._base import NystromEmbedder, heat_exponents, lay_out, median_square
+from manifold_fast.spectral._given_affinity import GivenAffinity
+
+# A tenth of the rows would be quadratic work, and more neighbours than this only blur the graph.
+_MOST_DEFAULT_NEIGHBORS = 100
+# The neighbours that place a new row where the affinity has none.
+_PLACING_NEIGHBORS = 10
+
+
+class SpectralEmbedding(NystromEmbedder):
+    """Laplacian eigenmaps: the smoothest functions on a graph of similarities.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The number of coordinates.
+    affinity : str or callable, default="nearest_neighbors"
+        "nearest_neighbors" gives each neighbour the weight 1, and "heat" gives it
+        ``exp(-gamma * distance**2)``. "rbf" is that weight for all pairs. "precomputed" takes a
+        matrix of affinities, and "precomputed_nearest_neighbors" one of distances. A callable maps
+        the rows to their matrix of affinities.
+    gamma : float, optional
+        By default 1 / the median squared distance, of all pairs for "rbf" and of neighbours for
+        "heat", where a remote point then gets a wider kernel of its own.
+    random_state : int or RandomState, optional
+        Seeds the eigensolver's start, which moves the result by about ``eigen_tol``.
+    eigen_solver : {"arpack", "lobpcg", "amg"}, optional
+        "arpack" tries a sparse factorisation first, and the others the cheapest way for this graph.
+        All give the same result.
+    eigen_tol : float or "auto", default="auto"
+        The eigenvectors' residuals, relative to the eigenvalues. "auto" is 1e-8.
+    n_neighbors : int, optional
+        The size of a neighbourhood, counting the point itself. By default a tenth of the rows,
+        between 2 and 100. From 20,000 rows the search may miss 1% of the neighbours.
+    metric : str or callable, default="euclidean"
+        The distance between neighbours.
+    metric_params : dict, optional
+        Further arguments of the metric.
+    n_jobs : int, optional
+        The number of threads. By default, all the usable cores.
+    verbose : bool, default=False
+        Whether to show progress.
+
+    Attributes
+    ----------
+    embedding_ : array of shape (n_samples, n_components)
+    affinity_matrix_ : array or sparse array of shape (n_samples, n_samples)
+    eigenvalues_ : array of shape (n_components,)
+        Those of the normalised Laplacian, on the largest connected piece.
+    component_labels_ : array of shape (n_samples,)
+        The connected piece of each row.
+    n_neighbors_ : int or None
+    gamma_ : float or None
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> from sklearn.datasets import load_digits
+    >>> X = load_digits().data
+    >>> model = mf.SpectralEmbedding(n_neighbors=15).fit(X[:1500])
+    >>> model.transform(X[1500:]).shape
+    (297, 2)
+    """
+
+    _exact = "auto"
+
+    affinity_matrix_: Annotated[Rows, Shape("rows", "rows")]
+    eigenvalues_: Annotated[FloatArray, Shape("components")]
+    n_neighbors_: int | None
+    gamma_: float | None
+    _placing: Literal["binary", "heat", "held heat", "barycentric", "given"]
+    _given: GivenAffinity | None
+
+    def __init__(
+        self,
+        n_components: Count = 2,
+        *,
+        affinity: Literal[
+            "nearest_neighbors", "heat", "rbf", "precomputed", "precomputed_nearest_neighbors"
+        ]
+        | Callable[..., Any] = "nearest_neighbors",
+        gamma: Positive | None = None,
+        random_state: Seed = None,
+        eigen_solver: EigenSolver = None,
+        eigen_tol: NonNegative | Literal["auto"] = "auto",
+        n_neighbors: Count | None = None,
+        metric: MetricName = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+    ) -> None:
+        self.n_components = n_components
+        self.affinity = affinity
+        self.gamma = gamma
+        self.random_state = random_state
+        self.eigen_solver = eigen_solver
+        self.eigen_tol = eigen_tol
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.metric_params = metric_params
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _metric(self) -> Metric:
+        return graph_metric(self.affinity, self.metric, self.metric_params)
+
+    def _neighbor_count(self, n_rows: int) -> int:
+        if self.n_neighbors_ is None:
+            return min(self.n_neighbors or _PLACING_NEIGHBORS, n_rows - 1)
+        check_count("n_neighbors", self.n_neighbors_, n_rows, f"n_samples={n_rows}", least=2)
+        return self.n_neighbors_ - 1
+
+    def _placing_neighbor_count(self) -> int:
+        return self._n_fitted_neighbors + 1
+
+    def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
+        n_rows = rows.shape[0]
+        check_count("n_components", self.n_components, n_rows - 1, f"n_samples={n_rows}")
+        self._metric()
+        self.n_neighbors_ = self.gamma_ = self._given = None
+        self.eigenvalues_ = np.zeros(self.n_components)
+        if self.affinity in ON_NEIGHBORS:
+            tenth = min(max(n_rows // 10, 2), _MOST_DEFAULT_NEIGHBORS)
+            self.n_neighbors_, self._placing = self.n_neighbors or tenth, "binary"
+            self.affinity_matrix_ = sp.eye_array(n_rows, dtype=rows.dtype, format="csr")
+            return super()._fit(rows, y, graph)
+
+        self._placing = "given" if self.affinity == "precomputed" else "barycentric"
+        self.affinity_matrix_ = self._full_affinity(rows)
+        if self._placing == "barycentric":
+            return super()._fit(rows, y, graph)
+        if graph is not None:
+            raise ValueError("A precomputed affinity is the graph, so graph= cannot be given too.")
+        # Affinities have no neighbours to search, so training rows are known by their extensions.
+        pieces, layout, extension = self._solve(without_loops(self.affinity_matrix_))
+        self._given = GivenAffinity(pieces, layout, extension)
+        self.embedding_ = super()._fit(self._given.extend(rows), y).astype(rows.dtype)
+        return self.embedding_
+
+    def _full_affinity(self, rows: Rows) -> Rows:
+        if self.affinity == "rbf":
+            kernel = Kernel.for_rows(rows, "rbf", self.gamma)
+            self.gamma_ = kernel.gamma
+            return kernel_affinity(rows, kernel).astype(rows.dtype, copy=False)
+        if callable(self.affinity):
+            affinity = check_rows(self.affinity(rows), name="affinity(X)")
+            if affinity.shape[0] != rows.shape[0]:
+                raise ValueError(f"affinity(X) must have {rows.shape[0]} rows, as X has.")
+            return checked_affinity(affinity)
+        return checked_affinity(rows)
+
+    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> FloatArray:
+        if self.affinity in ON_NEIGHBORS:
+            weights = self._neighbor_weights(graph)
+            affinity, self.affinity_matrix_ = neighbor_affinities(points, graph, weights)
+            pieces, layout, extension = self._solve(affinity)
+        else:
+            solved = (
+                astuple(self._given)
+                if self._given
+                else self._solve(without_loops(self.affinity_matrix_))
+            )
+            pieces, layout, extension = (array[points.first_row] for array in solved)
+        self._set_pieces(pieces, extension)
+        return layout
+
+    def _neighbor_weights(self, graph: NeighborGraph) -> FloatArray:
+        if self.affinity != "heat":
+            return np.ones_like(graph.distances)
+        self._placing = "heat" if self.gamma else "held heat"
+        self.gamma_ = float(self.gamma or 1 / median_square(graph.distances))
+        return np.exp(self._log_weights(graph)).astype(graph.distances.dtype, copy=False)
+
+    def _log_weights(self, neighbors: NeighborGraph) -> FloatArray:
+        if self.gamma_ is None:
+            return np.zeros(neighbors.indices.shape)
+        n_held = (self._n_fitted_neighbors + 1) // 2 if self._placing == "held heat" else 0
+        return heat_exponents(neighbors.distances, 1 / self.gamma_, n_held)
+
+    def _solve(self, affinity: Rows) -> tuple[IndexArray, FloatArray, FloatArray]:
+        solver = Solver.of(self.eigen_solver, self.eigen_tol, self.random_state)
+        spectrum = spectrum_of_pieces(affinity, self.n_components, solver=solver)
+        self.eigenvalues_ = spectrum.values[spectrum.shares().argmax()]
+        return spectrum.labels, *lay_out(spectrum, spectrum.shares()[:, None])
+
+    def _transform(self, rows: Rows) -> FloatArray:
+        if self._given is None:
+            return super()._transform(rows)
+        extended = self._given.extend(refuse_negative_affinity(rows))
+        return (
+            self._snap(extended, self._points.query(extended, 2))
+            if len(self._points) > 1
+            else extended
+        )
+
+    def _place(self, rows: Rows, neighbors: NeighborGraph) -> FloatArray:
+        if self._placing == "barycentric":
+            return place_barycentric(self._points, rows, neighbors, self._layout, self._pieces)
+        return self._extend(neighbors, self._log_weights(neighbors))
+
+    def novelty(self, X: Data) -> FloatArray:
+        """For each new row, the share of training rows that lie closer to their neighbours."""
+        self._check_fitted()
+        if self._given is not None:
+            raise ValueError(
+                "Novelty is measured by distances, which affinity='precomputed' lacks."
+            )
+        return super().novelty(X)
+
+    def __sklearn_tags__(self) -> Tags:
+        return tag_affinity(super().__sklearn_tags__(), self.affinity)
+
+
+@public_function
+def spectral_embedding(
+    adjacency: Data,
+    *,
+    n_components: Count = 8,
+    eigen_solver: EigenSolver = None,
+    random_state: Seed = None,
+    eigen_tol: NonNegative | Literal["auto"] = "auto",
+    norm_laplacian: bool = True,
+    drop_first: bool = True,
+    n_jobs: int | None = None,
+) -> FloatArray:
+    """The lowest eigenvectors of a graph's Laplacian.
+
+    Parameters
+    ----------
+    adjacency : array or sparse matrix of shape (n_samples, n_samples)
+        Non-negative, symmetric weights. The diagonal is ignored.
+    n_components, eigen_solver, random_state, eigen_tol, n_jobs
+        As in `SpectralEmbedding`.
+    norm_laplacian : bool, default=True
+        Whether to solve ``L y = λ D y`` for the degrees D, or ``L y = λ y``.
+    drop_first : bool, default=True
+        True gives an embedding: no constant, and connected pieces that keep their shapes and lie
+        apart. False gives what clustering needs: first one indicator for each piece.
+
+    Returns
+    -------
+    array of shape (n_samples, n_components)
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> path = [[0, 1, 0], [1, 0, 1], [0, 1, 0]]
+    >>> mf.spectral_embedding(path, n_components=1).ravel().round(2) + 0
+    array([ 0.71,  0.  , -0.71])
+    """
+    given = check_rows(adjacency, name="adjacency", min_rows=2)
+    affinity, n_rows = without_loops(checked_affinity(given)), given.shape[0]
+    check_count("n_components", n_components, n_rows - drop_first, f"n_samples={n_rows}")
+    solver = Solver.of(eigen_solver, eigen_tol, random_state)
+    if drop_first:
+        spectrum = spectrum_of_pieces(
+            affinity, n_components, normalized=norm_laplacian, solver=solver
+        )
+        vectors, _ = lay_out(spectrum, spectrum.shares()[:, None])
+    else:
+        vectors = graph_eigenvectors(
+            affinity, n_components, normalized=norm_laplacian, solver=solver
+        )
+    return vectors.astype(given.dtype, copy=False)
