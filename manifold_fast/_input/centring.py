@@ -78,3 +78,10 @@ def shift_stored(rows: sp.csr_array, origin: FloatArray, unit: float = 1.0) -> s
     """``(rows - origin) / unit`` in float64, for an origin that is zero outside `full_columns`."""
     values = (rows.data - origin[rows.indices]) / unit
     return sp.csr_array((values, rows.indices, rows.indptr), rows.shape)
+
+
+def narrowed(values: FloatArray, dtype: DTypeLike) -> FloatArray:
+    """Positive values in the data's type, or in float64 if they would leave its range."""
+    limits, positive = np.finfo(dtype), values[values > 0]
+    fits = ((positive >= float(limits.tiny)) & (positive <= float(limits.max))).all()
+    return values.astype(dtype if fits else np.float64)

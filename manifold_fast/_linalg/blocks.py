@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
 from manifold_fast._threads import limit_blas, thread_count
@@ -11,6 +12,26 @@ Result = TypeVar("Result")
 
 # A block of this many numbers fits a core's share of the cache, and dwarfs the cost of a call.
 _BLOCK_ENTRIES = 2**18
+# Starting threads costs as much as a few blocks.
+_LEAST_THREADED_BLOCKS = 12
+# LAPACK gains little from threads on matrices up to this size.
+_ONE_THREAD_SIZE = 2000
+# OpenBLAS starts no threads below this size.
+_TINY_SIZE = 32
+
+
+def blas_for_scipy(size: int) -> AbstractContextManager[None]:
+    """For SciPy's LAPACK on a matrix of this size, between NumPy's products.
+
+    The two have a BLAS each, whose threads spin after a call. Waking SciPy's while NumPy's still
+    spin stalls both for tens of milliseconds.
+    """
+    return limit_blas() if _TINY_SIZE < size <= _ONE_THREAD_SIZE else nullcontext()
+
+
+def blas_for_eigenpairs(size: int, count: int) -> AbstractContextManager[None]:
+    """As `blas_for_scipy`, around `lanczos`, which leaves whole spectra to NumPy."""
+    return blas_for_scipy(size) if count <= size // 4 else nullcontext()
 
 
 def block_rows(n_columns: int) -> int:
@@ -24,7 +45,7 @@ def map_blocks(function: Callable[[slice], Result], n_rows: int, size: int) -> I
     not depend on the thread count, so under `limit_blas` neither do the results.
     """
     blocks = [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
-    n_threads = thread_count() if len(blocks) > 2 else 1
+    n_threads = thread_count() if len(blocks) >= _LEAST_THREADED_BLOCKS else 1
     if n_threads == 1 or len(blocks) < 2 * n_threads:
         yield from map(function, blocks)
         return

@@ -1,6 +1,7 @@
 """Products with centred rows. Sparse rows are centred implicitly, and stay sparse."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
@@ -13,6 +14,9 @@ from manifold_fast._types import FloatArray, Rows
 # A sparse product costs about a hundred times more for each term than BLAS does, and the number
 # of terms goes with the square of the density.
 _DENSITY_FOR_BLAS = 0.07
+_MILD_OFFSET = 16
+# Spreads between this and its inverse keep every product well within the range of float32.
+_ORDINARY_RANGE = 1e12
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,7 @@ class CentredRows:
             products -= shares[:, None]
         return products
 
+    @cached_property
     def column_squares(self) -> FloatArray:
         """The sum of squares of each column."""
         if isinstance(self.stored, np.ndarray):
@@ -55,6 +60,11 @@ class CentredRows:
         (n_rows, n_columns), columns = self.stored.shape, self.stored.indices
         stored = np.bincount(columns, (self.stored.data - self.remainder[columns]) ** 2, n_columns)
         return stored + (n_rows - np.bincount(columns, minlength=n_columns)) * self.remainder**2
+
+    def row_squares(self) -> FloatArray:
+        """The squared length of each row."""
+        cross = 2 * (self.stored @ self.remainder) if self.remainder.any() else 0
+        return squared_norms(self.stored) - cross + self.remainder @ self.remainder
 
     def _cast(self, vectors: FloatArray) -> FloatArray:
         return vectors.astype(self.stored.dtype, copy=False)
@@ -65,17 +75,41 @@ def suits_blas(rows: sp.csr_array) -> bool:
     return bool(rows.nnz > _DENSITY_FOR_BLAS * rows.shape[0] * rows.shape[1])
 
 
+def squared_norms(rows: Rows) -> FloatArray:
+    if isinstance(rows, np.ndarray):
+        return np.einsum("ij,ij->i", rows, rows)
+    return rows.multiply(rows).sum(axis=1)
+
+
 def inner_products(left: Rows, right: Rows) -> FloatArray:
     """``left @ right.T`` as an array."""
     products = left @ right.T
     return products if isinstance(products, np.ndarray) else products.toarray()
 
 
+def near_origin(offset: float | FloatArray, spread: float | FloatArray) -> bool:
+    """Whether multiplying before centring would lose no more than a digit or so."""
+    is_ordinary = np.greater(spread, 1 / _ORDINARY_RANGE) & np.less(spread, _ORDINARY_RANGE)
+    return bool(np.all(is_ordinary & (offset <= _MILD_OFFSET * spread)))
+
+
 def project(
-    rows: Rows, centre: FloatArray, axes: FloatArray, dtype: DTypeLike | None = None
+    rows: Rows,
+    centre: FloatArray,
+    axes: FloatArray,
+    dtype: DTypeLike | None = None,
+    *,
+    is_near: bool = False,
 ) -> FloatArray:
-    """``(rows - centre) @ axes`` in ``dtype``, which defaults to that of the rows."""
+    """``(rows - centre) @ axes`` in ``dtype``, which defaults to that of the rows.
+
+    ``is_near`` says that the data lies `near_origin`, so that the product may come first.
+    """
     dtype = dtype or rows.dtype
+    if is_near and rows.dtype == dtype:
+        product = rows @ axes.astype(dtype, copy=False)
+        product -= (centre @ axes).astype(dtype)
+        return product
     if not isinstance(rows, np.ndarray):
         return CentredRows.of(rows, centre).times(axes).astype(dtype, copy=False)
     # Axes that undo an extreme unit would leave the range of float32 by themselves.

@@ -18,7 +18,7 @@ from manifold_fast._input.centring import (
 )
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import block_rows, for_each_block
-from manifold_fast._linalg.centred_rows import inner_products
+from manifold_fast._linalg.centred_rows import inner_products, squared_norms
 from manifold_fast._types import FloatArray, Rows, Shape
 
 KernelName: TypeAlias = (
@@ -78,7 +78,7 @@ class KernelColumns:
     """Maps a row to its kernel with each of ``landmarks``, which nobody may change."""
 
     kernel: Kernel
-    landmarks: Annotated[Rows, Shape("landmarks", "landmark_columns")]
+    landmarks: Annotated[Rows, Shape("landmarks", "features")]
 
     def __call__(self, rows: Rows, dtype: DTypeLike = np.float64) -> FloatArray:
         """The kernel matrix. float32 is a permission: float64 is returned where it is needed."""
@@ -98,36 +98,36 @@ class KernelColumns:
         return single if is_safe and single == wanted else np.dtype(np.float64)
 
     def fill(self, rows: Rows, matrix: FloatArray) -> None:
-        """Write the kernel of the rows with as many leading landmarks as ``matrix`` has columns."""
+        """Write the rows' kernel with the last landmarks, one for each column of ``matrix``."""
         kernel, count = self.kernel, matrix.shape[1]
         if kernel.name == "rbf":
             self._fill_rbf(rows, matrix)
         elif kernel.name in ("linear", "cosine"):
-            matrix[:] = inner_products(self._prepare(rows), self._prepared[:count])
+            matrix[:] = inner_products(self._prepare(rows), self._prepared[-count:])
         elif kernel.name in ("poly", "polynomial", "sigmoid"):
-            products = inner_products(self._prepare(rows), self._prepared[:count])
+            products = inner_products(self._prepare(rows), self._prepared[-count:])
             _fill_from_products(kernel, products, matrix)
         elif kernel.name in _DISTANCES:
-            distances = _distances(rows, self.landmarks[:count], kernel.name)
+            distances = _distances(rows, self.landmarks[-count:], kernel.name)
             np.exp(-kernel.gamma * distances, out=matrix)
         else:
-            matrix[:] = _other_kernel(kernel, rows, self.landmarks[:count])
+            matrix[:] = _other_kernel(kernel, rows, self.landmarks[-count:])
 
     def _fill_rbf(self, rows: Rows, matrix: FloatArray) -> None:
         count, prepared = matrix.shape[1], self._prepare(rows)
-        squares = _squared_norms(prepared)
+        squares = squared_norms(prepared)
         far = squares > _FARTHEST[matrix.dtype]
         if isinstance(prepared, np.ndarray) and isinstance(self._prepared, np.ndarray):
             # With the norms as two more columns, one product gives the whole exponent.
             extended = np.column_stack([2 * prepared, -squares, -np.ones(len(squares))])
             extended[far] = 0
-            right = self._extended[matrix.dtype][:count]
+            right = self._extended[matrix.dtype][-count:]
             np.matmul(extended.astype(matrix.dtype, copy=False), right.T, out=matrix)
         else:
-            products = inner_products(prepared, self._prepared[:count])
-            matrix[:] = 2 * products - squares[:, None] - self._squares[:count]
+            products = inner_products(prepared, self._prepared[-count:])
+            matrix[:] = 2 * products - squares[:, None] - self._squares[-count:]
         if far.any():
-            exact = -_distances(prepared[far], self._prepared[:count], "rbf")
+            exact = -_distances(prepared[far], self._prepared[-count:], "rbf")
             matrix[far] = np.maximum(exact, _LEAST_EXPONENT)
         if (np.sqrt(squares.max()) + np.sqrt(self._squares.max())) ** 2 > -_LEAST_EXPONENT:
             np.maximum(matrix, _LEAST_EXPONENT, out=matrix)
@@ -163,7 +163,7 @@ class KernelColumns:
 
     @cached_property
     def _squares(self) -> FloatArray:
-        return _squared_norms(self._prepared)
+        return squared_norms(self._prepared)
 
     @cached_property
     def _extended(self) -> dict[np.dtype[Any], FloatArray]:
@@ -175,15 +175,9 @@ class KernelColumns:
         return {"kernel": self.kernel, "landmarks": self.landmarks}
 
 
-def _squared_norms(rows: Rows) -> FloatArray:
-    if isinstance(rows, np.ndarray):
-        return np.einsum("ij,ij->i", rows, rows)
-    return rows.multiply(rows).sum(axis=1)
-
-
 def unit_rows(rows: Rows) -> Rows:
     rows = rows.astype(np.float64) / power_of_two(float(abs(rows).max()))
-    lengths = np.sqrt(_squared_norms(rows))
+    lengths = np.sqrt(squared_norms(rows))
     return sp.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ rows
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import reduce
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -22,6 +22,8 @@ from manifold_fast._types import FloatArray, IndexArray, Rows, Shape
 
 # Adding up a block's product costs as much as multiplying about a hundred of its rows.
 _LEAST_BLOCK_ROWS = 2048
+# Fewer multiplications than this take no time worth saving by float32.
+_SMALL_PRODUCT = 2**24
 # The scatter, the products of blocks, and the copies that an eigensolver makes.
 _MATRICES_AT_PEAK = 5
 
@@ -69,6 +71,16 @@ class Moments:
         origin = self.means[self.counts.argmax()]
         return origin + self.counts @ (self.means - origin) / self.n_rows
 
+    @property
+    def gaps(self) -> FloatArray:
+        """A row for each group, such that gaps' gaps is the scatter between the groups."""
+        return np.sqrt(self.counts)[:, None] * (self.means - self.mean) / self.unit
+
+    def pooled(self) -> "Moments":
+        """The statistics of all rows as one group."""
+        scatter = self.scatter + self.gaps.T @ self.gaps
+        return Moments(np.array([self.n_rows]), self.mean[None], scatter, self.unit)
+
     def merge(self, other: "Moments") -> "Moments":
         """The statistics of both sets of rows, by the update of Chan, Golub and LeVeque."""
         counts = self.counts + other.counts
@@ -86,6 +98,16 @@ class Moments:
         return Moments(counts, means, scatter, unit)
 
 
+def product_type(rows: Rows) -> np.dtype[Any]:
+    """The type in which to square the rows, where float32 is accurate enough."""
+    work = rows.shape[0] * rows.shape[1] * min(rows.shape)
+    return np.dtype(rows.dtype if work > _SMALL_PRODUCT else np.float64)
+
+
+def scatter_block_rows(n_columns: int) -> int:
+    return max(block_rows(n_columns), _LEAST_BLOCK_ROWS)
+
+
 def _blockwise_scatter(
     rows: Rows, groups: IndexArray, means: FloatArray, unit: float, dtype: DTypeLike
 ) -> FloatArray:
@@ -95,7 +117,7 @@ def _blockwise_scatter(
         return deviations.T @ deviations
 
     n_rows, n_columns = rows.shape
-    products = map_blocks(product, n_rows, max(block_rows(n_columns), _LEAST_BLOCK_ROWS))
+    products = map_blocks(product, n_rows, scatter_block_rows(n_columns))
     return reduce(np.ndarray.__iadd__, products, np.zeros((n_columns, n_columns)))
 
 

@@ -8,12 +8,14 @@ the faintest components in rounding, so those are found again from the rows them
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from math import ceil
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from manifold_fast._input.centring import means_and_unit
 from manifold_fast._input.memory import require_memory
+from manifold_fast._linalg.blocks import blas_for_eigenpairs
 from manifold_fast._linalg.centred_rows import CentredRows, project
 from manifold_fast._linalg.lanczos import (
     Multiply,
@@ -21,7 +23,8 @@ from manifold_fast._linalg.lanczos import (
     operator_eigenpairs,
     top_eigenpairs,
 )
-from manifold_fast._linalg.moments import Moments
+from manifold_fast._linalg.moments import Moments, product_type
+from manifold_fast._linalg.sparse_gram import sparse_gram_eigenpairs
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import FloatArray, Rows
 
@@ -32,13 +35,12 @@ Solver = Callable[[Multiply, int, int], tuple[FloatArray, FloatArray]]
 _FAINT = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-7}
 # The share of the largest singular value that rounding in float64 can leave in a null direction.
 _NULL = 1e-13
-# Fewer multiplications than this take no time worth saving by float32.
-_SMALL_PRODUCT = 2**26
-# Squaring the data is quicker than iterating while the shorter side is below about this length.
-_SQUARED_SIDE, _SQUARED_SIDE_PER_AXIS = 2048, 40
-_SPARSE_SQUARED_SIDE = 200
+# Squaring the data is quicker than iterating while the shorter side is below the first length, plus
+# the second for each axis.
+_SQUARED_SIDE, _SPARSE_SQUARED_SIDE = (2048, 40), (100, 5)
 # A start needs only rough axes, which this many numbers give.
-_START_ENTRIES, _START_LEAST_ROWS, _START_TOLERANCE = 2**22, 2000, 1e-4
+_START_ENTRIES, _START_LEAST_ROWS = 2**22, 2000
+_START_SQUARED_SIDE, _START_TOLERANCE = 1024, 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,10 +56,6 @@ class PrincipalAxes:
     #: The statistics of the rows, if they were formed on the way.
     moments: Moments | None = None
 
-    def scores(self, rows: Rows, dtype: DTypeLike | None = None) -> FloatArray:
-        """The coordinates of rows along the axes; zero along the null ones."""
-        return project(rows, self.mean, self.axes * (self.singular_values > 0), dtype)
-
 
 def principal_axes(rows: Rows, n_components: float, solver: Solver | None = None) -> PrincipalAxes:
     """The leading axes: ``n_components`` of them, or enough to pass that share of the variance.
@@ -66,29 +64,29 @@ def principal_axes(rows: Rows, n_components: float, solver: Solver | None = None
     """
     n_rows, n_columns = rows.shape
     side = min(n_rows, n_columns)
-    if solver is None and n_components >= 1 and side > _longest_squared_side(rows, n_components):
-        solver = partial(operator_eigenpairs, dtype=rows.dtype)
-    dtype = np.dtype(rows.dtype if n_rows * n_columns * side > _SMALL_PRODUCT else np.float64)
-    if solver is None and n_rows >= n_columns:
+    is_long = n_components >= 1 and side > _longest_squared_side(rows, n_components)
+    iterates = is_long or solver is not None
+    dtype = product_type(rows)
+    if not iterates and n_rows >= n_columns:
         return axes_of_moments(Moments.of(rows, dtype=dtype), n_components, rows, dtype)
 
     (mean,), unit = means_and_unit(rows)
     data = CentredRows.of(rows, mean, unit, dtype)
-    squares = data.column_squares()
-    if solver is None:
+    squares, count = data.column_squares, int(n_components)
+    if not iterates:
         job = f"PCA of {n_rows:,} rows"
         require_memory(32 * n_rows**2, job, "Pass a smaller number as n_components.")
-        values, vectors = _leading_pairs(data.gram(), n_components)
+        values, vectors, count = _pairs_to_sharpen(data.gram(), n_components, dtype)
+    elif solver is None and not isinstance(rows, np.ndarray):
+        values, vectors = sparse_gram_eigenpairs(data, count)
     else:
-        sides = (data.times, data.transposed_times)
-        first, second = sides if n_rows >= n_columns else sides[::-1]
-        values, vectors = solver(lambda block: second(first(block)), side, int(n_components))
+        values, vectors = _iterate(data, count, solver or partial(operator_eigenpairs, dtype=dtype))
     if n_rows >= n_columns:
         lengths, axes = _sharpen(values, vectors, data.times, dtype)
     else:
         lengths, axes = _axes_from_scores(data, values, vectors, dtype)
     lengths[lengths <= _rounding(lengths, axes, squares, n_rows, mean / unit, rows.dtype)] = 0
-    return _ordered(PrincipalAxes(mean, axes, lengths * unit, np.sqrt(squares.sum()) * unit))
+    return _ordered(PrincipalAxes(mean, axes, lengths * unit, np.sqrt(squares.sum()) * unit), count)
 
 
 def axes_of_moments(
@@ -105,7 +103,7 @@ def axes_of_moments(
     mean, unit, squares = moments.means[0], moments.unit, moments.scatter.diagonal()
     varies = squares > 0
     scatter = moments.scatter if varies.all() else moments.scatter[np.ix_(varies, varies)]
-    values, vectors = _leading_pairs(scatter, n_components)
+    values, vectors, count = _pairs_to_sharpen(scatter, n_components, dtype)
     axes: FloatArray = np.zeros((len(mean), len(values)))
     axes[varies] = vectors
     if rows is None:
@@ -119,11 +117,11 @@ def axes_of_moments(
     ] = 0
 
     # The constant columns are the last axes.
-    constant = np.flatnonzero(~varies)[: int(np.ceil(max(n_components - len(values), 0)))]
+    constant = np.flatnonzero(~varies)[: max(count - len(values), 0)]
     axes = np.hstack([axes, np.arange(len(mean))[:, None] == constant])
     lengths = np.pad(lengths, (0, len(constant)))
     norm = np.sqrt(squares.sum()) * unit
-    return _ordered(PrincipalAxes(mean, axes, lengths * unit, norm, moments))
+    return _ordered(PrincipalAxes(mean, axes, lengths * unit, norm, moments), count)
 
 
 def leading_scores(rows: Rows, n_components: int) -> FloatArray:
@@ -131,37 +129,67 @@ def leading_scores(rows: Rows, n_components: int) -> FloatArray:
 
     Components that the data lacks are zero. The bits do not depend on the thread count.
     """
-    n_rows, n_columns = rows.shape
-    is_dense = isinstance(rows, np.ndarray)
+    (n_rows, n_columns), is_dense = rows.shape, isinstance(rows, np.ndarray)
     n_sampled = max(_START_ENTRIES // n_columns, _START_LEAST_ROWS)
     sample = rows
     if is_dense and n_rows > n_sampled:
         sample = rows[np.sort(np.random.default_rng(0).choice(n_rows, n_sampled, replace=False))]
     side = min(sample.shape)
-    is_long = side > (_SQUARED_SIDE // 2 if is_dense else _SPARSE_SQUARED_SIDE)
+    is_long = is_dense and side > _START_SQUARED_SIDE
     solver = partial(operator_eigenpairs, tol=_START_TOLERANCE) if is_long else None
     with limit_blas():
         found = principal_axes(sample, min(n_components, side), solver)
         spread = found.singular_values[0] / np.sqrt(sample.shape[0]) or 1.0
-        scores = replace(found, axes=found.axes / spread).scores(rows)
+        scores = project(rows, found.mean, found.axes * (found.singular_values > 0) / spread)
     return np.pad(scores.astype(np.float64), ((0, 0), (0, n_components - scores.shape[1])))
 
 
 def _longest_squared_side(rows: Rows, count: float) -> float:
-    least = _SQUARED_SIDE if isinstance(rows, np.ndarray) else _SPARSE_SQUARED_SIDE
-    return least + _SQUARED_SIDE_PER_AXIS * count
+    least, per_axis = _SQUARED_SIDE if isinstance(rows, np.ndarray) else _SPARSE_SQUARED_SIDE
+    return least + per_axis * count
 
 
-def _leading_pairs(matrix: FloatArray, wanted: float) -> tuple[FloatArray, FloatArray]:
+def leading_pairs(matrix: FloatArray, wanted: float) -> tuple[FloatArray, FloatArray]:
+    """The top eigenpairs of a scatter matrix: a count, or enough to pass a share of the trace."""
     size = len(matrix)
     if size == 0 or wanted == 0:
         return np.empty(0), np.empty((size, 0))
-    values, vectors = top_eigenpairs(matrix, size if wanted < 1 else min(int(wanted), size))
+    count = size if wanted < 1 else min(int(wanted), size)
+    with blas_for_eigenpairs(size, count):
+        values, vectors = top_eigenpairs(matrix, count)
     values = np.maximum(values, 0)
     if wanted < 1:
         shares = np.cumsum(values / (values.sum() or 1))
-        count = np.searchsorted(shares, wanted, "right") + 1 if values.any() else 1
+        count = int(np.searchsorted(shares, wanted, "right")) + 1 if values.any() else 1
         return values[:count], vectors[:, :count]
+    return values, vectors
+
+
+def _pairs_to_sharpen(
+    matrix: FloatArray, wanted: float, dtype: DTypeLike
+) -> tuple[FloatArray, FloatArray, int]:
+    """`leading_pairs` and their number. Rounding mixes the faint ones, so one brings them all."""
+    values, vectors = leading_pairs(matrix, wanted)
+    count = max(len(values), ceil(wanted))
+    if _count_strong(values, dtype) < len(values) < len(matrix):
+        values, vectors = leading_pairs(matrix, len(matrix))
+    return values, vectors, count
+
+
+def _iterate(data: CentredRows, count: int, solver: Solver) -> tuple[FloatArray, FloatArray]:
+    """The top eigenpairs of the square of the data on its shorter side, by products alone."""
+    stored, sides = data.stored, (data.times, data.transposed_times)
+    is_tall = stored.shape[0] >= stored.shape[1]
+    first, second = sides if is_tall else sides[::-1]
+    values, vectors = solver(lambda block: second(first(block)), min(stored.shape), count)
+    n_strong = _count_strong(values, stored.dtype)
+    if 0 < n_strong < count and isinstance(stored, np.ndarray):
+        # The solver's tolerance hides the faint pairs, until the strong ones leave the data.
+        strong, tall = vectors[:, :n_strong], stored if is_tall else stored.T
+        rest = (tall - tall @ strong @ strong.T).astype(stored.dtype, copy=False)
+        rest_of_data = CentredRows(rest if is_tall else rest.T, data.remainder)
+        values[n_strong:], vectors[:, n_strong:] = _iterate(rest_of_data, count - n_strong, solver)
+        vectors = np.linalg.qr(vectors)[0]
     return values, vectors
 
 
@@ -222,8 +250,8 @@ def _rounding(
     return of_entries + _NULL * lengths.max(initial=0)
 
 
-def _ordered(found: PrincipalAxes) -> PrincipalAxes:
-    order = np.argsort(-found.singular_values, kind="stable")
+def _ordered(found: PrincipalAxes, count: int) -> PrincipalAxes:
+    order = np.argsort(-found.singular_values, kind="stable")[:count]
     return replace(
         found, axes=fix_signs(found.axes[:, order]), singular_values=found.singular_values[order]
     )
