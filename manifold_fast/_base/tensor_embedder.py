@@ -1,0 +1,149 @@
+"""The bases of the methods whose samples are matrices or tensors."""
+
+from collections.abc import Callable, Sequence
+from math import prod
+from numbers import Integral
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.utils import Tags
+
+from manifold_fast._base.embedder import Embedder
+from manifold_fast._engines.feature_spaces import linear_space
+from manifold_fast._engines.graph_embedding import Span
+from manifold_fast._engines.projections import TensorProjection
+from manifold_fast._engines.ridge import Ridge, with_ridge
+from manifold_fast._engines.tensor_factors import ModeSolver, Pair, alternate
+from manifold_fast._input.centring import centred, means_and_unit
+from manifold_fast._input.memory import require_memory
+from manifold_fast._input.parameters import check_count
+from manifold_fast._input.rows import dense
+from manifold_fast._linalg.lanczos import fix_signs
+from manifold_fast._linalg.pencils import least_ratio_directions
+from manifold_fast._types import Data, FloatArray, Rows
+
+# Outputs of about 10 x 10 are the best for faces, at any resolution.
+_MODE_COMPONENTS = 10
+# A mode's scatter pools many correlated fibres, so its spectrum hides how few the samples are.
+_MODE_RIDGE = 0.1
+# The centred samples, their products with two graphs, and one unfolding.
+_COPIES_AT_PEAK = 5
+
+
+class TensorInput(Embedder):
+    """Takes arrays of shape (n_samples, height, width, ...), or flat rows and a ``shape``."""
+
+    sample_shape_: tuple[int, ...]
+
+    def _check_rows(self, X: Data, *, reset: bool) -> Rows:
+        given: tuple[int, ...] = ()
+        if isinstance(X, list | tuple) and len(X) and np.ndim(X[0]) > 1:
+            X = np.asarray(X)
+        if not sp.issparse(X) and len(getattr(X, "shape", ())) > 2:
+            given = tuple(X.shape[1:])
+            X = np.asanyarray(X).reshape(len(X), prod(given))
+        rows = super()._check_rows(X, reset=reset)
+        if reset:
+            declared = None if self.shape is None else tuple(map(int, self.shape))
+            self.sample_shape_ = declared or given or (rows.shape[1],)
+        if given not in ((), self.sample_shape_) or prod(self.sample_shape_) != rows.shape[1]:
+            raise ValueError(
+                f"The samples in X have the shape {given or (rows.shape[1],)}, which does not fit "
+                f"shape={self.sample_shape_}."
+            )
+        return rows
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
+
+class TensorEmbedder(TensorInput):
+    """A method hands `_fit_factors` the scatters that it weighs against each other."""
+
+    n_iter_: int
+    _projection: TensorProjection
+
+    def _mode_counts(self, for_vectors: int) -> list[int]:
+        """``n_components`` for each mode. ``for_vectors`` is the default where there is one."""
+        shape, wanted = self.sample_shape_, self.n_components
+        if wanted is None:
+            return [min(for_vectors if self._has_vectors else _MODE_COMPONENTS, m) for m in shape]
+        if isinstance(wanted, Integral):
+            wanted = [1 if size == 1 < max(shape) else wanted for size in shape]
+        if len(wanted) != len(shape):
+            raise ValueError(f"n_components={wanted} needs one count for each mode of {shape}.")
+        for count, size in zip(wanted, shape, strict=True):
+            check_count(
+                "n_components", count, size, f"samples of shape {shape} (n_features={prod(shape)})"
+            )
+        return list(map(int, wanted))
+
+    @property
+    def _has_vectors(self) -> bool:
+        return prod(self.sample_shape_) == max(self.sample_shape_)
+
+    def _mode_ridge(self) -> Ridge:
+        return _MODE_RIDGE if self.ridge == "auto" and not self._has_vectors else self.ridge
+
+    def _ratio_solver(self, degrees_of_freedom: int) -> ModeSolver:
+        """Minimises the first scatter, with a ridge, against the second. The third is the total."""
+
+        def solve(scatters: list[FloatArray], count: int) -> FloatArray:
+            cost, constraint, total = scatters
+            cost = with_ridge(cost, self._mode_ridge(), total, degrees_of_freedom)
+            return least_ratio_directions(cost, constraint, count)
+
+        return solve
+
+    def _fit_factors(
+        self,
+        rows: Rows,
+        counts: list[int],
+        pairs_of: Callable[[FloatArray], Sequence[Pair]],
+        solve: ModeSolver,
+    ) -> None:
+        """``pairs_of`` takes the centred flat samples. Their own scatter is added as the last."""
+
+        def factors_of(
+            samples: FloatArray, shape: Sequence[int], counts: list[int]
+        ) -> list[FloatArray]:
+            pairs = [*pairs_of(samples), (samples, samples)]
+            factors, self.n_iter_ = alternate(pairs, shape, counts, solve, self.max_iter, self.tol)
+            return factors
+
+        n_rows, n_columns = rows.shape
+        size = 8 * _COPIES_AT_PEAK * n_rows * (min(rows.shape) if self._has_vectors else n_columns)
+        require_memory(size, f"{type(self).__name__} on {n_rows:,} samples", "Fit to a sample.")
+        (mean,), unit = means_and_unit(rows)
+        if not self._has_vectors:
+            factors = factors_of(centred(dense(rows), mean, unit), self.sample_shape_, counts)
+        else:  # The one mode may be far longer than the samples are many, so use their span.
+            space = linear_space(rows)
+            span = Span.of(space.features)
+            basis = span.basis if span.basis.size else np.zeros((len(span.basis), 1))
+            [inner] = factors_of(span.data.times(basis), basis.shape[1:], [max(counts)])
+            axes = fix_signs(space.lift(span.mean, basis @ inner).axes)
+            long_mode = np.argmax(self.sample_shape_)
+            factors = [
+                axes if mode == long_mode else np.ones((1, 1)) for mode in range(len(counts))
+            ]
+        self._projection = TensorProjection(mean, factors)
+
+    def _transform(self, rows: Rows) -> FloatArray:
+        return self._projection(rows)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._projection.n_outputs
+
+    @property
+    def factors_(self) -> list[FloatArray]:
+        """For each mode, an array of shape (its length, its components)."""
+        return self._projection.factors
+
+    @property
+    def mean_(self) -> FloatArray:
+        """The mean sample."""
+        return self._projection.mean.reshape(self.sample_shape_)

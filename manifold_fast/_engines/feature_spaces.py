@@ -1,0 +1,149 @@
+"""The coordinates in which a linear method is solved, and the way back to a map of rows.
+
+Tall rows are their own coordinates. Wide rows are replaced by coordinates in their span, so that
+no matrix of features by features is formed. A kernel form is the linear method on coordinates
+whose inner products are the kernel.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from manifold_fast._engines.projections import KernelProjection, LinearProjection
+from manifold_fast._input.centring import means_and_unit
+from manifold_fast._input.memory import require_memory
+from manifold_fast._input.parameters import check_count
+from manifold_fast._input.precomputed import check_square, check_symmetric
+from manifold_fast._input.rows import dense
+from manifold_fast._linalg.centred_rows import CentredRows
+from manifold_fast._linalg.kernels import Kernel, KernelColumns
+from manifold_fast._linalg.pencils import RANK_TOLERANCE
+from manifold_fast._types import Count, FloatArray, Rows, Seed
+
+Projection: TypeAlias = LinearProjection | KernelProjection
+#: A number of landmarks, None for all rows, or "auto" for all rows unless they are many.
+Landmarks: TypeAlias = Count | Literal["auto"] | None
+#: Turns ``(features - centre) @ directions`` into a map of rows, given those two.
+Lift: TypeAlias = Callable[[FloatArray, FloatArray], Projection]
+
+DEFAULT_LANDMARKS = 1500
+# A kernel form finds every eigenvector of the kernel matrix, which takes seconds at this size.
+_MOST_EXACT_ROWS = 3000
+# The matrix, its eigenvectors, and the scatter matrices and bases that follow.
+_MATRICES_AT_PEAK = 8
+
+
+@dataclass(frozen=True)
+class FeatureSpace:
+    features: Rows
+    lift: Lift = LinearProjection
+
+
+def linear_space(rows: Rows) -> FeatureSpace:
+    n_rows, n_columns = rows.shape
+    if n_rows >= n_columns:
+        return FeatureSpace(rows)
+    require_memory(
+        _MATRICES_AT_PEAK * 8 * n_rows**2,
+        f"Solving in the span of {n_rows:,} samples",
+        "Reduce them first with PCA and a small n_components.",
+    )
+    (mean,), unit = means_and_unit(rows)
+    data = CentredRows.of(rows, mean, unit)
+    values, vectors = positive_eigenpairs(data.gram())
+    mixes = vectors / np.sqrt(values)
+
+    def lift(centre: FloatArray, directions: FloatArray) -> LinearProjection:
+        lifted = data.transposed_times(mixes @ np.column_stack([centre, directions]))
+        return LinearProjection(mean + lifted[:, 0], lifted[:, 1:])
+
+    return FeatureSpace(_coordinates(values, vectors) * unit, _past_filler(lift, len(values)))
+
+
+def kernel_space(rows: Rows, kernel: Kernel, n_landmarks: Landmarks, seed: Seed) -> FeatureSpace:
+    n_rows = rows.shape[0]
+    count = count_landmarks(n_landmarks, kernel, n_rows, _MOST_EXACT_ROWS)
+    require_memory(
+        8 * count * (3 * n_rows + (_MATRICES_AT_PEAK - 3) * count),
+        f"The kernel of {n_rows:,} rows with {count:,} landmarks",
+        "Pass a smaller n_landmarks.",
+    )
+    columns = None
+    if kernel.name != "precomputed":
+        columns = KernelColumns(kernel, choose_landmarks(rows, count, seed))
+    matrix = checked_kernel_matrix(rows) if columns is None else columns(rows)
+    mean = matrix.mean(axis=0, dtype=np.float64)
+    matrix = matrix - mean
+    if columns is not None and count < n_rows:
+        mixes = landmark_whitener(columns)
+        features = matrix @ mixes if mixes.size else np.zeros((n_rows, 1))
+    else:
+        matrix -= matrix.mean(axis=1, keepdims=True)
+        values, vectors = positive_eigenpairs(matrix, rounding_of(mean, n_rows, np.float64))
+        features, mixes = _coordinates(values, vectors), vectors / np.sqrt(values)
+        mixes -= mixes.mean(axis=0)
+
+    def lift(centre: FloatArray, directions: FloatArray) -> Projection:
+        # The columns of `mixes` are orthogonal, which makes it easy to invert.
+        origin, axes = mean + mixes @ (centre / (mixes**2).sum(axis=0)), mixes @ directions
+        if columns is None:
+            return LinearProjection(origin, axes)
+        return KernelProjection(columns, origin, axes)
+
+    return FeatureSpace(features, _past_filler(lift, mixes.shape[1]))
+
+
+def count_landmarks(n_landmarks: Landmarks, kernel: Kernel, n_rows: int, most_exact: int) -> int:
+    if kernel.name == "precomputed":
+        if n_landmarks not in ("auto", None):
+            raise ValueError("n_landmarks cannot be used with a precomputed kernel.")
+        return n_rows
+    if n_landmarks == "auto":
+        return n_rows if n_rows <= most_exact else DEFAULT_LANDMARKS
+    if n_landmarks is None:
+        return n_rows
+    check_count("n_landmarks", n_landmarks, np.inf, f"n_samples={n_rows}", least=2)
+    return min(n_landmarks, n_rows)
+
+
+def choose_landmarks(rows: Rows, count: int, seed: Seed) -> Rows:
+    """A private copy of ``count`` rows, drawn uniformly."""
+    if count == rows.shape[0]:
+        return rows.copy()
+    return rows[np.sort(check_random_state(seed).permutation(rows.shape[0])[:count])]
+
+
+def landmark_whitener(columns: KernelColumns) -> FloatArray:
+    """Turns kernel columns into Nyström features, whose inner products approximate the kernel."""
+    values, vectors = positive_eigenpairs(columns(columns.landmarks))
+    return vectors / np.sqrt(values)
+
+
+def checked_kernel_matrix(rows: Rows) -> FloatArray:
+    check_square(rows, "kernel")
+    return check_symmetric(dense(rows), "kernel")
+
+
+def rounding_of(column_means: FloatArray, n_rows: int, dtype: type | np.dtype) -> float:
+    """The eigenvalue that rounding alone can leave in a kernel matrix once it is centred."""
+    return float(4 * np.finfo(dtype).eps * n_rows * np.abs(column_means).max())
+
+
+def positive_eigenpairs(gram: FloatArray, floor: float = 0.0) -> tuple[FloatArray, FloatArray]:
+    values, vectors = np.linalg.eigh(gram)
+    kept = np.flatnonzero(values > max(RANK_TOLERANCE * values[-1], floor))[::-1]
+    return values[kept], vectors[:, kept]
+
+
+def _coordinates(values: FloatArray, vectors: FloatArray) -> FloatArray:
+    """Rows that are all equal have no coordinates, and get one of zeros as a filler."""
+    if not len(values):
+        return np.zeros((len(vectors), 1))
+    return np.ascontiguousarray(vectors * np.sqrt(values))
+
+
+def _past_filler(lift: Lift, rank: int) -> Lift:
+    return lambda centre, directions: lift(centre[:rank], directions[:rank])

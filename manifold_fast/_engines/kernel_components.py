@@ -1,0 +1,116 @@
+"""The leading eigenpairs of a centred kernel matrix, and the map that extends them to new rows."""
+
+from functools import partial, reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from manifold_fast._engines.feature_spaces import (
+    Projection,
+    checked_kernel_matrix,
+    landmark_whitener,
+    rounding_of,
+)
+from manifold_fast._engines.projections import KernelProjection, LinearProjection
+from manifold_fast._input.memory import require_memory
+from manifold_fast._linalg.blocks import blas_for_eigenpairs, block_rows, for_each_block, map_blocks
+from manifold_fast._linalg.kernels import KernelColumns
+from manifold_fast._linalg.lanczos import dense_eigenpairs, operator_eigenpairs
+from manifold_fast._linalg.moments import Moments, scatter_block_rows
+from manifold_fast._linalg.principal_axes import Solver, leading_pairs, principal_axes
+from manifold_fast._linalg.symmetric import upper_product
+from manifold_fast._threads import limit_blas
+from manifold_fast._types import FloatArray, Rows
+
+# Iteration beats LAPACK where there are this many rows for each vector of its block.
+_ROWS_PER_VECTOR, _LEAST_ITERATED_ROWS = 24, 160
+# The share of the largest eigenvalue below which the others are rounding.
+_NULL = {np.dtype(np.float32): 2e-7, np.dtype(np.float64): 1e-12}
+# New rows get a float32 kernel only while no component is fainter than this.
+_FAINTEST_FOR_FLOAT32 = 1e-3
+
+
+class KernelComponents(NamedTuple):
+    #: Descending. Those within rounding of zero are zero, and an indefinite kernel's are negative.
+    values: FloatArray
+    #: The training coordinates.
+    scores: FloatArray
+    projection: Projection
+
+
+def linear_components(rows: Rows, count: int, solver: Solver | None) -> KernelComponents:
+    """A linear kernel is PCA, which needs no matrix of rows by rows."""
+    found = principal_axes(rows, min(count, *rows.shape), solver)
+    with np.errstate(over="ignore"):
+        values = found.singular_values**2
+    kept = found.singular_values > np.sqrt(_NULL[rows.dtype]) * found.singular_values[0]
+    projection = LinearProjection(found.mean, found.axes * kept)
+    return KernelComponents(values * kept, projection(rows), projection)
+
+
+def exact_components(
+    rows: Rows, columns: KernelColumns | None, count: int, solver: Solver | None
+) -> KernelComponents:
+    """Without ``columns``, the rows are the kernel matrix."""
+    n_rows = rows.shape[0]
+    iterates = solver is not None or n_rows > max(_LEAST_ITERATED_ROWS, _ROWS_PER_VECTOR * count)
+    dtype = (
+        rows.dtype if columns is None else columns.working_type(rows.dtype if iterates else float)
+    )
+    require_memory(
+        n_rows**2 * (dtype.itemsize * (columns is not None) if iterates else 40),
+        f"Kernel PCA of {n_rows:,} rows",
+        "Pass n_landmarks, and a small n_components.",
+    )
+    if iterates:
+        matrix = checked_kernel_matrix(rows) if columns is None else _upper_kernel(columns, dtype)
+        solver = solver or partial(operator_eigenpairs, dtype=dtype)
+        with limit_blas():
+            mean = upper_product(matrix, np.full((n_rows, 1), 1 / n_rows))[:, 0]
+            values, vectors = solver(partial(_centred_product, matrix), n_rows, count)
+    else:
+        matrix = checked_kernel_matrix(rows) if columns is None else columns(rows)
+        mean = matrix.mean(axis=0, dtype=np.float64)
+        with blas_for_eigenpairs(n_rows, count):
+            values, vectors = dense_eigenpairs(matrix - mean - (mean - mean.mean())[:, None], count)
+    floor = max(_NULL[rows.dtype] * values[0], rounding_of(mean, n_rows, np.float64))
+    values = np.where(np.abs(values) > floor, values, 0)
+    roots = np.sqrt(np.maximum(values, 0))
+    axes = (vectors - vectors.mean(axis=0)) / np.where(roots > 0, roots, np.inf)
+    if columns is None:
+        return KernelComponents(values, vectors * roots, LinearProjection(mean, axes))
+    is_mild = bool(values[-1] > _FAINTEST_FOR_FLOAT32 * n_rows * np.abs(mean).max())
+    return KernelComponents(values, vectors * roots, KernelProjection(columns, mean, axes, is_mild))
+
+
+def nystrom_components(rows: Rows, columns: KernelColumns, count: int) -> KernelComponents:
+    """PCA of Nyström features (Williams and Seeger, 2001), which are never held all at once."""
+    n_rows, n_landmarks = rows.shape[0], columns.landmarks.shape[0]
+    count = min(count, n_landmarks)
+    size = 8 * (6 * n_landmarks**2 + 3 * n_rows * count)
+    require_memory(size, f"Kernel PCA with {n_landmarks:,} landmarks", "Pass fewer n_landmarks.")
+    blocks = map_blocks(
+        lambda block: Moments.of(columns(rows[block])), n_rows, 2 * scatter_block_rows(n_landmarks)
+    )
+    moments, mixes = reduce(Moments.merge, blocks), landmark_whitener(columns)
+    values, vectors = leading_pairs(mixes.T @ moments.scatter @ mixes * moments.unit**2, count)
+    kept = values > _NULL[rows.dtype] * values.max(initial=0)
+    projection = KernelProjection(columns, moments.means[0], mixes @ vectors * kept)
+    return KernelComponents(values * kept, projection(rows), projection)
+
+
+def _upper_kernel(columns: KernelColumns, dtype: np.dtype) -> FloatArray:
+    """The kernel among the landmarks, with only the upper triangle set."""
+    size = columns.landmarks.shape[0]
+    matrix = np.empty((size, size), dtype)
+
+    def fill(block: slice) -> None:
+        columns.fill(columns.landmarks[block], matrix[block, block.start :])
+
+    for_each_block(fill, size, block_rows(size))
+    return matrix
+
+
+def _centred_product(matrix: FloatArray, vectors: FloatArray) -> FloatArray:
+    product = upper_product(matrix, vectors - vectors.mean(axis=0))
+    return product - product.mean(axis=0)

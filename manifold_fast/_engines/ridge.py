@@ -1,0 +1,48 @@
+"""The ridge that keeps a discriminant from trusting directions in which its sample is thin."""
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from manifold_fast._types import FloatArray, NonNegative
+
+#: A multiple of the mean eigenvalue of the total scatter, or "auto" for `estimated_ridge`.
+Ridge: TypeAlias = NonNegative | Literal["auto"]
+
+_ROUNDING = 1e-13
+# Stands in for the estimate where the scatter is zero.
+_LEAST_SHARE = 1e-6
+# A kernel's spectrum falls to nothing, so without a floor it would fit any labels.
+KERNEL_SHARE = 1e-3
+
+
+def estimated_ridge(scatter: FloatArray, degrees_of_freedom: int) -> float:
+    """A ridge on the scale of the eigenvalues that sampling has made too small.
+
+    With rank r, sampling deflates a share of the spectrum that grows with r / degrees_of_freedom.
+    So the ridge is that ratio times the eigenvalue at half that quantile: the median eigenvalue
+    for wide data, and a sliver of the least one for tall data, whose features it leaves alone.
+    """
+    values = np.linalg.eigvalsh(scatter)
+    values = values[values > _ROUNDING * values.max(initial=0)]
+    if not len(values):
+        return 0.0
+    thinness = min(len(values) / max(degrees_of_freedom, 1), 1)
+    return float(thinness * values[int(thinness * (len(values) - 1) / 2)])
+
+
+def with_ridge(
+    scatter: FloatArray,
+    ridge: Ridge,
+    total: FloatArray,
+    degrees_of_freedom: int,
+    least_share: float = 0.0,
+) -> FloatArray:
+    """The scatter plus a ridge. ``least_share`` is a floor under an estimated one."""
+    mean_total = total.trace() / max(len(total), 1)
+    if ridge == "auto":
+        estimate = estimated_ridge(scatter, degrees_of_freedom) or _LEAST_SHARE * mean_total
+        size = max(estimate, least_share * mean_total)
+    else:
+        size = ridge * mean_total
+    return scatter + size * np.eye(len(scatter))

@@ -1,0 +1,69 @@
+"""The tensor form of graph embedding: the linear problem, solved for one mode at a time."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from manifold_fast._engines.projections import mode_product
+from manifold_fast._linalg.lanczos import fix_signs
+from manifold_fast._linalg.pencils import padded, unit_columns
+from manifold_fast._progress import progress
+from manifold_fast._types import FloatArray, Rows
+
+#: Two stacks of flat samples, A and B, that stand for the scatter A'B.
+Pair: TypeAlias = tuple[FloatArray, FloatArray]
+#: Takes each pair's scatter along one mode, and a count; returns that mode's directions.
+ModeSolver: TypeAlias = Callable[[list[FloatArray], int], FloatArray]
+
+
+def graph_pair(matrix: Rows, samples: FloatArray) -> Pair:
+    """X and LX, without the rows that a sparse L leaves out."""
+    if isinstance(matrix, np.ndarray) or (used := np.diff(matrix.indptr) > 0).all():
+        return samples, matrix @ samples
+    return samples[used], matrix[np.flatnonzero(used)] @ samples
+
+
+def alternate(
+    pairs: Sequence[Pair],
+    shape: Sequence[int],
+    counts: Sequence[int],
+    solve: ModeSolver,
+    max_iter: int,
+    tol: float,
+) -> tuple[list[FloatArray], int]:
+    """Return a factor of unit columns for each mode, and the number of sweeps that were made."""
+    factors: dict[int, FloatArray] = {}  # A mode without a factor yet keeps all its directions.
+    with progress("Sweeps", max_iter) as advance:
+        for sweep in range(1, max_iter + 1):
+            moved = 0.0
+            for mode, count in enumerate(counts):
+                previous = factors.pop(mode, None)
+                directions = solve(_mode_scatters(pairs, shape, factors, mode), count)
+                factors[mode] = fix_signs(padded(unit_columns(directions), count))
+                moved = max(moved, np.inf if previous is None else _gap(previous, factors[mode]))
+            advance(1)
+            if moved <= tol or len(shape) == 1 or sweep == max_iter:
+                advance(max_iter - sweep)
+                break
+    return [factors[mode] for mode in range(len(shape))], sweep
+
+
+def _mode_scatters(
+    pairs: Sequence[Pair], shape: Sequence[int], others: dict[int, FloatArray], mode: int
+) -> list[FloatArray]:
+    def unfold(samples: FloatArray) -> FloatArray:
+        tensors = samples.reshape(len(samples), *shape)
+        for other, factor in others.items():
+            tensors = mode_product(tensors, other, factor)
+        return np.moveaxis(tensors, mode + 1, -1).reshape(-1, shape[mode])
+
+    stacks = {id(stack): stack for pair in pairs for stack in pair}
+    unfolded = {key: unfold(stack) for key, stack in stacks.items()}
+    products = (unfolded[id(left)].T @ unfolded[id(right)] for left, right in pairs)
+    return [(product + product.T) / 2 for product in products]
+
+
+def _gap(before: FloatArray, after: FloatArray) -> float:
+    """How far the new columns lie from the span of the old."""
+    return float(np.linalg.norm(after - before @ np.linalg.lstsq(before, after)[0], axis=0).max())
