@@ -56,6 +56,7 @@ LINEAR_ON_A_GRAPH = {
     "NeighborhoodPreservingEmbedding",
     "MarginalFisherAnalysis",
     "TensorMFA",
+    "GraphEmbedding",
     "SemiSupervisedLDA",
     "SemiSupervisedMMC",
 }

@@ -1,0 +1,49 @@
+"""What the discriminants share: labels, scatters and the size of the result."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from manifold_fast._base.projector import MomentEmbedder, Projector, Supervised
+from manifold_fast._engines.class_scatters import ClassScatters
+from manifold_fast._engines.feature_spaces import Lift
+from manifold_fast._engines.projections import LinearProjection
+from manifold_fast._linalg.moments import Moments
+from manifold_fast._types import Count, Data, FloatArray, Rows, Verbosity
+
+
+class Discriminant(Supervised, Projector, MomentEmbedder):
+    """A method implements `_axes`."""
+
+    def __init__(
+        self,
+        n_components: Count | None = None,
+        *,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+    ) -> None:
+        self.n_components = n_components
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @abstractmethod
+    def _axes(self, scatters: ClassScatters, count: int) -> FloatArray:
+        """Up to ``count`` axes, as columns. The scatters span the data."""
+
+    def _component_count(self, n_rows: int) -> int:
+        most = len(self.classes_) - 1
+        return self._count_components(n_rows, most, most)
+
+    def _fit(self, rows: Rows, y: Data) -> None:
+        codes = self._encode(y, rows.shape[0])
+        self._component_count(rows.shape[0])
+        space = self._feature_space(rows)
+        self._solve(Moments.of(space.features, codes, len(self.classes_)), space.lift)
+
+    def _fit_moments(self, moments: Moments, dtype: np.dtype[Any]) -> None:
+        self._solve(moments, LinearProjection)
+
+    def _solve(self, moments: Moments, lift: Lift) -> None:
+        count = self._component_count(moments.n_rows)
+        self._set_axes(lift, moments.mean, self._axes(ClassScatters.of(moments), count), count)

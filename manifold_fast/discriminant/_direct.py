@@ -1,0 +1,46 @@
+"""Direct LDA (Yu and Yang, 2001)."""
+
+import numpy as np
+
+from manifold_fast._engines.class_scatters import ClassScatters
+from manifold_fast._linalg.pencils import RANK_TOLERANCE
+from manifold_fast._types import FloatArray
+from manifold_fast.discriminant._base import Discriminant
+
+
+class DirectLDA(Discriminant):
+    """LDA within the span of the class means.
+
+    Discarding the null space of the scatter between classes first makes the problem small and
+    stable, but gives up the directions that would cancel noise, so it is not LDA in general. The
+    axes are scaled so that the classes have unit variance.
+
+    Parameters
+    ----------
+    n_components : int or None, default=None
+        At most, and by default, one fewer than the classes.
+    n_jobs : int or None, default=None
+        The number of threads. None uses every available core.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    components_ : array of shape (n_components, n_features)
+    mean_ : array of shape (n_features,)
+    classes_ : array of shape (n_classes,)
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> mf.DirectLDA().fit_transform(X[:50], y[:50]).shape
+    (50, 9)
+    """
+
+    def _axes(self, scatters: ClassScatters, count: int) -> FloatArray:
+        _, lengths, turn = np.linalg.svd(scatters.gaps, full_matrices=False)
+        spanning = lengths**2 > RANK_TOLERANCE * lengths.max(initial=0) ** 2
+        among_means = scatters.restricted(turn[spanning].T)
+        return among_means.fisher_axes(among_means.within, count)

@@ -1,0 +1,85 @@
+"""The maximum margin criterion (Li, Jiang and Zhang, 2003)."""
+
+from manifold_fast._engines.class_scatters import ClassScatters
+from manifold_fast._engines.feature_spaces import Landmarks
+from manifold_fast._linalg.kernels import KernelName
+from manifold_fast._types import Count, FloatArray, NonNegative, Positive, Seed, Verbosity
+from manifold_fast.discriminant._base import Discriminant
+
+
+class MaximumMarginCriterion(Discriminant):
+    """The orthonormal axes that maximise the scatter between classes less that within them.
+
+    The axes are top(Sb - beta Sw). Nothing is inverted, so nothing can be singular, but the result
+    depends on the scales of the features.
+
+    Parameters
+    ----------
+    n_components : int or None, default=None
+        By default one fewer than the classes. It may be more.
+    beta : float, default=1.0
+        The weight of the scatter within classes.
+    kernel : str, callable or None, default=None
+        Gives the kernel form. The choices are those of `KernelPCA`.
+    gamma : float or None, default=None
+        The kernel's coefficient. By default it comes from the data, as in `KernelPCA`.
+    degree : float, default=3
+        The degree of the polynomial kernel.
+    coef0 : float, default=1
+        The constant of the polynomial and sigmoid kernels.
+    n_landmarks : int, "auto" or None, default="auto"
+        The rows on which the kernel is expanded. None takes all; "auto" takes 1,500 if there are
+        more than 3,000.
+    random_state : int, RandomState or None, default=None
+        Seeds the choice of landmarks.
+    n_jobs : int or None, default=None
+        The number of threads. None uses every available core.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    components_ : array of shape (n_components, n_features)
+    mean_ : array of shape (n_features,)
+        These two exist only without a kernel.
+    classes_ : array of shape (n_classes,)
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> mf.MaximumMarginCriterion(12).fit_transform(X[:50], y[:50]).shape
+    (50, 12)
+    """
+
+    def __init__(
+        self,
+        n_components: Count | None = None,
+        *,
+        beta: float = 1.0,
+        kernel: KernelName | None = None,
+        gamma: Positive | None = None,
+        degree: NonNegative = 3,
+        coef0: float = 1,
+        n_landmarks: Landmarks = "auto",
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+    ) -> None:
+        self.n_components = n_components
+        self.beta = beta
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _component_count(self, n_rows: int) -> int:
+        return self._count_components(n_rows, len(self.classes_) - 1)
+
+    def _axes(self, scatters: ClassScatters, count: int) -> FloatArray:
+        return scatters.top_axes(scatters.between - self.beta * scatters.within, count)

@@ -1,0 +1,60 @@
+"""Orthogonal LDA (Ye, 2005)."""
+
+import numpy as np
+
+from manifold_fast._engines.class_scatters import ClassScatters
+from manifold_fast._engines.ridge import Ridge
+from manifold_fast._linalg.pencils import unit_columns
+from manifold_fast._types import Count, FloatArray, Verbosity
+from manifold_fast.discriminant._base import Discriminant
+
+
+class OrthogonalLDA(Discriminant):
+    """An orthonormal basis of the subspace that best separates the classes.
+
+    It spans LDA's subspace where the scatter within classes is regular, and null-space LDA's where
+    the samples are linearly independent.
+
+    Parameters
+    ----------
+    n_components : int or None, default=None
+        At most, and by default, one fewer than the classes.
+    ridge : float or "auto", default=0.0
+        Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
+        of the total scatter. "auto" estimates it from the spectrum.
+    n_jobs : int or None, default=None
+        The number of threads. None uses every available core.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    components_ : array of shape (n_components, n_features)
+    mean_ : array of shape (n_features,)
+    classes_ : array of shape (n_classes,)
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> mf.OrthogonalLDA().fit_transform(X[:50], y[:50]).shape
+    (50, 9)
+    """
+
+    def __init__(
+        self,
+        n_components: Count | None = None,
+        *,
+        ridge: Ridge = 0.0,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+    ) -> None:
+        self.n_components = n_components
+        self.ridge = ridge
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _axes(self, scatters: ClassScatters, count: int) -> FloatArray:
+        axes = scatters.fisher_axes(scatters.within_plus(self.ridge), count)
+        return np.linalg.qr(unit_columns(axes))[0]

@@ -1,0 +1,303 @@
+"""Graph embedding (Yan, Xu, Zhang, Zhang, Yang and Lin, 2007), for graphs of your own."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, cast
+
+import numpy as np
+
+from manifold_fast._base.neighbor_embedder import NeighborEmbedder
+from manifold_fast._base.projector import GraphProjector
+from manifold_fast._base.tensor_embedder import TensorEmbedder
+from manifold_fast._engines.barycentric import place_barycentric
+from manifold_fast._engines.direct_embedding import direct_embedding
+from manifold_fast._engines.feature_spaces import Landmarks
+from manifold_fast._engines.given_graphs import (
+    GraphSource,
+    masses_of,
+    merge_copies,
+    neighbor_weights,
+    read_graphs,
+)
+from manifold_fast._engines.graph_embedding import (
+    PrincipalStep,
+    Span,
+    extreme_directions,
+    is_semidefinite,
+    laplacian,
+)
+from manifold_fast._engines.projections import KernelProjection, LinearProjection, TensorProjection
+from manifold_fast._engines.ridge import Ridge, with_ridge
+from manifold_fast._engines.tensor_factors import Pair, graph_pair
+from manifold_fast._input.parameters import check_count
+from manifold_fast._linalg.kernels import KernelName
+from manifold_fast._linalg.pencils import padded, quadratic_forms, unit_columns
+from manifold_fast._types import (
+    Count,
+    Data,
+    FloatArray,
+    MetricName,
+    NonNegative,
+    Positive,
+    Rows,
+    Seed,
+    Shape,
+    Verbosity,
+)
+from manifold_fast.neighbors._graph import NeighborGraph
+from manifold_fast.neighbors._points import Points
+
+_FORMS_OF_OPTION = {
+    "kernel": ("kernel",),
+    "gamma": ("kernel",),
+    "n_landmarks": ("kernel",),
+    "pca_components": ("linear", "kernel"),
+    "ridge": ("linear", "kernel", "tensor"),
+    "shape": ("tensor",),
+}
+
+
+class _DirectMap(NeighborEmbedder):
+    """Takes as ``y`` a function that lays out the points, and places new rows barycentrically."""
+
+    def __init__(self, n_components: Count, n_neighbors: Count, metric: MetricName) -> None:
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+
+    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> FloatArray:
+        return y(points, graph)
+
+    def _place(self, rows: Rows, neighbors: NeighborGraph) -> FloatArray:
+        return place_barycentric(self._points, rows, neighbors, self._layout)
+
+
+class GraphEmbedding(GraphProjector, TensorEmbedder):
+    """Define a method by two graphs, and solve it in direct, linear, kernel or tensor form.
+
+    The coordinates y minimise y'Ly subject to y'By = 1, where L is the Laplacian of the intrinsic
+    graph and B comes from the penalty. Weights may be negative.
+
+    Parameters
+    ----------
+    n_components : int, sequence of int or None, default=None
+        The default is 2. The tensor form takes a count for each mode, and defaults to 10.
+    intrinsic : matrix, callable or None, default=None
+        Symmetric weights between the rows that should lie close, dense or sparse, or a function of
+        (X, y) that returns them. None links each row to its neighbours with weight 1.
+    penalty : matrix, vector, callable or str, default="identity"
+        A graph of the rows that should lie apart, whose Laplacian is B; or B's diagonal; or a
+        function of (X, y) that returns either. "identity" is B = I, "degree" is the intrinsic
+        graph's degrees, and "norm" asks instead for axes of unit length.
+    form : {"direct", "linear", "kernel", "tensor"}, default="linear"
+        Whether y is free, linear in the rows or in their kernel features, or multilinear.
+    maximize : bool, default=False
+        Maximise y'Ly instead.
+    n_neighbors : int or None, default=None
+        The neighbours in the default graph, and those from which the direct form places a new row.
+        The default is 10.
+    metric : str or callable, default="euclidean"
+        The distance that picks neighbours.
+    ridge : float or "auto", default="auto"
+        Added to the diagonal of X'LX, as a multiple of the mean eigenvalue of X'X. "auto" estimates
+        it where X'LX is minimised and is positive semi-definite.
+    pca_components : int, float or None, default=None
+        Keep only this many principal components first, or this share of the variance.
+    kernel : str, callable or None, default=None
+        For the kernel form, where the default is "rbf". The choices are those of `KernelPCA`.
+    gamma : float or None, default=None
+        The kernel's coefficient. By default it comes from the data, as in `KernelPCA`.
+    degree : float, default=3
+        The degree of the polynomial kernel.
+    coef0 : float, default=1
+        The constant of the polynomial and sigmoid kernels.
+    n_landmarks : int, "auto" or None, default="auto"
+        The rows on which the kernel is expanded. None takes all; "auto" takes 1,500 if there are
+        more than 3,000.
+    random_state : int, RandomState or None, default=None
+        Seeds the choice of landmarks.
+    shape : sequence of int or None, default=None
+        The shape of a sample, for flat rows. Arrays of shape (n_samples, height, width, ...) need
+        none.
+    max_iter : int, default=20
+        The most sweeps of the tensor form.
+    tol : float, default=1e-6
+        Stop once no mode's subspace moves further than this in a sweep.
+    n_jobs : int or None, default=None
+        The number of threads. None uses every available core.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    eigenvalues_ : array of shape (n_components,)
+        The value of y'Ly for each coordinate. The tensor form has none.
+    components_, mean_ : arrays
+        The axes and the origin of the linear form.
+    factors_ : list of arrays
+        The factor of each mode, in the tensor form.
+    n_iter_ : int
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> same_class = lambda X, y: y[:, None] == y
+    >>> other_class = lambda X, y: y[:, None] != y
+    >>> method = mf.GraphEmbedding(2, intrinsic=same_class, penalty=other_class, form="kernel")
+    >>> method.fit_transform(X, y).shape
+    (150, 2)
+    """
+
+    eigenvalues_: Annotated[FloatArray, Shape("components")] | None
+    _projection: LinearProjection | KernelProjection | TensorProjection | _DirectMap  # type: ignore[assignment]
+
+    def __init__(
+        self,
+        n_components: Count | Sequence[Count] | None = None,
+        *,
+        intrinsic: GraphSource | None = None,
+        penalty: GraphSource | Literal["identity", "degree", "norm"] = "identity",
+        form: Literal["direct", "linear", "kernel", "tensor"] = "linear",
+        maximize: bool = False,
+        n_neighbors: Count | None = None,
+        metric: MetricName = "euclidean",
+        ridge: Ridge = "auto",
+        pca_components: PrincipalStep = None,
+        kernel: KernelName | None = None,
+        gamma: Positive | None = None,
+        degree: NonNegative = 3,
+        coef0: float = 1,
+        n_landmarks: Landmarks = "auto",
+        random_state: Seed = None,
+        shape: Sequence[Count] | None = None,
+        max_iter: Count = 20,
+        tol: NonNegative = 1e-6,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+    ) -> None:
+        self.n_components = n_components
+        self.intrinsic = intrinsic
+        self.penalty = penalty
+        self.form = form
+        self.maximize = maximize
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.ridge = ridge
+        self.pca_components = pca_components
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
+        self.shape = shape
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray | None:
+        self._refuse_options_of_other_forms(graph)
+        y = None if y is None else np.asarray(y)
+        self.n_iter_ = 1
+        if self.form == "direct":
+            return self._fit_direct(rows, y, graph)
+        if self.form == "tensor":
+            self._fit_tensor(rows, y, graph)
+        else:
+            self._fit_linear(rows, y, graph)
+        return None
+
+    def _refuse_options_of_other_forms(self, graph: Data) -> None:
+        for name, forms in _FORMS_OF_OPTION.items():
+            if self.form not in forms and getattr(self, name) not in (None, "auto"):
+                raise ValueError(f"{name} has no effect with form={self.form!r}.")
+        if self.form != "tensor" and hasattr(self.n_components, "__len__"):
+            raise ValueError("Only form='tensor' takes a sequence as n_components.")
+        if self.intrinsic is not None and self.form != "direct" and graph is not None:
+            raise ValueError("graph= has no effect when the intrinsic graph is given.")
+
+    @property
+    def _kernel_name(self) -> KernelName | None:
+        return (self.kernel or "rbf") if self.form == "kernel" else None
+
+    def _graphs(
+        self, rows: Rows, y: Data, found: tuple[Points, NeighborGraph] | None
+    ) -> tuple[Rows, Rows]:
+        """The intrinsic weights, and B."""
+        weights = neighbor_weights(*found) if self.intrinsic is None and found else None
+        return read_graphs(self.intrinsic if weights is None else weights, self.penalty, rows, y)
+
+    @property
+    def _bounds_axes(self) -> bool:
+        return isinstance(self.penalty, str) and self.penalty == "norm"
+
+    def _fit_direct(self, rows: Rows, y: Data, graph: Data) -> FloatArray:
+        n_rows = rows.shape[0]
+        count = cast(int, self.n_components or min(2, n_rows - 1))
+        check_count("n_components", count, n_rows - 1, f"n_samples={n_rows}")
+        self.eigenvalues_ = np.zeros(count)
+
+        def lay_out(points: Points, neighbors: NeighborGraph) -> FloatArray:
+            graphs = self._graphs(rows, y, (points, neighbors))
+            weights, constraint = (merge_copies(matrix, points) for matrix in graphs)
+            layout = direct_embedding(weights, constraint, count, self.maximize)
+            self.eigenvalues_ = quadratic_forms(laplacian(weights), layout)
+            return layout
+
+        self._projection = _DirectMap(count, self._neighbor_count(n_rows), self.metric)
+        return self._projection.fit(rows, lay_out, graph=graph).embedding_
+
+    def _fit_linear(self, rows: Rows, y: Data, graph: Data) -> None:
+        count = self._count_components(rows.shape[0], 2)
+        if self.intrinsic is None:
+            space, points, neighbors = self._space_and_neighbors(rows, graph)
+            weights, constraint = self._graphs(rows, y, (points, neighbors))
+        else:
+            weights, constraint = self._graphs(rows, y, None)
+            space = self._feature_space(rows)
+        span = Span.of(space.features, self.pca_components, masses_of(constraint))
+        cost = span.scatter(laplacian(weights))
+        size = np.eye(len(cost)) / span.unit**2 if self._bounds_axes else span.scatter(constraint)
+        directions = self._directions([cost, size, span.total], count, self.ridge, rows.shape[0])
+        axes = (
+            span.basis @ unit_columns(directions)
+            if self._bounds_axes
+            else span.axes(directions, size, 1)
+        )
+        self._set_axes(space.lift, span.mean, axes, count)
+        values = quadratic_forms(cost, span.basis.T @ axes * span.unit)
+        self.eigenvalues_ = padded(values[None], count)[0]
+
+    def _fit_tensor(self, rows: Rows, y: Data, graph: Data) -> None:
+        counts = self._mode_counts(2)
+        found = self._find_points(rows, graph) if self.intrinsic is None else None
+        weights, constraint = self._graphs(rows, y, found)
+
+        def pairs_of(samples: FloatArray) -> list[Pair]:
+            return [graph_pair(laplacian(weights), samples), graph_pair(constraint, samples)]
+
+        def solve(scatters: list[FloatArray], count: int) -> FloatArray:
+            if self._bounds_axes:
+                scatters[1] = np.eye(len(scatters[1]))
+            return self._directions(scatters, count, self._mode_ridge(), rows.shape[0])
+
+        self._fit_factors(rows, counts, pairs_of, solve)
+
+    def _directions(
+        self, scatters: list[FloatArray], count: int, ridge: Ridge, n_rows: int
+    ) -> FloatArray:
+        cost, size, total = scatters
+        if self.ridge != "auto" or (not self.maximize and is_semidefinite(cost)):
+            cost = with_ridge(cost, ridge, total, n_rows - 1, self._least_ridge)
+        return extreme_directions(cost, size, count, self.maximize)
+
+    def _transform(self, rows: Rows) -> FloatArray:
+        fitted = self._projection
+        return fitted.transform(rows) if isinstance(fitted, _DirectMap) else fitted(rows)
+
+    @property
+    def _n_features_out(self) -> int:
+        fitted = self._projection
+        return fitted._n_features_out if isinstance(fitted, _DirectMap) else fitted.n_outputs

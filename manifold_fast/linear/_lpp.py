@@ -1,0 +1,136 @@
+"""Locality preserving projections (He and Niyogi, 2003)."""
+
+from typing import Literal
+
+import numpy as np
+import scipy.sparse as sp
+
+from manifold_fast._base.projector import GraphProjector, features_of
+from manifold_fast._engines.feature_spaces import Landmarks
+from manifold_fast._engines.graph_embedding import PrincipalStep, Span, laplacian
+from manifold_fast._engines.graphs import symmetrize
+from manifold_fast._engines.ridge import Ridge, with_ridge
+from manifold_fast._linalg.kernels import KernelName
+from manifold_fast._linalg.pencils import least_ratio_directions
+from manifold_fast._types import (
+    Count,
+    Data,
+    MetricName,
+    NonNegative,
+    Positive,
+    Rows,
+    Seed,
+    Verbosity,
+)
+from manifold_fast.neighbors._graph import NeighborGraph
+
+# The edge of a far outlier keeps this much weight, so that it has a degree.
+_LEAST_EXPONENT = -30
+
+
+class LocalityPreservingProjection(GraphProjector):
+    """The linear map that keeps neighbours closest: Laplacian eigenmaps, made linear.
+
+    The axes are bottom(X'LX + ridge, X'DX), for rows that are centred on their degree-weighted
+    mean. Each coordinate has a degree-weighted variance of 1.
+
+    Parameters
+    ----------
+    n_components : int or None, default=None
+        The default is 2.
+    n_neighbors : int or None, default=None
+        The neighbours of each row. The default is 10.
+    weights : {"heat", "binary"}, default="heat"
+        Heat weights are exp(-d² / t), where t is the mean squared length of an edge.
+    metric : str or callable, default="euclidean"
+        The distance that picks neighbours.
+    ridge : float or "auto", default="auto"
+        Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
+        of the total scatter. "auto" estimates it from the spectrum.
+    pca_components : int, float or None, default=None
+        Keep only this many principal components first, or this share of the variance.
+    kernel : str, callable or None, default=None
+        Gives the kernel form. The choices are those of `KernelPCA`.
+    gamma : float or None, default=None
+        The kernel's coefficient. By default it comes from the data, as in `KernelPCA`.
+    degree : float, default=3
+        The degree of the polynomial kernel.
+    coef0 : float, default=1
+        The constant of the polynomial and sigmoid kernels.
+    n_landmarks : int, "auto" or None, default="auto"
+        The rows on which the kernel is expanded. None takes all; "auto" takes 1,500 if there are
+        more than 3,000.
+    random_state : int, RandomState or None, default=None
+        Seeds the choice of landmarks.
+    n_jobs : int or None, default=None
+        The number of threads. None uses every available core.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    components_ : array of shape (n_components, n_features)
+    mean_ : array of shape (n_features,)
+        These two exist only without a kernel.
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> from sklearn.datasets import load_iris
+    >>> mf.LocalityPreservingProjection(2).fit_transform(load_iris().data).shape
+    (150, 2)
+    """
+
+    def __init__(
+        self,
+        n_components: Count | None = None,
+        *,
+        n_neighbors: Count | None = None,
+        weights: Literal["heat", "binary"] = "heat",
+        metric: MetricName = "euclidean",
+        ridge: Ridge = "auto",
+        pca_components: PrincipalStep = None,
+        kernel: KernelName | None = None,
+        gamma: Positive | None = None,
+        degree: NonNegative = 3,
+        coef0: float = 1,
+        n_landmarks: Landmarks = "auto",
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+    ) -> None:
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.metric = metric
+        self.ridge = ridge
+        self.pca_components = pca_components
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _fit(self, rows: Rows, y: Data, graph: Data = None) -> None:
+        count = self._count_components(rows.shape[0], 2)
+        space, points, neighbors = self._space_and_neighbors(rows, graph)
+        weights = self._edge_weights(neighbors)
+        degrees = weights.sum(axis=1)
+        span = Span.of(features_of(points, space), self.pca_components, degrees)
+        roughness = span.scatter(laplacian(weights))
+        spread = span.squared_scatter(sp.diags_array(np.sqrt(degrees), format="csr"))
+        cost = with_ridge(roughness, self.ridge, span.total, len(points) - 1, self._least_ridge)
+        axes = span.axes(least_ratio_directions(cost, spread, count), spread, degrees.sum())
+        self._set_axes(space.lift, span.mean, axes, count)
+
+    def _edge_weights(self, neighbors: NeighborGraph) -> sp.csr_array:
+        weights = symmetrize(neighbors.indices, neighbors.distances.astype(np.float64), "max")
+        if self.weights == "binary" or not weights.data.any():
+            weights.data[:] = 1
+        else:
+            squares = (weights.data / weights.data.max()) ** 2
+            weights.data = np.exp(np.maximum(-squares / squares.mean(), _LEAST_EXPONENT))
+        return weights

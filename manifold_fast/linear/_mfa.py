@@ -1,0 +1,122 @@
+"""Marginal Fisher analysis (Yan et al., 2007)."""
+
+from manifold_fast._base.projector import GraphProjector, MarginalGraphMethod, Supervised
+from manifold_fast._engines.feature_spaces import Landmarks
+from manifold_fast._engines.graph_embedding import PrincipalStep, Span
+from manifold_fast._engines.ridge import Ridge, with_ridge
+from manifold_fast._linalg.kernels import KernelName
+from manifold_fast._linalg.pencils import least_ratio_directions
+from manifold_fast._types import (
+    Count,
+    Data,
+    MetricName,
+    NonNegative,
+    Positive,
+    Rows,
+    Seed,
+    Verbosity,
+)
+
+
+class MarginalFisherAnalysis(Supervised, MarginalGraphMethod, GraphProjector):
+    """Draw neighbours within a class together, and push the closest pairs of classes apart.
+
+    Unlike LDA it does not take classes to be Gaussian, and it can find more axes than there are
+    classes. The axes are top(X'LpX, X'LX + ridge), and are scaled so that the edges within classes,
+    with the ridge, have a mean square of 1.
+
+    Parameters
+    ----------
+    n_components : int or None, default=None
+        By default one fewer than the classes. It may be more.
+    n_neighbors : int or None, default=None
+        The neighbours of each row within its class, or as many as the class has. The default is 5.
+    n_pairs : int or None, default=None
+        The shortest pairs between each class and the others, which are pushed apart. The
+        default is 40, and fewer for a class of under five samples.
+    metric : str or callable, default="euclidean"
+        The distance that picks neighbours.
+    ridge : float or "auto", default="auto"
+        Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
+        of the total scatter. "auto" estimates it from the spectrum.
+    pca_components : int, float or None, default=None
+        Keep only this many principal components first, or this share of the variance.
+    kernel : str, callable or None, default=None
+        Gives the kernel form. The choices are those of `KernelPCA`.
+    gamma : float or None, default=None
+        The kernel's coefficient. By default it comes from the data, as in `KernelPCA`.
+    degree : float, default=3
+        The degree of the polynomial kernel.
+    coef0 : float, default=1
+        The constant of the polynomial and sigmoid kernels.
+    n_landmarks : int, "auto" or None, default="auto"
+        The rows on which the kernel is expanded. None takes all; "auto" takes 1,500 if there are
+        more than 3,000.
+    random_state : int, RandomState or None, default=None
+        Seeds the choice of landmarks.
+    n_jobs : int or None, default=None
+        The number of threads. None uses every available core.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    components_ : array of shape (n_components, n_features)
+    mean_ : array of shape (n_features,)
+        These two exist only without a kernel.
+    classes_ : array of shape (n_classes,)
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> from sklearn.datasets import load_digits
+    >>> X, y = load_digits(return_X_y=True)
+    >>> mf.MarginalFisherAnalysis(12).fit_transform(X[:50], y[:50]).shape
+    (50, 12)
+    """
+
+    def __init__(
+        self,
+        n_components: Count | None = None,
+        *,
+        n_neighbors: Count | None = None,
+        n_pairs: Count | None = None,
+        metric: MetricName = "euclidean",
+        ridge: Ridge = "auto",
+        pca_components: PrincipalStep = None,
+        kernel: KernelName | None = None,
+        gamma: Positive | None = None,
+        degree: NonNegative = 3,
+        coef0: float = 1,
+        n_landmarks: Landmarks = "auto",
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+    ) -> None:
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.n_pairs = n_pairs
+        self.metric = metric
+        self.ridge = ridge
+        self.pca_components = pca_components
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.n_landmarks = n_landmarks
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _fit(self, rows: Rows, y: Data, graph: Data = None) -> None:
+        codes, n_rows = self._encode(y, rows.shape[0]), rows.shape[0]
+        count = self._count_components(n_rows, len(self.classes_) - 1)
+        space, points, neighbors = self._space_and_neighbors(rows, graph)
+        intrinsic, penalty = self._marginal_laplacians(points, neighbors, codes)
+        span = Span.of(space.features, self.pca_components)
+        freedom = n_rows - len(self.classes_)
+        compactness, separation = span.scatter(intrinsic), span.scatter(penalty)
+        cost = with_ridge(compactness, self.ridge, span.total, freedom, self._least_ridge)
+        directions = least_ratio_directions(cost, separation, count)
+        axes = span.axes(directions, cost, max(intrinsic.trace() / 2, 1))
+        self._set_axes(space.lift, span.mean, axes, count)

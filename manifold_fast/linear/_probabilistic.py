@@ -1,0 +1,102 @@
+"""PCA as a Gaussian model (Tipping and Bishop, 1999), and its choice of dimension (Minka, 2000)."""
+
+from typing import Annotated
+
+import numpy as np
+from scipy.special import gammaln
+
+from manifold_fast._input.estimator import Estimator
+from manifold_fast._linalg.centred_rows import CentredRows, project
+from manifold_fast._types import Data, FloatArray, Shape
+
+# A share of the variance below this is rounding.
+_LEAST_SHARE = 1e-15
+
+
+class ProbabilisticPCA(Estimator):
+    """A Gaussian with its own variance along each component, and one noise variance elsewhere."""
+
+    components_: Annotated[FloatArray, Shape("components", "features")]
+    explained_variance_: Annotated[FloatArray, Shape("components")]
+    mean_: Annotated[FloatArray, Shape("features")]
+    noise_variance_: float
+    #: What `mean_` lost in the cast to the data's type.
+    _mean_remainder: Annotated[FloatArray, Shape("features")]
+    _spreads: Annotated[FloatArray, Shape("components")]
+    _whitens: bool
+
+    @property
+    def _exact_mean(self) -> FloatArray:
+        return self.mean_ + self._mean_remainder
+
+    def get_covariance(self) -> FloatArray:
+        """Return the covariance matrix of the model."""
+        self._check_fitted()
+        return self._matrix(self._variances(), self.noise_variance_)
+
+    def get_precision(self) -> FloatArray:
+        """Return the inverse of the covariance matrix; the pseudo-inverse, if it is singular."""
+        self._check_fitted()
+        return self._matrix(_inverse(self._variances()), _inverse(self.noise_variance_))
+
+    def score_samples(self, X: Data) -> FloatArray:
+        """Return the log-likelihood of each row. Directions without variance are left out."""
+        with self._applying(X) as rows:
+            variances, noise = self._variances(), self.noise_variance_
+            axes = self.components_.T.astype(np.float64)
+            squares = project(rows, self._exact_mean, axes, np.float64) ** 2
+            distances = squares @ _inverse(variances)
+            log_volume = np.log(2 * np.pi * variances[variances > 0]).sum()
+            if noise > 0:
+                lengths = CentredRows.of(rows, self._exact_mean).row_squares()
+                distances += np.maximum(lengths - squares.sum(axis=1), 0) / noise
+                log_volume += (len(axes) - len(variances)) * np.log(2 * np.pi * noise)
+            return (-(distances + log_volume) / 2).astype(rows.dtype)
+
+    def score(self, X: Data, y: Data = None) -> float:
+        """Return the mean log-likelihood of the rows."""
+        return float(self.score_samples(X).mean(dtype=np.float64))
+
+    def _variances(self) -> FloatArray:
+        variances = self._spreads**2
+        if self._whitens:  # As scikit-learn defines the model of a whitened fit.
+            return self.noise_variance_ + variances * np.maximum(
+                variances - self.noise_variance_, 0
+            )
+        return np.maximum(variances, self.noise_variance_)
+
+    def _matrix(self, along: FloatArray, elsewhere: float | FloatArray) -> FloatArray:
+        matrix = self.components_.T * (along - elsewhere) @ self.components_
+        matrix[np.diag_indices_from(matrix)] += elsewhere
+        return matrix.astype(self.explained_variance_.dtype, copy=False)
+
+
+def _inverse(values: FloatArray | float) -> FloatArray:
+    return 1 / np.where(np.greater(values, 0), values, np.inf)
+
+
+def likeliest_dimension(shares: FloatArray, n_rows: int) -> int:
+    """The rank with the greatest evidence, given each component's share of the variance."""
+    size = len(shares)
+    rank = np.arange(1, min(size, int(np.sum(shares >= _LEAST_SHARE)) + 1))
+    if not len(rank):
+        return min(size, 1)
+    kept, n_left = shares[: len(rank)], size - rank
+    noise = np.maximum(np.cumsum(shares[::-1])[::-1][rank] / n_left, _LEAST_SHARE)
+    halves = (n_left + 1) / 2
+    prior = np.cumsum(gammaln(halves) - halves * np.log(np.pi)) - rank * np.log(2)
+    likelihood = -n_rows / 2 * (np.cumsum(np.log(kept)) + n_left * np.log(noise))
+    n_angles = size * rank - rank * (rank + 1) / 2
+
+    # The curvature has a term for each kept component and each later one, kept or not.
+    def log_gaps(larger: FloatArray, smaller: FloatArray) -> FloatArray:
+        return np.log(np.maximum(larger - smaller, _LEAST_SHARE**2))
+
+    curvature = (
+        np.cumsum(np.triu(log_gaps(kept[:, None], shares), 1).sum(axis=1))
+        + np.cumsum(np.triu(log_gaps(1 / kept, 1 / kept[:, None]), 1).sum(axis=0))
+        + n_left * np.triu(log_gaps(1 / noise, 1 / kept[:, None])).sum(axis=0)
+        + n_angles * np.log(n_rows)
+    )
+    volume = (n_angles + rank) * np.log(2 * np.pi) - curvature - rank * np.log(n_rows)
+    return int(rank[np.argmax(prior + likelihood + volume / 2)])

@@ -1,0 +1,1 @@
+"""Methods that keep images as matrices or tensors, and learn one small factor for each mode."""

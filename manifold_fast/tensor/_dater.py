@@ -1,0 +1,94 @@
+"""Discriminant analysis with tensor representation (Yan et al., 2005)."""
+
+from collections.abc import Sequence
+from math import prod
+
+import numpy as np
+
+from manifold_fast._base.projector import Supervised
+from manifold_fast._base.tensor_embedder import TensorEmbedder
+from manifold_fast._engines.ridge import Ridge
+from manifold_fast._engines.tensor_factors import Pair
+from manifold_fast._input.centring import centred, means_and_unit
+from manifold_fast._input.parameters import check_count
+from manifold_fast._types import Count, Data, FloatArray, NonNegative, Rows, Verbosity
+
+
+class DATER(Supervised, TensorEmbedder):
+    """LDA for images and other tensors, with one small factor for each mode.
+
+    An image A becomes U'(A - mean)V, returned flat. Each factor in turn is the LDA of the samples
+    as the other factors leave them.
+
+    Parameters
+    ----------
+    n_components : int, sequence of int or None, default=None
+        The length of the output along each mode. The default is 10, or n_classes - 1 if the samples
+        are vectors.
+    shape : sequence of int or None, default=None
+        The shape of a sample, for flat rows. Arrays of shape (n_samples, height, width, ...) need
+        none.
+    ridge : float or "auto", default="auto"
+        Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
+        of the mode's total scatter. "auto" is 0.1, or an estimate if the samples are vectors.
+    max_iter : int, default=20
+        The most sweeps over the modes. They need not converge, and the last one is used.
+    tol : float, default=1e-6
+        Stop once no mode's subspace moves further than this in a sweep.
+    n_jobs : int or None, default=None
+        The number of threads. None uses every available core.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    factors_ : list of arrays
+        For each mode, its length by its components, with columns of unit length.
+    mean_ : array of the shape of a sample
+    sample_shape_ : tuple of int
+    n_iter_ : int
+    classes_ : array of shape (n_classes,)
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> from sklearn.datasets import load_digits
+    >>> digits = load_digits()
+    >>> mf.DATER((4, 3)).fit_transform(digits.images, digits.target).shape
+    (1797, 12)
+    """
+
+    def __init__(
+        self,
+        n_components: Count | Sequence[Count] | None = None,
+        *,
+        shape: Sequence[Count] | None = None,
+        ridge: Ridge = "auto",
+        max_iter: Count = 20,
+        tol: NonNegative = 1e-6,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+    ) -> None:
+        self.n_components = n_components
+        self.shape = shape
+        self.ridge = ridge
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _fit(self, rows: Rows, y: Data) -> None:
+        codes, n_classes = self._encode(y, rows.shape[0]), len(self.classes_)
+        counts = self._mode_counts(n_classes - 1)
+        for count in counts:
+            most = (n_classes - 1) * prod(counts) // count
+            check_count("n_components", count, most, f"{n_classes} classes")
+
+        def within_and_between(samples: FloatArray) -> list[Pair]:
+            means = means_and_unit(samples, codes, n_classes)[0]
+            deviations = centred(samples, means, groups=codes)
+            gaps = np.sqrt(np.bincount(codes))[:, None] * means
+            return [(deviations, deviations), (gaps, gaps)]
+
+        solve = self._ratio_solver(len(codes) - n_classes)
+        self._fit_factors(rows, counts, within_and_between, solve)

@@ -1,0 +1,98 @@
+"""Marginal Fisher analysis in tensor form (Yan et al., 2007)."""
+
+from collections.abc import Sequence
+
+from manifold_fast._base.projector import MarginalGraphMethod, Supervised
+from manifold_fast._base.tensor_embedder import TensorEmbedder
+from manifold_fast._engines.ridge import Ridge
+from manifold_fast._engines.tensor_factors import Pair, graph_pair
+from manifold_fast._types import Count, Data, FloatArray, MetricName, NonNegative, Rows, Verbosity
+
+
+class TensorMFA(Supervised, MarginalGraphMethod, TensorEmbedder):
+    """Marginal Fisher analysis for images and other tensors, with one factor for each mode.
+
+    An image A becomes U'(A - mean)V, returned flat. The two graphs are built once, from the
+    distances between whole samples.
+
+    Parameters
+    ----------
+    n_components : int, sequence of int or None, default=None
+        The length of the output along each mode. The default is 10, or n_classes - 1 if the samples
+        are vectors.
+    shape : sequence of int or None, default=None
+        The shape of a sample, for flat rows. Arrays of shape (n_samples, height, width, ...) need
+        none.
+    n_neighbors : int or None, default=None
+        The neighbours of each sample within its class, or as many as the class has. The default is
+        5.
+    n_pairs : int or None, default=None
+        The shortest pairs between each class and the others, which are pushed apart. The
+        default is 40, and fewer for a class of under five samples.
+    metric : str or callable, default="euclidean"
+        The distance that picks neighbours.
+    ridge : float or "auto", default="auto"
+        Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
+        of the mode's total scatter. "auto" is 0.1, or an estimate if the samples are vectors.
+    max_iter : int, default=20
+        The most sweeps over the modes. They need not converge, and the last one is used.
+    tol : float, default=1e-6
+        Stop once no mode's subspace moves further than this in a sweep.
+    n_jobs : int or None, default=None
+        The number of threads. None uses every available core.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    factors_ : list of arrays
+        For each mode, its length by its components, with columns of unit length.
+    mean_ : array of the shape of a sample
+    sample_shape_ : tuple of int
+    n_iter_ : int
+    classes_ : array of shape (n_classes,)
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> from sklearn.datasets import load_digits
+    >>> digits = load_digits()
+    >>> mf.TensorMFA((4, 3)).fit_transform(digits.images, digits.target).shape
+    (1797, 12)
+    """
+
+    def __init__(
+        self,
+        n_components: Count | Sequence[Count] | None = None,
+        *,
+        shape: Sequence[Count] | None = None,
+        n_neighbors: Count | None = None,
+        n_pairs: Count | None = None,
+        metric: MetricName = "euclidean",
+        ridge: Ridge = "auto",
+        max_iter: Count = 20,
+        tol: NonNegative = 1e-6,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+    ) -> None:
+        self.n_components = n_components
+        self.shape = shape
+        self.n_neighbors = n_neighbors
+        self.n_pairs = n_pairs
+        self.metric = metric
+        self.ridge = ridge
+        self.max_iter = max_iter
+        self.tol = tol
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _fit(self, rows: Rows, y: Data, graph: Data = None) -> None:
+        codes, n_classes = self._encode(y, rows.shape[0]), len(self.classes_)
+        counts = self._mode_counts(n_classes - 1)
+        laplacians = self._marginal_laplacians(*self._find_points(rows, graph), codes)
+
+        def compactness_and_separation(samples: FloatArray) -> list[Pair]:
+            return [graph_pair(matrix, samples) for matrix in laplacians]
+
+        solve = self._ratio_solver(len(codes) - n_classes)
+        self._fit_factors(rows, counts, compactness_and_separation, solve)

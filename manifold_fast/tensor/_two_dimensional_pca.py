@@ -1,0 +1,123 @@
+"""Two-dimensional PCA (Yang, Zhang, Frangi and Yang, 2004)."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from manifold_fast._base.tensor_embedder import TensorInput
+from manifold_fast._engines.graph_embedding import (
+    Share,
+)
+from manifold_fast._input.centring import centred, means_and_unit
+from manifold_fast._input.parameters import check_count
+from manifold_fast._input.rows import check_rows, dense
+from manifold_fast._linalg.centred_rows import project
+from manifold_fast._linalg.principal_axes import principal_axes
+from manifold_fast._types import (
+    Count,
+    Data,
+    FloatArray,
+    Rows,
+    Shape,
+    Verbosity,
+)
+
+
+class TwoDimensionalPCA(TensorInput):
+    """PCA on the rows of images, which needs a covariance only as large as their width.
+
+    An image A becomes (A - mean)V, of height by n_components, returned flat. Further axes, such as
+    colour, count as part of the width. A vector is an image of one row, which gives PCA.
+
+    Parameters
+    ----------
+    n_components : int or float, default=0.95
+        A count, or a share of the variance to pass.
+    shape : sequence of int or None, default=None
+        The shape of a sample, for flat rows. Arrays of shape (n_samples, height, width, ...) need
+        none.
+    n_jobs : int or None, default=None
+        The number of threads. None uses every available core.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    components_ : array of shape (n_components, width)
+    eigenvalues_, explained_variance_ratio_ : arrays of shape (n_components,)
+        Of the image covariance, the mean of (A - mean)'(A - mean).
+    mean_ : array of the shape of a sample
+    sample_shape_ : tuple of int
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> from sklearn.datasets import load_digits
+    >>> images = load_digits().images
+    >>> model = mf.TwoDimensionalPCA(3).fit(images)
+    >>> model.transform(images).shape, model.inverse_transform(model.transform(images)).shape
+    ((1797, 24), (1797, 8, 8))
+    """
+
+    components_: Annotated[FloatArray, Shape("components", "width")]
+    eigenvalues_: Annotated[FloatArray, Shape("components")]
+    explained_variance_ratio_: Annotated[FloatArray, Shape("components")]
+    mean_: FloatArray
+    _returns_flat: bool
+
+    def __init__(
+        self,
+        n_components: Count | Share = 0.95,
+        *,
+        shape: Sequence[Count] | None = None,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+    ) -> None:
+        self.n_components = n_components
+        self.shape = shape
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _fit(self, rows: Rows, y: Data) -> None:
+        shape, n_rows = self.sample_shape_, rows.shape[0]
+        height = shape[0] if len(shape) > 1 else 1
+        width = rows.shape[1] // height
+        most, reason = min(width, n_rows * height), f"n_samples={n_rows} of width {width}"
+        if self.n_components >= 1:
+            check_count(
+                "n_components", self.n_components, most, f"{reason} (n_features={rows.shape[1]})"
+            )
+        (mean,), _ = means_and_unit(rows)
+        lines = rows if height == 1 else self._lines(rows, mean, width)
+        found = principal_axes(lines, self.n_components)
+        self.mean_ = mean.reshape(shape)
+        self.components_ = (found.axes * (found.singular_values > 0)).T
+        self.eigenvalues_ = found.singular_values**2 / n_rows
+        self.explained_variance_ratio_ = (found.singular_values / (found.norm or 1)) ** 2
+        self._returns_flat = self.shape is not None
+
+    @staticmethod
+    def _lines(rows: Rows, mean: FloatArray, width: int) -> FloatArray:
+        """The rows of all centred images, one under another."""
+        return centred(dense(rows), mean.ravel(), dtype=rows.dtype).reshape(-1, width)
+
+    def _transform(self, rows: Rows) -> FloatArray:
+        width = self.components_.shape[1]
+        if width == rows.shape[1]:
+            return project(rows, self.mean_.ravel(), self.components_.T)
+        scores = self._lines(rows, self.mean_, width) @ self.components_.T.astype(rows.dtype)
+        return scores.reshape(rows.shape[0], -1)
+
+    def inverse_transform(self, X: Data) -> FloatArray:
+        """Rebuild the images; as flat rows if the model was given a ``shape``."""
+        self._check_fitted()
+        scores = dense(check_rows(X))
+        if scores.shape[1] != self._n_features_out:
+            raise ValueError(f"X has {scores.shape[1]} columns, and not {self._n_features_out}.")
+        lines = scores.reshape(-1, len(self.components_)) @ self.components_
+        images = (lines.reshape(-1, *self.mean_.shape) + self.mean_).astype(scores.dtype)
+        return images.reshape(len(images), -1) if self._returns_flat else images
+
+    @property
+    def _n_features_out(self) -> int:
+        n_components, width = self.components_.shape
+        return self.n_features_in_ // width * n_components

@@ -1,0 +1,89 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.decomposition import PCA
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from support.scatters import assert_same_columns, classes, scatters, top
+
+import manifold_fast as mf
+
+X, y = classes([20] * 4, 30)
+IMAGES = X.reshape(80, 5, 6)
+each_method = pytest.mark.parametrize("kind", [mf.TwoDimensionalPCA, mf.DATER, mf.TensorMFA])
+
+
+def test_two_dimensional_pca_is_pca_of_the_stacked_rows():
+    model, deviations = mf.TwoDimensionalPCA(2).fit(IMAGES), IMAGES - IMAGES.mean(axis=0)
+    stacked = PCA().fit(deviations.reshape(-1, 6))
+    assert_allclose(model.components_, stacked.components_[:2], atol=1e-10)
+    Y = model.transform(IMAGES)
+    assert_allclose(Y.reshape(80, 5, 2), deviations @ model.components_.T, atol=1e-10)
+    error = np.sum((model.inverse_transform(Y) - IMAGES) ** 2) / 80
+    assert error == pytest.approx(np.sum(stacked.singular_values_[2:] ** 2) / 80)
+
+
+def test_images_of_one_row_give_pca():
+    assert_allclose(mf.TwoDimensionalPCA().fit_transform(X[:, None]), PCA(0.95).fit_transform(X))
+
+
+@pytest.mark.parametrize("shape", [(30,), (30, 1), (1, 30)])
+def test_vectors_give_the_linear_methods(shape):
+    vectors = X.reshape(80, *shape)
+    expected = LinearDiscriminantAnalysis().fit_transform(X, y)
+    assert_same_columns(mf.DATER(ridge=0).fit_transform(vectors, y), expected)
+    expected = mf.MarginalFisherAnalysis().fit_transform(X, y)
+    assert_same_columns(mf.TensorMFA().fit_transform(vectors, y), expected)
+
+
+@pytest.mark.parametrize("shape", [(5, 6), (3, 2, 5)])
+def test_each_converged_factor_solves_its_own_eigenproblem(shape):
+    tensors = X.reshape(80, *shape)
+    model = mf.DATER(2, ridge=0, max_iter=500, tol=1e-10).fit(tensors, y)
+    assert model.n_iter_ < 500
+    for mode, factor in enumerate(model.factors_):
+        Z = tensors
+        for other, U in enumerate(model.factors_):
+            if other != mode:
+                Z = np.moveaxis(np.tensordot(Z, U, (other + 1, 0)), -1, other + 1)
+        fibres = np.moveaxis(Z, mode + 1, -1).reshape(80, -1, shape[mode]).transpose(1, 0, 2)
+        within, between, _ = np.sum([scatters(fibre, y) for fibre in fibres], axis=0)
+        assert_same_columns(factor, top(between, within, 2), 1e-6)
+
+
+def test_the_features_are_the_product_with_both_factors():
+    model = mf.DATER((2, 3)).fit(IMAGES, y)
+    U, V = model.factors_
+    expected = U.T @ (IMAGES - model.mean_) @ V
+    assert_allclose(model.transform(IMAGES), expected.reshape(80, 6), atol=1e-10)
+
+
+def test_tensor_mfa_with_full_graphs_is_dater():
+    full = mf.TensorMFA(2, n_neighbors=19, n_pairs=10**4, ridge=0).fit_transform(IMAGES, y)
+    assert_allclose(full, mf.DATER(2, ridge=0).fit_transform(IMAGES, y), atol=1e-7)
+
+
+@each_method
+def test_flat_rows_with_a_shape_are_the_same_images(kind):
+    model, flat = kind(2).fit(list(IMAGES), y), kind(2, shape=(5, 6)).fit(X, y)
+    assert_allclose(flat.transform(X), model.transform(IMAGES))
+    assert_allclose(flat.transform(IMAGES), model.transform(X))
+
+
+@each_method
+def test_wrong_shapes_are_refused(kind):
+    with pytest.raises(ValueError, match="shape"):
+        kind(shape=(4, 6)).fit(X, y)
+    with pytest.raises(ValueError, match="shape"):
+        kind().fit(IMAGES, y).transform(X.reshape(80, 6, 5))
+    with pytest.raises(ValueError, match="n_components"):
+        kind(7).fit(IMAGES, y)
+
+
+@each_method
+@pytest.mark.parametrize("unit", [1e-20, 1e20])
+def test_units_and_offsets_change_nothing(kind, unit):
+    # On IMAGES the sweeps of TensorMFA never settle, so that rounding decides where they end.
+    images = classes([20] * 4, 30, seed=1)[0].reshape(80, 5, 6)
+    moved = ((images + 100) * unit).astype(np.float32)
+    expected = kind(2).fit_transform(images, y)
+    assert_allclose(kind(2).fit_transform(moved, y) / unit, expected, atol=2e-3)
