@@ -22,6 +22,9 @@ if TYPE_CHECKING:
 
 #: The number of queries, and what answers a request for them.
 Block = tuple[int, Callable[["Request"], None]]
+#: How far a query looks, and how many candidates it measures.
+Effort = tuple[float, int]
+FULL_EFFORT: Effort = 1.0, 0
 
 # Above this, a k-d tree's boxes rule out too little to beat the cells.
 _MOST_TREE_COLUMNS = 7
@@ -42,8 +45,8 @@ class Index:
         """None stands for the rows themselves."""
         yield _selection(self.rows if queries is None else queries, 0)
 
-    def approximate_reach(self, n_neighbors: int) -> float:
-        return 1.0
+    def approximate_effort(self, n_neighbors: int) -> Effort:
+        return FULL_EFFORT
 
 
 class GeneralIndex(Index):
@@ -66,16 +69,16 @@ class CompiledIndex(Index):
         self.rows = space.prepare(rows)
         self.space = space
         self.searcher = _make_searcher(self.rows, space)
-        self.reaches: dict[int, float] = {}
+        self.efforts: dict[int, Effort] = {}
 
     def blocks(self, queries: Rows | None) -> Iterator[Block]:
         queries = self.rows if queries is None else self.space.prepare(queries, like=self.rows)
         yield queries.shape[0], partial(self.searcher.search, table(queries))
 
-    def approximate_reach(self, n_neighbors: int) -> float:
-        if n_neighbors not in self.reaches:
-            self.reaches[n_neighbors] = self.searcher.reach_for(n_neighbors, _SAMPLE_RECALL)
-        return self.reaches[n_neighbors]
+    def approximate_effort(self, n_neighbors: int) -> Effort:
+        if n_neighbors not in self.efforts:
+            self.efforts[n_neighbors] = self.searcher.effort_for(n_neighbors, _SAMPLE_RECALL)
+        return self.efforts[n_neighbors]
 
 
 def make_index(rows: Rows, metric: Metric) -> Index:

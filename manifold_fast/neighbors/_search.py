@@ -14,7 +14,7 @@ from manifold_fast._input.precomputed import check_distance_matrix, refuse_negat
 from manifold_fast._input.rows import check_rows
 from manifold_fast._types import Count, Data, FloatArray, IndexArray, MetricName, Rows, Shape
 from manifold_fast.neighbors._graph import NeighborGraph, stored_neighbor_counts
-from manifold_fast.neighbors._indexes import Index, make_index
+from manifold_fast.neighbors._indexes import FULL_EFFORT, Index, make_index
 from manifold_fast.neighbors._metric import Metric
 
 Exactness = bool | Literal["auto"]
@@ -78,14 +78,15 @@ class NeighborSearch:
             shape = (n_rows if queries is None else queries.shape[0], 0)
             return NeighborGraph(np.empty(shape, np.int32), np.empty(shape, self.rows.dtype))
         self._check_queries(queries, n_neighbors)
-        reach = 1.0 if self._is_exact(n_neighbors) else self._index.approximate_reach(n_neighbors)
+        is_exact = self._is_exact(n_neighbors)
+        effort = FULL_EFFORT if is_exact else self._index.approximate_effort(n_neighbors)
         n_queries = n_rows if queries is None else queries.shape[0]
         indices, lengths = self._allocate(n_queries * n_neighbors, "Use fewer neighbours.")
         start = 0
         for count, search in self._index.blocks(queries):
             outputs = indices[start:], lengths[start:]
             search(
-                _native.kernels.Request(skip_self, *outputs, n_neighbors=n_neighbors, reach=reach)
+                _native.kernels.Request(skip_self, *outputs, n_neighbors=n_neighbors, effort=effort)
             )
             start += count * n_neighbors
         distances = self._index.space.to_metric(lengths)

@@ -27,4 +27,11 @@ inline void store(T* target, Lanes<T> values) {
   values.store_unaligned(target);
 }
 
+// Starts to bring an address into the cache.
+inline void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address);
+#endif
+}
+
 }  // namespace mf

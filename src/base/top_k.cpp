@@ -71,7 +71,7 @@ void Shortlist::cut() {
   size_ = kept;
   if (limit < limit_) last_id_ = std::numeric_limits<std::int32_t>::max();
   limit_ = limit;
-  next_cut_ = wanted_ + wanted_ / 2 + 8;
+  next_cut_ = wanted_ + wanted_ / 4 + 6;
   if (size_ >= next_cut_) cut_exactly();
 }
 

@@ -29,9 +29,12 @@ Index count_at_most(const T* values, Index count, T limit) {
 template <class T>
 std::uint64_t mark_at_most(const T* values, Index count, T limit) {
   std::uint64_t marks = 0;
-  for (Index i = 0; i < std::min<Index>(count, 64); i += kLanes<T>) {
-    marks |= static_cast<std::uint64_t>((load(values + i) <= limit).mask()) << i;
-  }
+  const auto mark = [&](Index end) {
+    for (Index i = 0; i < end; i += kLanes<T>) {
+      marks |= static_cast<std::uint64_t>((load(values + i) <= limit).mask()) << i;
+    }
+  };
+  count >= 64 ? mark(64) : mark(count);  // a constant end unrolls
   return marks;
 }
 
@@ -72,6 +75,13 @@ class Shortlist {
   // Offers key(i) and id(i) for each i below `count`.
   template <class Key, class Id>
   void offer(Index count, Key key, Id id) {
+    append(count, key, id);
+    if (size_ >= next_cut_) cut();
+  }
+
+  // The same without cutting back, for the last offer before a sort.
+  template <class Key, class Id>
+  void append(Index count, Key key, Id id) {
     make_room(count);
     double* keys = keys_.data();
     std::int32_t* ids = ids_.data();
@@ -84,7 +94,6 @@ class Shortlist {
       size += value <= limit;
     }
     size_ = size;
-    if (size_ >= next_cut_) cut();
   }
 
   // Offers keys[i] and id(i) for each set bit i.

@@ -18,9 +18,13 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
         double scale
         Index columns
 
+    cdef cppclass Effort "mf::Effort":
+        double reach
+        Index n_candidates
+
     cdef cppclass Request_ "mf::Request":
         bint skip_self
-        double reach
+        Effort effort
         Index n_neighbors
         double radius
         int64_t* counts
@@ -31,7 +35,7 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
 
     cdef cppclass Searcher_ "mf::Searcher":
         void search(const Table_&, const Request_&) except +
-        double reach_for(Index, double) except +
+        Effort effort_for(Index, double) except +
 
     unique_ptr[Searcher_] make_tree_searcher(const Table_&, const Metric_&) except +
     unique_ptr[Searcher_] make_sparse_searcher(const Table_&, const Metric_&) except +
@@ -78,12 +82,12 @@ cdef class Request:
     cdef object arrays
 
     def __init__(self, bint skip_self, int32_t[::1] indices=None, distances=None, *,
-                 Index n_neighbors=0, double reach=1, double radius=0,
+                 Index n_neighbors=0, effort=(1, 0), double radius=0,
                  int64_t[::1] counts=None, const int64_t[::1] offsets=None):
         self.arrays = indices, distances, counts, offsets
         self.view.skip_self = skip_self
         self.view.n_neighbors = n_neighbors
-        self.view.reach = reach
+        self.view.effort.reach, self.view.effort.n_candidates = effort
         self.view.radius = radius
         if counts is not None:
             self.view.counts = &counts[0]
@@ -112,11 +116,11 @@ cdef class Searcher:
         with nogil:
             self.index.get().search(queries.view, request.view)
 
-    def reach_for(self, Index n_neighbors, double recall):
-        cdef double reach
+    def effort_for(self, Index n_neighbors, double recall):
+        cdef Effort effort
         with nogil:
-            reach = self.index.get().reach_for(n_neighbors, recall)
-        return reach
+            effort = self.index.get().effort_for(n_neighbors, recall)
+        return effort.reach, effort.n_candidates
 
 
 cdef class TreeSearcher(Searcher):

@@ -17,7 +17,7 @@ class Request:
         distances: FloatArray | None = None,
         *,
         n_neighbors: int = 0,
-        reach: float = 1,
+        effort: tuple[float, int] = (1, 0),
         radius: float = 0,
         counts: IndexArray | None = None,
         offsets: IndexArray | None = None,
@@ -25,7 +25,7 @@ class Request:
 
 class Searcher:
     def search(self, queries: Table, request: Request) -> None: ...
-    def reach_for(self, n_neighbors: int, recall: float) -> float: ...
+    def effort_for(self, n_neighbors: int, recall: float) -> tuple[float, int]: ...
 
 class TreeSearcher(Searcher):
     def __init__(self, rows: Table, metric: tuple[int, float, float]) -> None: ...

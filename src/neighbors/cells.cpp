@@ -1,5 +1,7 @@
 #include "neighbors/cells.hpp"
 
+#include <mutex>
+
 #include "base/parallel.hpp"
 #include "base/random.hpp"
 #include "base/top_k.hpp"
@@ -16,7 +18,8 @@ constexpr Index kMostCells = 4096;
 // Rough centres prune nearly as well as converged ones.
 constexpr Index kSamplePerCell = 32;
 constexpr int kLloydSteps = 4;
-constexpr Index kBlockRows = 16;
+// A row this many times farther from a centre than its median member does not pull at it.
+constexpr float kOutlierDistance = 4;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 Index cell_count(Index n) {
@@ -37,6 +40,22 @@ std::int32_t position_of_least(float* values, Index count) {
   return 0;
 }
 
+void set_to_trimmed_mean(float* centre, ConstMatrix<float> sample, ConstSpan<std::int32_t> members,
+                         const std::vector<float>& squares) {
+  std::vector<float> ranked;
+  for (const std::int32_t i : members) ranked.push_back(squares[i]);
+  const auto median = ranked.begin() + std::ssize(ranked) / 2;
+  std::nth_element(ranked.begin(), median, ranked.end());
+  std::vector<double> sums(sample.columns);
+  double count = 0;
+  for (const std::int32_t i : members) {
+    if (squares[i] > kOutlierDistance * kOutlierDistance * *median) continue;
+    for (Index j = 0; j < sample.columns; ++j) sums[j] += sample(i, j);
+    ++count;
+  }
+  for (Index j = 0; j < sample.columns; ++j) centre[j] = static_cast<float>(sums[j] / count);
+}
+
 }  // namespace
 
 Cells::Cells(const Sketches& sketches)
@@ -44,17 +63,35 @@ Cells::Cells(const Sketches& sketches)
       width_(sketches.width),
       centres_(size_ * width_ + kLanes<float>, 0.0f),
       panels_(size_, width_),
+      homes_(sketches.size()),
       home_squares_(sketches.size()),
       margins_(size_ * padded_size(), std::numeric_limits<float>::quiet_NaN()),
       inverse_slopes_(size_ * padded_size()),
       around_(size_ * size_) {
+  transpose_centres();
   if (size_ > 1) place_centres(sketches);  // a single centre stays amid the rows, at the origin
-  homes_ = homes_of(sketches.rows(0, sketches.size()));
-  members_ = Grouping(homes_, size_);
-  parallel_for(size_, 1, [&](Index cell, Index) {
-    find_margins(sketches, cell);
-    relate_centres(cell);
+  assign_rows(sketches);
+  parallel_for(size_, chunk_size_for(16 * size_), [&](Index begin, Index end) {
+    for (Index cell = begin; cell < end; ++cell) relate_centres(cell);
   });
+}
+
+// Calls body(row, home, squared distances to the centres), from several threads.
+template <class Body>
+void Cells::for_each_home(ConstMatrix<float> sketches, Body body) const {
+  const auto make_squares = [&] { return Buffer<float>(kTileQueries * padded_size()); };
+  const auto assign = [&](Index begin, Index end, Buffer<float>& squares) {
+    for (; begin < end; begin += kTileQueries) {
+      const Index count = std::min<Index>(kTileQueries, end - begin);
+      square_distances({sketches.row(begin), count, width_}, squares.data());
+      for (Index i = 0; i < count; ++i) {
+        float* row = &squares[i * padded_size()];
+        body(begin + i, position_of_least(row, size_), row);
+      }
+    }
+  };
+  const Index n_tiles = chunk_size_for(padded_size() * width_ / 4);
+  parallel_for(sketches.rows, n_tiles * kTileQueries, make_squares, assign);
 }
 
 void Cells::place_centres(const Sketches& sketches) {
@@ -76,16 +113,17 @@ void Cells::place_centres(const Sketches& sketches) {
 }
 
 void Cells::move_centres(ConstMatrix<float> sample) {
-  const Grouping members(homes_of(sample), size_);
+  std::vector<std::int32_t> homes(sample.rows);
+  std::vector<float> squares(sample.rows);
+  for_each_home(sample, [&](Index row, std::int32_t home, const float* row_squares) {
+    homes[row] = home;
+    squares[row] = row_squares[home];
+  });
+  const Grouping members(homes, size_);
   parallel_for(size_, chunk_size_for(kSamplePerCell * width_), [&](Index begin, Index end) {
     for (Index cell = begin; cell < end; ++cell) {
       if (members.size(cell) == 0) continue;
-      std::vector<double> sums(width_);
-      for (const std::int32_t i : members[cell]) {
-        for (Index j = 0; j < width_; ++j) sums[j] += sample(i, j);
-      }
-      const double share = 1 / static_cast<double>(members.size(cell));
-      for (Index j = 0; j < width_; ++j) centres_[cell * width_ + j] = float(sums[j] * share);
+      set_to_trimmed_mean(&centres_[cell * width_], sample, members[cell], squares);
     }
   });
   transpose_centres();
@@ -109,24 +147,27 @@ void Cells::transpose_centres() {
   for (Index cell = 0; cell < size_; ++cell) panels_.set_row(cell, centre(cell));
 }
 
-void Cells::find_margins(const Sketches& sketches, Index cell) {
-  Buffer<float> block(kBlockRows * width_), squares(kBlockRows * padded_size());
-  Buffer<float> margins(padded_size(), kInfinity);
-  for (Index start = 0; start < members_.size(cell); start += kBlockRows) {
-    const Index count = std::min(kBlockRows, members_.size(cell) - start);
-    for (Index i = 0; i < count; ++i) {
-      std::copy_n(sketches.row(members(cell)[start + i]), width_, &block[i * width_]);
-    }
-    square_distances({block.data(), count, width_}, squares.data());
-    for (Index i = 0; i < count; ++i) {
-      const float* row = &squares[i * padded_size()];
-      home_squares_[members(cell)[start + i]] = row[cell];
-      for (Index home = 0; home < size_; home += kLanes<float>) {
-        store(&margins[home], xsimd::min(load(&margins[home]), load(row + home) - row[cell]));
-      }
-    }
+// A minimum is the same in any order, so the threads may share the margins.
+void Cells::assign_rows(const Sketches& sketches) {
+  const Index stride = padded_size();
+  Buffer<float> by_cell(size_ * stride, kInfinity);
+  std::vector<std::mutex> locks(size_);
+  for_each_home(
+      sketches.rows(0, sketches.size()), [&](Index row, std::int32_t cell, const float* squares) {
+        homes_[row] = cell;
+        home_squares_[row] = squares[cell];
+        float* margins = &by_cell[cell * stride];
+        const std::lock_guard lock(locks[cell]);
+        for (Index home = 0; home < size_; home += kLanes<float>) {
+          const Floats least = load(margins + home), next = load(squares + home) - squares[cell];
+          store(margins + home, xsimd::min(least, next));
+        }
+      });
+  members_ = Grouping(homes_, size_);
+  for (Index cell = 0; cell < size_; ++cell) {
+    for (Index home = 0; home < size_; ++home)
+      margins_[home * stride + cell] = by_cell[cell * stride + home];
   }
-  for (Index home = 0; home < size_; ++home) margins_[home * padded_size() + cell] = margins[home];
 }
 
 void Cells::relate_centres(Index home) {
@@ -144,19 +185,20 @@ void Cells::relate_centres(Index home) {
 
 std::vector<std::int32_t> Cells::homes_of(ConstMatrix<float> sketches) const {
   std::vector<std::int32_t> homes(sketches.rows);
-  if (size_ == 1) return homes;
-  const auto make_squares = [&] { return Buffer<float>(kBlockRows * padded_size()); };
-  const auto assign = [&](Index begin, Index end, Buffer<float>& squares) {
-    for (; begin < end; begin += kBlockRows) {
-      const Index count = std::min(kBlockRows, end - begin);
-      square_distances({sketches.row(begin), count, width_}, squares.data());
-      for (Index i = 0; i < count; ++i) {
-        homes[begin + i] = position_of_least(&squares[i * padded_size()], size_);
-      }
-    }
-  };
-  parallel_for(sketches.rows, 8 * kBlockRows, make_squares, assign);
+  for_each_home(sketches, [&](Index row, std::int32_t home, const float*) { homes[row] = home; });
   return homes;
+}
+
+float Cells::square_distance(const float* sketch, Index cell) const {
+  const float* other = centre(cell);
+  Floats squares(0);
+  Index j = 0;
+  for (; j + kLanes<float> <= width_; j += kLanes<float>) {
+    squares = SquaredStep{}(squares, load(sketch + j), load(other + j));
+  }
+  float square = xsimd::reduce_add(squares);
+  for (; j < width_; ++j) square += (sketch[j] - other[j]) * (sketch[j] - other[j]);
+  return square;
 }
 
 void Cells::square_distances(ConstMatrix<float> sketches, float* squares) const {

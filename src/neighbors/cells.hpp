@@ -29,6 +29,7 @@ class Cells {
 
   // The cell with the nearest centre, for each sketch.
   std::vector<std::int32_t> homes_of(ConstMatrix<float> sketches) const;
+  float square_distance(const float* sketch, Index cell) const;
   // A row of squared distances to the centres, for each sketch.
   void square_distances(ConstMatrix<float> sketches, float* squares) const;
   // From such a row, the bounds on the distances to the cells. The padding is NaN.
@@ -38,11 +39,13 @@ class Cells {
   float square_error() const { return static_cast<float>(width_ + 4) * 0x1p-24f; }
 
  private:
+  template <class Body>
+  void for_each_home(ConstMatrix<float> sketches, Body body) const;
   void place_centres(const Sketches& sketches);
   void move_centres(ConstMatrix<float> sample);
   void chain_centres();
   void transpose_centres();
-  void find_margins(const Sketches& sketches, Index cell);
+  void assign_rows(const Sketches& sketches);
   void relate_centres(Index home);
 
   Index size_, width_;

@@ -8,9 +8,16 @@ namespace {
 // The length of a code. No value overflows 16 bits, nor a dot product 32.
 constexpr float kCodeLength = 30000;
 
-// Adds to each lane the products of its two 16-bit halves.
-Ints add_pair_products(Ints sums, Ints a, Ints b) {
-#if XSIMD_WITH_AVX512BW
+// Adding 1.5 * 2^23 leaves the nearest integer in the low 16 bits. The high ones mean nothing.
+Ints round_to_ints(Floats values) { return xsimd::bitwise_cast<std::int32_t>(values + 0x1.8p23f); }
+
+// Adds to each lane the products of its two 16-bit halves. GCC copies every sum in and out of the
+// intrinsic for the addition, and then runs out of registers.
+constexpr auto add_pair_products = [](Ints sums, Ints a, Ints b) {
+#if XSIMD_WITH_AVX512BW && defined(__GNUC__)
+  asm("vpaddd %1, %0, %0" : "+v"(sums.data) : "v"(_mm512_madd_epi16(a, b)));
+  return sums;
+#elif XSIMD_WITH_AVX512BW
   return sums + Ints(_mm512_madd_epi16(a, b));
 #elif XSIMD_WITH_AVX2
   return sums + Ints(_mm256_madd_epi16(a, b));
@@ -22,6 +29,21 @@ Ints add_pair_products(Ints sums, Ints a, Ints b) {
 #else
   return sums + ((a << 16) >> 16) * ((b << 16) >> 16) + (a >> 16) * (b >> 16);
 #endif
+};
+
+// Calls body with the quickest form of that step. Most processors with AVX-512 have it as one
+// instruction, which gives the same integers and so needs no build of its own.
+template <class Body>
+void with_pair_step(Body body) {
+#if XSIMD_WITH_AVX512BW && defined(__GNUC__)
+  if (xsimd::available_architectures().avx512vnni_bw) {
+    return body([](Ints sums, Ints a, Ints b) {
+      asm("vpdpwssd %2, %1, %0" : "+v"(sums.data) : "v"(a.data), "v"(b.data));
+      return sums;
+    });
+  }
+#endif
+  body(add_pair_products);
 }
 
 }  // namespace
@@ -33,9 +55,9 @@ Codes::Codes(const Sketches& sketches, const Cells& cells) : first_slots_(cells.
   }
   const Index n_slots = first_slots_.back();
   panels_ = Panels<std::int32_t>(n_slots, sketches.width / 2);
-  ids_.assign(n_slots, 0);
-  steps_.assign(n_slots, 0.0f);
-  half_squares_.assign(n_slots, std::numeric_limits<float>::quiet_NaN());
+  ids_.resize(n_slots);
+  steps_.resize(n_slots);
+  half_squares_.resize(n_slots);
   // Rounding moves each code by at most half the root of its width, so a dot product is off by
   // that share of |a||b| twice over, and 2|a||b| is at most the sum of the squares.
   const float code_error = std::sqrt(static_cast<float>(sketches.width)) / kCodeLength;
@@ -53,17 +75,23 @@ void Codes::encode_cell(const Sketches& sketches, const Cells& cells, Index cell
     half_squares_[slot] = shrink_ * square / 2;
     panels_.set_row(slot++, code.data());
   }
+  for (; slot < first_slot(cell + 1); ++slot) {
+    ids_[slot] = 0;
+    steps_[slot] = 0;
+    half_squares_[slot] = std::numeric_limits<float>::quiet_NaN();
+    panels_.set_row(slot, code.data());
+  }
 }
 
 float Codes::encode(const float* sketch, const float* centre, float square,
                     std::int32_t* code) const {
   const float step = (std::sqrt(square) + kTinyLength) * (1 / kCodeLength), inverse = 1 / step;
-  const auto rounded = [&](Index j) {
-    return xsimd::nearbyint_as_int((load(sketch + j) - load(centre + j)) * inverse);
-  };
+
   const Index half = panels_.depth();
   for (Index j = 0; j < half; j += kLanes<float>) {
-    store(code + j, (rounded(j) & Ints(0xffff)) | (rounded(half + j) << 16));
+    const Floats low = (load(sketch + j) - load(centre + j)) * inverse;
+    const Floats high = (load(sketch + half + j) - load(centre + half + j)) * inverse;
+    store(code + j, (round_to_ints(low) & Ints(0xffff)) | (round_to_ints(high) << 16));
   }
   return step;
 }
@@ -71,13 +99,15 @@ float Codes::encode(const float* sketch, const float* centre, float square,
 void Codes::score(const std::int32_t* codes, const float* steps, Index begin, Index end,
                   Matrix<float> scores) const {
   const float *row_steps = steps_.data(), *half_squares = half_squares_.data();
-  const auto step = [](Ints sums, Ints a, Ints b) { return add_pair_products(sums, a, b); };
+
   const auto emit = [=](Index query, Index slot, Ints dots) {
     const Floats products = xsimd::to_float(dots) * load(row_steps + slot);
     store(&scores(query, slot - begin),
           xsimd::fnma(products, Floats(steps[query]), load(half_squares + slot)));
   };
-  sweep(panels_, begin, end, codes, code_length(), scores.rows, step, emit);
+  with_pair_step([&](auto step) {
+    sweep(panels_, begin, end, codes, code_length(), scores.rows, step, emit);
+  });
 }
 
 }  // namespace mf

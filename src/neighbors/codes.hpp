@@ -26,10 +26,14 @@ class Codes {
   void score(const std::int32_t* codes, const float* steps, Index begin, Index end,
              Matrix<float> scores) const;
 
-  // No row within `radius` of a query that lies `square` from the centre has a greater score.
-  float score_limit(float radius, float square) const {
-    return (radius * radius - shrink_ * square) / 2;
+  // For a query that lies `square` from the centre, a score gives a lower bound on the squared
+  // distance between the sketches, and the other way round.
+  double bound_of(float score, float square) const { return 2.0 * score + shrink_ * square; }
+  float score_of(double bound, float square) const {
+    return static_cast<float>((bound - shrink_ * square) / 2);
   }
+  // About how far such a bound falls short, for a row near the query.
+  float shortfall(float square) const { return 2 * (1 - shrink_) * square; }
 
  private:
   void encode_cell(const Sketches& sketches, const Cells& cells, Index cell);

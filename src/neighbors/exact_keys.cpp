@@ -56,29 +56,48 @@ double length_of(const T* values, Index count) {
   return std::sqrt(squared_gap(values, values, count, 0, scale)) / scale;
 }
 
-template <class A, class B>
-void euclidean_keys(const A* query, ConstMatrix<B> rows, double scale, ConstSpan<std::int32_t> ids,
-                    double* keys) {
-  for (const std::int32_t id : ids) {
-    if constexpr (std::is_same_v<A, float> && std::is_same_v<B, float>) {  // cannot overflow
-      const auto add_square = [](auto sum, auto a, auto b) { return sum + (a - b) * (a - b); };
-      *keys++ = fold(query, rows.row(id), rows.columns, add_square) * (scale * scale);
-    } else {
-      *keys++ = squared_gap(query, rows.row(id), rows.columns, 1, scale);
+// Sets each key to key_of(pair), while the rows of later pairs are on their way from memory.
+template <class T, class KeyOf>
+void fill_keys(ConstMatrix<T> rows, ConstSpan<Pair> pairs, double* keys, KeyOf key_of) {
+  constexpr Index kLine = 64 / sizeof(T), kBytesAhead = 2048;
+  const Index ahead = divide_up(kBytesAhead, rows.columns * sizeof(T)), count = std::ssize(pairs);
+  const Index n_fetched = std::min<Index>(rows.columns, 2 * kBytesAhead / sizeof(T));
+  for (Index i = -ahead; i < count; ++i) {
+    if (i + ahead < count) {
+      const T* row = rows.row(pairs[i + ahead].row);
+      for (Index j = 0; j < n_fetched; j += kLine) prefetch(row + j);
+      prefetch(row + n_fetched - 1);
     }
+    if (i >= 0) keys[i] = key_of(pairs[i]);
   }
 }
 
 template <class A, class B>
-void cosine_keys(const A* query, double length, ConstMatrix<B> rows, const double* lengths,
-                 ConstSpan<std::int32_t> ids, double* keys) {
-  for (const std::int32_t id : ids) {
-    const B* row = rows.row(id);
+void euclidean_keys(ConstMatrix<A> queries, ConstMatrix<B> rows, double scale,
+                    ConstSpan<Pair> pairs, double* keys) {
+  fill_keys(rows, pairs, keys, [=](Pair pair) {
+    const A* query = queries.row(pair.query);
+    if constexpr (std::is_same_v<A, float> && std::is_same_v<B, float>) {  // cannot overflow
+      const auto add_square = [](auto sum, auto a, auto b) { return sum + (a - b) * (a - b); };
+      return fold(query, rows.row(pair.row), rows.columns, add_square) * (scale * scale);
+    } else {
+      return squared_gap(query, rows.row(pair.row), rows.columns, 1, scale);
+    }
+  });
+}
+
+template <class A, class B>
+void cosine_keys(ConstMatrix<A> queries, const double* query_lengths, ConstMatrix<B> rows,
+                 const double* row_lengths, ConstSpan<Pair> pairs, double* keys) {
+  fill_keys(rows, pairs, keys, [=](Pair pair) {
+    const A* query = queries.row(pair.query);
+    const B* row = rows.row(pair.row);
+    const double length = query_lengths[pair.query], row_length = row_lengths[pair.row];
     const double dot = fold(query, row, rows.columns, add_product);
-    *keys++ = cosine_key(dot, length, lengths[id], std::is_same_v<B, float>, [&] {
-      return squared_gap(query, row, rows.columns, length / lengths[id], 1 / length);
+    return cosine_key(dot, length, row_length, std::is_same_v<B, float>, [&] {
+      return squared_gap(query, row, rows.columns, length / row_length, 1 / length);
     });
-  }
+  });
 }
 
 }  // namespace
@@ -94,15 +113,15 @@ MeasuredRows::MeasuredRows(const Table& table, const Metric& metric) : table(tab
   });
 }
 
-void exact_keys(const Metric& metric, const MeasuredRows& queries, Index query,
-                const MeasuredRows& rows, ConstSpan<std::int32_t> ids, double* keys) {
-  queries.table.with_row(query, [&](const auto* values) {
-    rows.table.with_row(0, [&]<class T>(const T* first) {
-      const ConstMatrix<T> matrix(first, rows.table.rows, rows.table.columns);
+void exact_keys(const Metric& metric, const MeasuredRows& queries, const MeasuredRows& rows,
+                ConstSpan<Pair> pairs, double* keys) {
+  if (pairs.empty()) return;
+  queries.table.with_matrix([&](auto left) {
+    rows.table.with_matrix([&](auto right) {
       if (metric.norm == Norm::cosine) {
-        cosine_keys(values, queries.lengths[query], matrix, rows.lengths.data(), ids, keys);
+        cosine_keys(left, queries.lengths.data(), right, rows.lengths.data(), pairs, keys);
       } else {
-        euclidean_keys(values, matrix, metric.scale, ids, keys);
+        euclidean_keys(left, right, metric.scale, pairs, keys);
       }
     });
   });

@@ -17,9 +17,12 @@ struct MeasuredRows {
   Buffer<double> lengths;
 };
 
-// The key from one query to each of the rows `ids`.
-void exact_keys(const Metric& metric, const MeasuredRows& queries, Index query,
-                const MeasuredRows& rows, ConstSpan<std::int32_t> ids, double* keys);
+struct Pair {
+  std::int32_t query, row;
+};
+
+void exact_keys(const Metric& metric, const MeasuredRows& queries, const MeasuredRows& rows,
+                ConstSpan<Pair> pairs, double* keys);
 
 // A row of zeros counts as lying at right angles to everything.
 inline constexpr double kRightAngleKey = 2;

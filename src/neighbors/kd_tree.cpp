@@ -126,9 +126,7 @@ class Splitter {
 KdTree::KdTree(const Table& rows, double scale)
     : columns_(rows.columns), nodes_(2 * divide_up(rows.rows, kLeastLeafSize)), order_(rows.rows) {
   std::iota(order_.begin(), order_.end(), 0);
-  rows.with_row(0, [&]<class T>(const T* values) {
-    split_all(ConstMatrix<T>(values, rows.rows, rows.columns), scale);
-  });
+  rows.with_matrix([&](auto matrix) { split_all(matrix, scale); });
   list_leaves(0);
   values_.resize(leaves_.size() * leaf_length());
   boxes_.resize(2 * nodes_.size() * columns_);

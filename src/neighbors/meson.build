@@ -1,5 +1,6 @@
 kernel_sources += files(
   'answers.cpp',
+  'batch.cpp',
   'cell_search.cpp',
   'cells.cpp',
   'codes.cpp',

@@ -20,8 +20,12 @@ template <class T>
 class Panels {
  public:
   Panels() = default;
+  // The caller must set every row.
   Panels(Index rows, Index depth)
-      : rows_(round_up(rows, kPanelWidth<T>)), depth_(depth), values_(rows_ * depth, T{}) {}
+      : rows_(round_up(rows, kPanelWidth<T>)), depth_(depth), values_(rows_ * depth) {
+    const std::vector<T> zeros(depth);
+    for (Index row = rows; row < rows_; ++row) set_row(row, zeros.data());
+  }
 
   // With the rows of zeros that fill the last panel.
   Index padded_rows() const { return rows_; }

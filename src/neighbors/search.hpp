@@ -27,6 +27,12 @@ struct Table {
     return is_single ? body(static_cast<const float*>(values) + begin(i))
                      : body(static_cast<const double*>(values) + begin(i));
   }
+
+  // Calls body with a typed view of dense rows.
+  template <class Body>
+  void with_matrix(Body body) const {
+    with_row(0, [&]<class T>(const T* first) { body(ConstMatrix<T>(first, rows, columns)); });
+  }
 };
 
 enum class Norm { euclidean, cosine, manhattan, chebyshev, minkowski, hamming, jaccard, given };
@@ -43,11 +49,18 @@ struct Metric {
   double distance_of(double key) const;
 };
 
+// The short cuts of an approximate search. The defaults take none.
+struct Effort {
+  // The share of its search radius within which a query looks.
+  double reach = 1;
+  // If not 0, estimates choose this many rows, and only those are measured.
+  Index n_candidates = 0;
+};
+
 // What to find for each query, and where to put it, ordered by distance and then by index.
 struct Request {
   bool skip_self = false;  // query i is row i
-  // The share of its search radius within which a query must look. Below 1 it is approximate.
-  double reach = 1;
+  Effort effort;
 
   // Either this many neighbours,
   Index n_neighbors = 0;
@@ -66,8 +79,8 @@ class Searcher {
  public:
   virtual ~Searcher() = default;
   virtual void search(const Table& queries, const Request& request) const = 0;
-  // The reach at which a sample of the rows finds this share of its true neighbours.
-  virtual double reach_for(Index /*n_neighbors*/, double /*recall*/) const { return 1; }
+  // The effort at which a sample of the rows finds this share of its true neighbours.
+  virtual Effort effort_for(Index /*n_neighbors*/, double /*recall*/) const { return {}; }
 };
 
 // For dense rows under Minkowski's norms and Hamming's.

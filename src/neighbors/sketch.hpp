@@ -27,10 +27,12 @@ class Sketcher {
 
   Sketches sketch(const MeasuredRows& rows) const;
 
+  // How far rounding can move a sketch of this length from a neighbour.
+  float rounding(float length) const { return 2 * error_ * length + 16 * kTinyLength; }
+
   // How far from a sketch of this length lie the sketches of all rows within the key.
   float radius(double key, float length) const {
-    return (static_cast<float>(std::sqrt(key)) + 2 * error_ * length) * (1 + 2 * error_) +
-           16 * kTinyLength;
+    return (static_cast<float>(std::sqrt(key)) + rounding(length)) * (1 + 2 * error_);
   }
 
  private:

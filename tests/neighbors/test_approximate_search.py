@@ -65,6 +65,15 @@ def test_queries_ignore_their_batch_and_training_rows_find_themselves(name):
     assert not own.distances.any()
 
 
+def test_rows_too_close_for_their_codes_are_still_ranked():
+    rows = curved(12_000).astype("f8")
+    rows[:60] = rows[0] + 1e-7 * rows[60:120]  # Too few to show in the sample's recall.
+    found, exact = (
+        NeighborSearch(rows, Metric(), flag).query(rows[:60], 5) for flag in (False, True)
+    )
+    assert_array_equal(found.indices, exact.indices)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "metric"), [("mnist", "euclidean"), ("banking77_minilm", "cosine")]
