@@ -11,9 +11,10 @@ from manifold_fast import _native
 from manifold_fast._engines.graphs import inverse_order
 from manifold_fast._types import FloatArray, IndexArray
 
-# The angle and the mesh spacing at which the cost is measured: its error is below 0.001.
+# The cost is measured exactly while that takes a millisecond or so, and otherwise to about 0.001.
+_MOST_EXACT_POINTS = 5000
 _MEASURING_ANGLE = 0.15
-_MEASURING_SPACING = 0.5
+_MEASURING_SPACING = 0.35
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,8 @@ class StudentCost:
 
     def divergence(self, layout: FloatArray) -> float:
         """The cost, on all the affinities and more accurately than a step needs it."""
-        angle = min(self._approximation.angle, _MEASURING_ANGLE)
+        is_large = len(layout) > _MOST_EXACT_POINTS
+        angle = min(self._approximation.angle, _MEASURING_ANGLE) if is_large else 0
         push_share = self._evaluate(layout, angle, _MEASURING_SPACING)
         points = layout.take(self._places, axis=0)
         edge_terms = _native.kernels.edge_divergence(*self._edges, points, self.kernel.power)

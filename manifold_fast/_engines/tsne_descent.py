@@ -76,7 +76,7 @@ class StiffnessDescent(Descent):
     growth of the whole map.
     """
 
-    _EARLY_MOMENTUM, _MOMENTUM, _LAST_MOMENTUM = 0.9, 0.98, 0.6
+    _EARLY_MOMENTUM, _LAST_MOMENTUM = 0.9, 0.6
     # After a step that went uphill. It calms a map that has overshot its size.
     _BRAKING_MOMENTUM = 0.9
     _SHARE_OF_STABLE_RATE = 0.95
@@ -91,6 +91,8 @@ class StiffnessDescent(Descent):
         n_early, n_late = schedule.n_early, schedule.n_steps - schedule.n_early
         self.n_exaggerated = n_early + min(round(self._EASING * n_late), n_early)
         self._n_settling = self._SETTLING * n_late + 1
+        # A map of few points has less far to grow, and would overshoot.
+        self._top_momentum = 1 - min(max(0.2 * len(start) ** -0.25, 0.02), 0.04)
         self._went_uphill = False
         first_rate = self._rate(self._EARLY_MOMENTUM) / (1 + self._DAMPING)
         scale = cost.gradient_scale * self._exaggeration(0) / cost.kernel.unit**2
@@ -106,17 +108,24 @@ class StiffnessDescent(Descent):
         if step < self.schedule.n_early:
             return self._EARLY_MOMENTUM
         time_left = (self.schedule.n_steps - 1 - step) / self._n_settling
-        momentum = self._LAST_MOMENTUM + (self._MOMENTUM - self._LAST_MOMENTUM) * time_left
-        return min(momentum, self._BRAKING_MOMENTUM if self._went_uphill else self._MOMENTUM)
+        momentum = self._LAST_MOMENTUM + (self._top_momentum - self._LAST_MOMENTUM) * time_left
+        return min(momentum, self._BRAKING_MOMENTUM if self._went_uphill else self._top_momentum)
 
     def _rate(self, momentum: float) -> float:
         return self._SHARE_OF_STABLE_RATE * (1 + momentum)
+
+    def _steepness(self) -> float:
+        """Where springs are stretched, a light-tailed kernel repels more stiffly than they pull."""
+        if self.cost.kernel.power <= 1:
+            return 1
+        stretched = max(1 - float(self.cost.stiffness.mean()), 0)
+        return 1 + (self.cost.kernel.power - 1) * stretched
 
     def _move(self, step: int, push_share: float) -> None:
         momentum = self._momentum(step)
         settings = {
             "push_share": push_share / self._exaggeration(step),
-            "rate": self._rate(momentum),
+            "rate": self._rate(momentum) / self._steepness(),
             "momentum": momentum,
             "longest": self._LONGEST_STEP / max(self.cost.kernel.unit, 1),
         }

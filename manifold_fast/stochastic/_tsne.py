@@ -35,13 +35,12 @@ _CLASSIC_STEPS, _CLASSIC_EARLY_STEPS, _CLASSIC_SPREAD = 1000, 250, 1e-4
 # The automatic one. Clusters take longer to emerge from noise than from an informed start.
 _LATE_STEPS, _EARLY_STEPS, _EARLY_STEPS_FROM_NOISE = 170, 50, 150
 _SPREAD, _NOISE_SPREAD = 0.1, 1e-4
-_AUTO_ANGLE, _AUTO_SPACING = 0.5, 0.5
+# Both leave an error of about 3% in the repulsion, which raises the final cost by 0.1%.
+_AUTO_ANGLE, _AUTO_SPACING = 0.8, 0.5
 # Edges lighter than this share of 1 / perplexity are sampled, which drops two in three.
 _LIGHT_SHARE = 0.2
-# Below this many points the whole layout fits in the cache, and repulsion costs the most.
+# Below this many points steps are cheap: up to twice as many are taken, on all edges, in any order.
 _FEW_POINTS = 2000
-# A new row belongs with its few nearest points, which a wide bandwidth would blur.
-_PLACING_PERPLEXITY = 5.0
 
 
 class TSNE(DivergenceEmbedder):
@@ -62,8 +61,8 @@ class TSNE(DivergenceEmbedder):
         A number selects scikit-learn's optimiser. "auto" gives each point a rate of its own, and
         needs about a quarter of the iterations.
     max_iter : int or "auto", default="auto"
-        The number of iterations, early ones included. "auto" is 220; 320 from a random start; and
-        1000 with a given learning rate.
+        The number of iterations, early ones included. "auto" is 220, rising to 390 on small data,
+        and 100 more from a random start. With a given learning rate it is 1000.
     n_iter_without_progress : int, default=300
         It stops when the cost has not fallen for more than this many iterations.
     min_grad_norm : float, default=1e-7
@@ -194,9 +193,12 @@ class TSNE(DivergenceEmbedder):
         self._run(descent, points)
 
         coordinates = cost.to_coordinates(descent.layout)
-        sharpest = float(min(perplexity.min(), _PLACING_PERPLEXITY))
         self._map = FixedMap(
-            coordinates, kernel.power, kernel.unit, float(self.exaggeration), sharpest
+            coordinates,
+            kernel.power,
+            kernel.unit,
+            float(self.exaggeration),
+            float(perplexity.min()),
         )
         return coordinates
 
@@ -219,10 +221,10 @@ class TSNE(DivergenceEmbedder):
             return _CLASSIC_SPREAD
         return _NOISE_SPREAD if self._starts_from_noise() else _SPREAD
 
-    def _schedule(self) -> Schedule:
+    def _schedule(self, n_points: int) -> Schedule:
         if self.learning_rate == "auto":
             n_early = _EARLY_STEPS_FROM_NOISE if self._starts_from_noise() else _EARLY_STEPS
-            n_late = _LATE_STEPS
+            n_late = round(_LATE_STEPS * min(max(_FEW_POINTS / n_points, 1), 2))
         else:
             n_early, n_late = _CLASSIC_EARLY_STEPS, _CLASSIC_STEPS - _CLASSIC_EARLY_STEPS
         if self.early_exaggeration_iter != "auto":
@@ -234,8 +236,8 @@ class TSNE(DivergenceEmbedder):
 
     def _descent(self, cost: StudentCost, start: FloatArray) -> Descent:
         if self.learning_rate == "auto":
-            return StiffnessDescent(cost, start, self._schedule())
-        return GainDescent(cost, start, self._schedule(), float(self.learning_rate))
+            return StiffnessDescent(cost, start, self._schedule(len(start)))
+        return GainDescent(cost, start, self._schedule(len(start)), float(self.learning_rate))
 
     def _run(self, descent: Descent, points: Points) -> None:
         stopping = Stopping(

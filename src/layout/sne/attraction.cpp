@@ -20,6 +20,15 @@ namespace {
 constexpr int kPrefixBits = 4;
 constexpr std::uint32_t kPrefix = 0x30000000;
 
+// The scattered reads of neighbours keep the processor from fetching the edges in time by itself.
+constexpr Index kEdgesAhead = 512;
+
+void prefetch([[maybe_unused]] const void* address) {
+#ifdef __GNUC__
+  __builtin_prefetch(address);
+#endif
+}
+
 std::uint32_t pack(std::uint32_t neighbor, float weight, int index_bits) {
   const std::uint32_t code = std::max(std::bit_cast<std::uint32_t>(weight), kPrefix) << kPrefixBits;
   const std::uint32_t rounding = 1u << (index_bits - 1);
@@ -61,7 +70,7 @@ Attraction::Attraction(SparseRows<float> affinity, ConstSpan<std::int32_t> order
     slice_offsets_[slice + 1] = slice_offsets_[slice] + Index{degrees[points_[first]]} * kWidth;
   }
 
-  edges_.resize(slice_offsets_.back());
+  edges_.resize(slice_offsets_.back() + kEdgesAhead);
   parallel_for(
       round_up(n, kWidth), kBlockPoints, [] { return Buffer<std::uint32_t>(); },
       [&](Index begin, Index end, Buffer<std::uint32_t>& row) {
@@ -98,6 +107,7 @@ void Attraction::pull_slices(Index block, ConstMatrix<float> layout, Matrix<floa
     const std::uint32_t* edges = edges_.data() + slice_offsets_[first / kWidth];
     const std::uint32_t* last = edges_.data() + slice_offsets_[first / kWidth + 1];
     for (; edges < last; edges += kWidth) {
+      prefetch(edges + kEdgesAhead);
       gather_points<D>(layout, [&](int lane) { return edges[lane] >> weight_bits; }, neighbors);
       const Floats stretch =
           subtract(own, [&](Index axis) { return neighbors[axis]; }, difference, 1);

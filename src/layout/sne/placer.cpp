@@ -48,7 +48,7 @@ class Descent {
       : power_(power), zeros_(zero_lanes<kAnyDimension>(dimension)), difference_(zeros_) {}
 
   Buffer<float> springs, sources;
-  std::vector<Source> list;
+  Tree::Walk walk;
 
   // The attractive part of the cost. Leaves the springs' pull and stiffness behind.
   float stretch(const float* position) {
@@ -135,8 +135,7 @@ void pack_surroundings(const Tree& tree, Span<const float> start, Descent& desce
     around.box.low[axis] = start[axis] - kRoaming;
     around.box.high[axis] = start[axis] + kRoaming;
   }
-  std::vector<Source>& list = descent.list;
-  tree.list_sources(around, kAngle, list);
+  const auto list = tree.list_sources(around, kAngle, descent.walk);
   pack(
       std::ssize(list), std::ssize(start), [&](Index j) { return list[j].position.data(); },
       [&](Index j) { return list[j].mass; }, descent.sources);

@@ -13,8 +13,8 @@ namespace {
 using Sources = ConstMatrix<float>;
 
 // Pushes the sources from `first` on, one to a lane. Returns each one's sum of similarities.
-template <int D, class Raise>
-Floats push_lanes(Sources sources, Index first, Raise raise, PointLanes<D>& result) {
+template <int D, class Kernel>
+Floats push_lanes(Sources sources, Index first, Kernel kernel, PointLanes<D>& result) {
   const Index dimension = std::ssize(result);
   auto targets = zero_lanes<D>(dimension), difference = targets, sums = targets;
   for (Index axis = 0; axis < dimension; ++axis) {
@@ -27,11 +27,11 @@ Floats push_lanes(Sources sources, Index first, Raise raise, PointLanes<D>& resu
   Floats total(0);
   const auto add = [&](Index j, Floats mass) {
     const float* source = sources.row(j);
-    const Floats closeness =
-        invert(subtract(targets, [&](Index axis) { return source[axis]; }, difference, 1));
-    const Floats similarity = mass * raise(closeness);
+    const Student pair =
+        kernel(subtract(targets, [&](Index axis) { return source[axis]; }, difference, 1));
+    const Floats similarity = mass * pair.similarity;
     total += similarity;
-    add_scaled(sums, similarity * closeness, difference);
+    add_scaled(sums, similarity * pair.closeness, difference);
   };
   const auto mass = [&](Index j) { return Floats(sources(j, sources.columns - 1)); };
   const Index last = std::min(first + kWidth, sources.rows);
@@ -59,8 +59,8 @@ double push_sources(Sources sources, Index begin, Index end, float power, Number
     auto sums = zero_lanes<D>(push.columns);
     double total = 0;
     for (Index first = begin; first < end; first += kWidth) {
-      const Floats totals =
-          with_power(power, [&](auto raise) { return push_lanes<D>(sources, first, raise, sums); });
+      const Floats totals = with_power(
+          power, [&](auto kernel) { return push_lanes<D>(sources, first, kernel, sums); });
       total += sum_first(totals, end - first);
       scatter_points<D>(sums, end - first, [&](int lane) { return number(first + lane); }, push);
     }
@@ -84,18 +84,20 @@ double push_exactly(ConstMatrix<float> layout, float power, Matrix<float> push) 
 
 double push_by_tree(const Tree& tree, float angle, float power, Matrix<float> push) {
   constexpr Index kGroupsPerChunk = 8;
-  return parallel_sum(std::ssize(tree.groups()), kGroupsPerChunk, [&](Index begin, Index end) {
-    std::vector<Source> list;
-    double total = 0;
-    for (const Tree::Group& group : std::span(tree.groups()).subspan(begin, end - begin)) {
-      tree.list_sources(group, angle, list);
-      const Sources sources(reinterpret_cast<const float*>(list.data()), std::ssize(list),
-                            sizeof(Source) / sizeof(float));
-      total += push_sources(sources, 0, group.end - group.begin, power,
-                            Numbering{&tree, group.begin}, push);
-    }
-    return total;
-  });
+  std::vector<double> totals(tree.groups().size());
+  parallel_for(
+      std::ssize(totals), kGroupsPerChunk, [] { return Tree::Walk{}; },
+      [&](Index begin, Index end, Tree::Walk& walk) {
+        for (Index index = begin; index < end; ++index) {
+          const Tree::Group& group = tree.groups()[index];
+          const auto list = tree.list_sources(group, angle, walk);
+          const Sources sources(reinterpret_cast<const float*>(list.data()), std::ssize(list),
+                                sizeof(Source) / sizeof(float));
+          totals[index] = push_sources(sources, 0, group.end - group.begin, power,
+                                       Numbering{&tree, group.begin}, push);
+        }
+      });
+  return std::accumulate(totals.begin(), totals.end(), 0.0);
 }
 
 }  // namespace mf::sne

@@ -47,6 +47,26 @@ Position position_of(ConstMatrix<float> layout, Index point) {
   return {row[0], layout.columns > 1 ? row[1] : 0, layout.columns > 2 ? row[2] : 0};
 }
 
+// Adds at most `room` items to a buffer, without a branch for those that are left out.
+template <class T>
+class Appender {
+ public:
+  Appender(Buffer<T>& buffer, std::size_t room) : buffer_(buffer) {
+    buffer.resize(buffer.size() + room);
+    end_ = buffer.data() + buffer.size() - room;
+  }
+  ~Appender() { buffer_.resize(end_ - buffer_.data()); }
+
+  void append_if(bool is_wanted, const T& item) {
+    *end_ = item;
+    end_ += is_wanted;
+  }
+
+ private:
+  Buffer<T>& buffer_;
+  T* end_;
+};
+
 // Moves bit b to bit b * dimension.
 std::uint32_t spread_bits(std::uint32_t bits, Index dimension) {
   if (dimension == 2) {
@@ -70,7 +90,7 @@ void Tree::build(ConstMatrix<float> layout) {
   const auto n = static_cast<std::int32_t>(layout.rows);
   entries_.resize(n);
   spare_.resize(n);
-  points_.resize(n);
+  points_.resize(n + kLeafPoints, Source{});  // The last leaf is read past its end.
   for (std::int32_t point = 0; point < n; ++point) entries_[point] = {0, point};
   cells_.clear();
   groups_.clear();
@@ -127,6 +147,7 @@ Box Tree::add_cell(ConstMatrix<float> layout, std::int32_t begin, std::int32_t e
   const bool starts_group = !is_grouped && count <= kGroupPoints;
   const std::size_t index = cells_.size();
   cells_.emplace_back();
+  std::int32_t second_child = 0;
   Box box = kEmptyBox;
   Source centre{{}, static_cast<float>(count)};
   const auto absorb = [&, per_mass = 1 / centre.mass](const Source& part) {
@@ -147,35 +168,50 @@ Box Tree::add_cell(ConstMatrix<float> layout, std::int32_t begin, std::int32_t e
     }
     const std::int32_t middle = split(begin, end);
     for (const auto& [from, to] : {std::pair{begin, middle}, std::pair{middle, end}}) {
-      const std::size_t child = cells_.size();
+      const std::int32_t child = second_child = static_cast<std::int32_t>(cells_.size());
       enclose(box, add_cell(layout, from, to, is_grouped || starts_group));
       absorb(cells_[child].centre);
     }
   }
-  const auto next = static_cast<std::int32_t>(cells_.size());
-  cells_[index] = {centre, width(box) * width(box), begin, end, next};
+  cells_[index] = {centre, width(box) * width(box), begin, end, second_child};
   if (starts_group) groups_.push_back({box, begin, end});
   return box;
 }
 
-void Tree::list_sources(const Group& group, float angle, std::vector<Source>& sources) const {
-  sources.assign(points_.begin() + group.begin, points_.begin() + group.end);
-  const float squared_angle = angle * angle;
-  for (std::int32_t index = 0; index < std::ssize(cells_);) {
-    const Cell& cell = cells_[index];
-    const float distance = squared_distance(group.box, cell.centre.position);
-    const bool is_apart = cell.end <= group.begin || cell.begin >= group.end;
-    if (is_apart && cell.squared_width <= squared_angle * (distance + least_squared_distance_)) {
-      sources.push_back(cell.centre);
-    } else if (cell.begin == group.begin && cell.end == group.end) {
-      // Its points head the list already.
-    } else if (cell.next == index + 1) {
-      for (Index place = cell.begin; place < cell.end; ++place) sources.push_back(points_[place]);
-    } else {
-      ++index;
-      continue;
+// Whether a cell is opened is hard to predict, so the walk goes level by level without branches:
+// each cell is written to all three lists, and only the list that it belongs to grows.
+ConstSpan<Source> Tree::list_sources(const Group& group, float angle, Walk& walk) const {
+  const Group near = group;  // A copy, which no store to the lists can change.
+  const float squared_angle = angle * angle, least = least_squared_distance_;
+  walk.sources.assign(points_.begin() + group.begin, points_.begin() + group.end);
+  walk.leaves.clear();
+  for (walk.level.assign(1, 0); !walk.level.empty(); std::swap(walk.level, walk.next_level)) {
+    walk.next_level.clear();
+    Appender sources(walk.sources, walk.level.size());
+    Appender leaves(walk.leaves, walk.level.size());
+    Appender children(walk.next_level, 2 * walk.level.size());
+    for (const std::int32_t index : walk.level) {
+      const Cell cell = cells_[index];
+      const float distance = squared_distance(near.box, cell.centre.position) + least;
+      const bool is_apart = (cell.end <= near.begin) | (cell.begin >= near.end);
+      const bool is_own = (cell.begin == near.begin) & (cell.end == near.end);
+      const bool is_far = is_apart & (cell.squared_width <= squared_angle * distance);
+      const bool is_opened = !is_far & !is_own, is_leaf = cell.second_child == 0;
+      sources.append_if(is_far, cell.centre);
+      leaves.append_if(is_opened & is_leaf, index);
+      children.append_if(is_opened & !is_leaf, index + 1);
+      children.append_if(is_opened & !is_leaf, cell.second_child);
     }
-    index = cell.next;
+  }
+  append_points(walk.leaves, walk.sources);
+  return walk.sources;
+}
+
+void Tree::append_points(ConstSpan<std::int32_t> leaves, Buffer<Source>& list) const {
+  Appender sources(list, kLeafPoints * leaves.size());
+  for (const std::int32_t index : leaves) {
+    const std::int32_t begin = cells_[index].begin, count = cells_[index].end - begin;
+    for (int k = 0; k < kLeafPoints; ++k) sources.append_if(k < count, points_[begin + k]);
   }
 }
 

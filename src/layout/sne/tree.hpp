@@ -32,6 +32,12 @@ class Tree {
     std::int32_t begin, end;
   };
 
+  // Working room for one thread's walks.
+  struct Walk {
+    Buffer<Source> sources;
+    Buffer<std::int32_t> level, next_level, leaves;
+  };
+
   // The power of Student's kernel says within what distance it is flat.
   explicit Tree(float power);
 
@@ -39,7 +45,7 @@ class Tree {
 
   // Lists what acts on a group: its own points, then the others, alone or merged into cells that
   // look narrower than `angle` from anywhere in the group's box.
-  void list_sources(const Group& group, float angle, std::vector<Source>& sources) const;
+  ConstSpan<Source> list_sources(const Group& group, float angle, Walk& walk) const;
 
   const std::vector<Group>& groups() const { return groups_; }
   std::int32_t point_at(Index place) const { return entries_[place].point; }
@@ -50,16 +56,17 @@ class Tree {
     std::int32_t point;
   };
 
-  // Cells are stored parents first, and `next` leads past a cell's descendants.
+  // A cell's first child comes right after it. A leaf has 0 for its second.
   struct Cell {
     Source centre;
     float squared_width;
-    std::int32_t begin, end, next;
+    std::int32_t begin, end, second_child;
   };
 
   void sort_along_curve(ConstMatrix<float> layout, Index begin, Index end);
   Box add_cell(ConstMatrix<float> layout, std::int32_t begin, std::int32_t end, bool is_grouped);
   std::int32_t split(std::int32_t begin, std::int32_t end) const;
+  void append_points(ConstSpan<std::int32_t> leaves, Buffer<Source>& list) const;
 
   float least_squared_distance_;
   Buffer<Entry> entries_, spare_;
