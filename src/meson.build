@@ -2,7 +2,7 @@ compiler = meson.get_compiler('cpp')
 is_msvc = compiler.get_argument_syntax() == 'msvc'
 compiled_package = 'manifold_fast' / '_compiled'
 
-xsimd = dependency('xsimd', version: '>=13', required: false)
+xsimd = dependency('xsimd', version: '>=13.1', required: false)
 if not xsimd.found()
   pythran_headers = run_command(
     python,

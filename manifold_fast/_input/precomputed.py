@@ -2,23 +2,37 @@
 
 import numpy as np
 
+from manifold_fast import _native
 from manifold_fast._types import FloatArray, Rows
 
-# Tiles of this side let a matrix meet its transpose within the cache.
-_TILE = 256
+# Matrices are often made in float32 by |a|² + |b|² - 2a·b, whatever they are stored in. That leaves
+# a relative error in large entries, and a floor under small ones: the root of the error in their
+# squares, here as a share of the row's size.
+_RELATIVE_ROUNDING = 1e-4
+_FLOOR = 5e-3
+# How far below zero 1 - cosine and its like can round, as a share of the largest entry up to 1.
+_NEGATIVE_ROUNDING = 2e-6
+# A row's size is the third largest of this many entries, which two outliers do not move.
+_SAMPLED_COLUMNS = 16
 
 
 def check_square(matrix: Rows, kind: str = "distance") -> None:
     if matrix.shape[0] != matrix.shape[1]:
         raise ValueError(
-            f"A precomputed {kind} matrix must be square; got the shape {matrix.shape}."
+            f"A precomputed {kind} matrix must be square (the array must be 2-dimensional and "
+            f"square); got the shape {matrix.shape}."
         )
 
 
 def refuse_negative(distances: Rows) -> None:
+    """Refuse any distance that is negative beyond rounding."""
     values = distances if isinstance(distances, np.ndarray) else distances.data
-    if values.size and np.fmin.reduce(values, axis=None) < 0:
-        row, column = (int(axis[0]) for axis in (distances < 0).nonzero())
+    if not values.size or not np.fmin.reduce(values, axis=None) < 0:
+        return
+    limit = -_NEGATIVE_ROUNDING * np.clip(np.fmax.reduce(values, axis=None), 0, 1)
+    rows, columns = (distances < limit).nonzero()
+    if rows.size:
+        row, column = int(rows[0]), int(columns[0])
         raise ValueError(
             f"Negative values in data passed as precomputed distances: entry ({row}, {column}) is "
             f"{distances[row, column]:g}. Distances cannot be negative."
@@ -28,60 +42,76 @@ def refuse_negative(distances: Rows) -> None:
 def check_distance_matrix(distances: Rows, *, directed: bool = False) -> Rows:
     """Check the distances among training rows. Sparse graphs may be directed; NaN is let through.
 
-    A dense matrix with one triangle filled is mirrored, in a copy. Otherwise it must be symmetric,
-    unless it may be ``directed``.
+    One filled triangle of a dense matrix is mirrored, and what has rounded below zero is set to
+    zero, both in a copy. Otherwise it must be symmetric, unless it may be ``directed``.
     """
     check_square(distances)
-    refuse_negative(distances)
-    _refuse_similarities(distances)
     if not isinstance(distances, np.ndarray):
+        refuse_negative(distances)
+        _refuse_similarities(distances, _FLOOR * _sparse_size(distances.data))
+        if (distances.data < 0).any():
+            distances = distances.copy()
+            np.maximum(distances.data, 0, out=distances.data)
         return distances
-    if directed and distances.diagonal(1).any() and distances.diagonal(-1).any():
-        return distances
-    return check_symmetric(distances)
+
+    asymmetry, has_negative = _scan(distances, floors := _FLOOR * _row_sizes(distances))
+    if has_negative:
+        refuse_negative(distances)
+        distances = np.maximum(distances, 0)
+    if asymmetry >= 0 and (mirrored := _mirrored(distances)) is not None:
+        distances, floors = mirrored, _FLOOR * _row_sizes(mirrored)
+    elif asymmetry >= 0 and not directed:
+        raise _asymmetry_error(distances, asymmetry, "distance")
+    _refuse_similarities(distances, floors)
+    return distances
 
 
 def check_symmetric(matrix: FloatArray, kind: str = "distance") -> FloatArray:
     """Refuse asymmetry beyond rounding, but mirror a single filled triangle, in a copy."""
-    entry = _first_asymmetry(matrix)
-    if entry is None:
-        return matrix
-    for filled, empty in ((np.triu, np.tril(matrix, -1)), (np.tril, np.triu(matrix, 1))):
-        if not np.nan_to_num(empty).any():
-            triangle = filled(matrix)
-            mirrored = triangle + triangle.T
-            np.fill_diagonal(mirrored, matrix.diagonal())
-            return mirrored
-    row, column = entry
-    raise ValueError(
-        f"A precomputed {kind} matrix must be symmetric, but entry ({row}, {column}) is "
+    sizes = np.fmax(_row_sizes(matrix), np.abs(matrix.diagonal()))
+    asymmetry, _ = _scan(matrix, _FLOOR * sizes)
+    symmetric = matrix if asymmetry < 0 else _mirrored(matrix)
+    if symmetric is None:
+        raise _asymmetry_error(matrix, asymmetry, kind)
+    return symmetric
+
+
+def _scan(matrix: FloatArray, floors: FloatArray) -> tuple[int, bool]:
+    return _native.kernels.scan_square(np.ascontiguousarray(matrix), _RELATIVE_ROUNDING, floors)
+
+
+def _row_sizes(matrix: FloatArray) -> FloatArray:
+    n = len(matrix)
+    # Steps of the golden ratio fall in with no period of the rows.
+    spread = (np.arange(_SAMPLED_COLUMNS) * 0.618034 % 1 * n).astype(int)
+    sample = np.abs(matrix[:, spread if n > _SAMPLED_COLUMNS else slice(None)], dtype=np.float64)
+    return np.sort(np.fmax(sample, 0), axis=1)[:, -min(3, (n + 1) // 2)]
+
+
+def _sparse_size(values: FloatArray) -> float:
+    return float(np.quantile(values[:: len(values) // 1000 + 1], 0.8)) if values.size else 0
+
+
+def _mirrored(matrix: FloatArray) -> FloatArray | None:
+    """None if both triangles hold anything."""
+    for upper in (matrix, matrix.T):
+        if not any((np.abs(row[:i]) > 0).any() for i, row in enumerate(upper)):
+            return np.ascontiguousarray(np.where(np.tri(len(upper), dtype=bool), upper.T, upper))
+    return None
+
+
+def _asymmetry_error(matrix: FloatArray, position: int, kind: str) -> ValueError:
+    row, column = divmod(position, len(matrix))
+    return ValueError(
+        f"Array must be symmetric to be a {kind} matrix, but entry ({row}, {column}) is "
         f"{matrix[row, column]:g} and entry ({column}, {row}) is {matrix[column, row]:g}. "
         "Pass (D + D.T) / 2 if their mean is what you want."
     )
 
 
-def _rounding(matrix: Rows) -> float:
-    """The error that a matrix may carry from the dot-product formula in float32."""
-    sample = matrix[:: max(len(matrix) // 64, 1)] if isinstance(matrix, np.ndarray) else matrix.data
-    return 1e-3 * float(np.fmax.reduce(np.abs(sample), axis=None, initial=0))
-
-
-def _first_asymmetry(matrix: FloatArray) -> tuple[int, int] | None:
-    tolerance = _rounding(matrix) / 10
-    for top in range(0, len(matrix), _TILE):
-        for left in range(top, len(matrix), _TILE):
-            upper = matrix[top : top + _TILE, left : left + _TILE]
-            lower = matrix[left : left + _TILE, top : top + _TILE].T
-            differs = ~np.isclose(upper, lower, rtol=0, atol=tolerance, equal_nan=True)
-            if differs.any():
-                row, column = np.argwhere(differs)[0]
-                return top + int(row), left + int(column)
-    return None
-
-
-def _refuse_similarities(distances: Rows) -> None:
+def _refuse_similarities(distances: Rows, floors: FloatArray | float) -> None:
     diagonal = distances.diagonal()
-    far_from_self = np.flatnonzero(diagonal > _rounding(distances))
+    far_from_self = np.flatnonzero(diagonal > floors)
     if far_from_self.size:
         row = far_from_self[0]
         raise ValueError(

@@ -3,6 +3,15 @@ cdef extern from "input/scan.hpp" namespace "mf" nogil:
     void first_copies_ "mf::first_copies"[T](ConstMatrix[T], Span[int32_t]) except +
     void first_sparse_copies_ "mf::first_copies"[T](SparseRows[T], Span[int32_t]) except +
 
+cdef extern from "input/symmetry.hpp" namespace "mf" nogil:
+    cdef struct SquareScan:
+        Index first_asymmetry
+        bint has_negative
+
+    SquareScan scan_square_ "mf::scan_square"[T](
+        ConstMatrix[T], double, ConstSpan[double]
+    ) except +
+
 
 def first_nonfinite(const real[::1] values):
     cdef Index position
@@ -64,3 +73,10 @@ def centre_rows(
         centre_rows_(
             const_matrix(rows), const_span(groups), const_matrix(centres), scale, matrix(result)
         )
+
+
+def scan_square(const real[:, ::1] square, double relative, const double[::1] floors):
+    cdef SquareScan scan
+    with nogil:
+        scan = scan_square_(const_matrix(square), relative, const_span(floors))
+    return scan.first_asymmetry, scan.has_negative
