@@ -19,6 +19,20 @@ _NOVELTY_NEIGHBORS = 10
 _TRANSFORM_BLOCK = 2**16
 
 
+def snap(
+    placed: FloatArray, neighbors: NeighborGraph, layout: FloatArray, radius: float
+) -> FloatArray:
+    """Return training rows to their own coordinates, and the rows around them smoothly."""
+    nearest, reach = neighbors.distances[:, 0], radius * neighbors.distances[:, 1]
+    close = np.flatnonzero(nearest <= reach)
+    if close.size:
+        t = (nearest[close] / np.where(reach[close] > 0, reach[close], 1))[:, None]
+        freedom = t**3 * (10 - 15 * t + 6 * t**2)  # Flat at both ends.
+        anchors = layout[neighbors.indices[close, 0]]
+        placed[close] = anchors + freedom * (placed[close] - anchors)
+    return placed
+
+
 class GraphMethod(Embedder):
     """An embedder whose `fit` takes ``graph=``. Its `_fit` hands that to `_find_points`."""
 
@@ -117,18 +131,7 @@ class NeighborEmbedder(GraphMethod):
         count = self._placing_neighbor_count()
         neighbors = self._points.query(rows, max(count, 2))
         placed = self._place(rows, neighbors.narrow(1) if count == 1 else neighbors)
-        return self._snap(placed, neighbors)
-
-    def _snap(self, placed: FloatArray, neighbors: NeighborGraph) -> FloatArray:
-        """Return training rows to their own coordinates, and the rows around them smoothly."""
-        nearest, reach = neighbors.distances[:, 0], self._snap_radius * neighbors.distances[:, 1]
-        close = np.flatnonzero(nearest <= reach)
-        if close.size:
-            t = (nearest[close] / np.where(reach[close] > 0, reach[close], 1))[:, None]
-            freedom = t**3 * (10 - 15 * t + 6 * t**2)  # Flat at both ends.
-            anchors = self._layout[neighbors.indices[close, 0]]
-            placed[close] = anchors + freedom * (placed[close] - anchors)
-        return placed
+        return snap(placed, neighbors, self._layout, self._snap_radius)
 
     def _neighbors_before_and_after(self, rows: Rows) -> tuple[IndexArray, IndexArray]:
         before = self._points.query(rows, SCORE_NEIGHBORS)
