@@ -1,7 +1,9 @@
 kernel_sources += files(
   'coarsen.cpp',
+  'all_pairs.cpp',
   'components.cpp',
   'gram_product.cpp',
+  'shortest_paths.cpp',
   'symmetrize.cpp',
   'perplexity.cpp',
 )

@@ -9,4 +9,7 @@ kernel_sources += files(
   'sne/step.cpp',
   'sne/student_forces.cpp',
   'sne/tree.cpp',
+  'scaling.cpp',
+  'stress.cpp',
+  'unfolding.cpp',
 )

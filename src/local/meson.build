@@ -1,5 +1,6 @@
 kernel_sources += files(
   'alignment.cpp',
   'gram.cpp',
+  'normal_coordinates.cpp',
   'small_matrices.cpp',
 )

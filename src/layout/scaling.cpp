@@ -1,0 +1,158 @@
+#include "layout/scaling.hpp"
+
+#include <array>
+
+#include "layout/pair_sums.hpp"
+
+namespace mf {
+namespace {
+
+constexpr int kWidth = kLanes<double>;
+// A strip of rows meets four vectors at a time, with a sum for each pairing held in a register.
+constexpr int kStripVectors = 4, kStripRows = kWidth / 2;
+
+template <class T>
+Doubles load_wide(const T* source) {
+  double wide[kWidth];
+  for (int lane = 0; lane < kWidth; ++lane) wide[lane] = source[lane];
+  return load(wide);
+}
+
+// Adds the pairs of the rows from `top`, for the vectors from `first`.
+template <class T>
+void multiply_strip(ConstMatrix<T> distances, double scale, Index top, ConstMatrix<double> vectors,
+                    Index first, Matrix<double> sums) {
+  const Index n = distances.rows;
+  std::array<std::array<Doubles, kStripVectors>, kStripRows> row_sums;
+  std::array<std::array<double, kStripVectors>, kStripRows> own;
+  for (int r = 0; r < kStripRows; ++r) {
+    row_sums[r].fill(0.0);
+    for (int c = 0; c < kStripVectors; ++c) own[r][c] = vectors(first + c, top + r);
+  }
+  const auto add_columns = [&](Index j, auto entries) {
+    std::array<Doubles, kStripRows> squares;
+    for (int r = 0; r < kStripRows; ++r) {
+      const Doubles scaled = entries(top + r) * scale;
+      squares[r] = scaled * scaled;
+    }
+    for (int c = 0; c < kStripVectors; ++c) {
+      const Doubles others = load(&vectors(first + c, j));
+      Doubles column_sums = load(&sums(first + c, j));
+      for (int r = 0; r < kStripRows; ++r) {
+        row_sums[r][c] = xsimd::fma(squares[r], others, row_sums[r][c]);
+        column_sums = xsimd::fma(squares[r], Doubles(own[r][c]), column_sums);
+      }
+      store(&sums(first + c, j), column_sums);
+    }
+  };
+  const auto add_ragged_columns = [&](Index j) {
+    add_columns(j, [&](Index i) {
+      return load_within<double>(distances.row(std::min(i, n - 1)), j, i + 1, n);
+    });
+  };
+
+  Index j = top - top % kWidth;
+  add_ragged_columns(j);
+  for (j += kWidth; j + kWidth <= n; j += kWidth) {
+    add_columns(j, [&](Index i) { return load_wide(&distances(i, j)); });
+  }
+  if (j < n) add_ragged_columns(j);
+  for (int r = 0; r < kStripRows; ++r) {
+    for (int c = 0; c < kStripVectors; ++c) {
+      sums(first + c, top + r) += xsimd::reduce_add(row_sums[r][c]);
+    }
+  }
+}
+
+// Both rows are padded with zeros to whole vectors.
+double padded_dot(const double* a, const double* b, Index count) {
+  Doubles sums(0.0);
+  for (Index j = 0; j < count; j += kWidth) sums = xsimd::fma(load(a + j), load(b + j), sums);
+  return xsimd::reduce_add(sums);
+}
+
+}  // namespace
+
+template <class T>
+void multiply_by_squares(ConstMatrix<T> distances, double scale, ConstMatrix<double> vectors,
+                         Matrix<double> products) {
+  const Index n_padded = round_up(vectors.rows, kStripVectors);
+  const PaddedRows<double> padded(vectors, n_padded);
+  Buffer<double> sums(n_padded * distances.rows);
+  sum_over_pairs<double>({sums.data(), n_padded, distances.rows},
+                         [&](Index begin, Index end, Matrix<double> table) {
+                           for (Index top = begin; top < end; top += kStripRows) {
+                             for (Index c = 0; c < n_padded; c += kStripVectors) {
+                               multiply_strip(distances, scale, top, padded.view(), c, table);
+                             }
+                           }
+                         });
+  std::copy_n(sums.data(), products.size(), products.data);
+}
+
+template <class T>
+void triangulate(SparseRows<T> links, ConstMatrix<T> table, double scale, ConstSpan<double> centre,
+                 ConstMatrix<double> axes, Matrix<double> coordinates) {
+  const Index m = table.columns;
+  const PaddedRows<double> padded(axes, axes.rows);
+  parallel_for(
+      links.rows(), chunk_size_for(m * axes.rows),
+      [&] { return Buffer<double>(padded.view().columns, 0.0); },
+      [&](Index begin, Index end, Buffer<double>& reach) {
+        for (Index i = begin; i < end; ++i) {
+          std::fill_n(reach.data(), m, std::numeric_limits<double>::infinity());
+          for (Index e = links.begin(i); e < links.end(i); ++e) {
+            const T* row = table.row(links.columns[e]);
+            const double length = links.values[e];
+            for (Index j = 0; j < m; ++j) reach[j] = std::min(reach[j], length + row[j]);
+          }
+          for (Index j = 0; j < m; ++j)
+            reach[j] = reach[j] * scale * (reach[j] * scale) - centre[j];
+          for (Index c = 0; c < axes.rows; ++c) {
+            coordinates(i, c) = padded_dot(reach.data(), padded.view().row(c), m);
+          }
+        }
+      });
+}
+
+template <class T>
+void distance_moments(ConstMatrix<T> table, double scale, ConstMatrix<double> layout,
+                      ConstMatrix<double> landmarks, Matrix<double> moments) {
+  const Index m = table.columns;
+  enum Row { kOnes, kGiven, kSquared, kFitted, kRows };
+  const Index stride = round_up(m, kWidth);
+  parallel_for(
+      table.rows, chunk_size_for(m * layout.columns),
+      [&] { return Buffer<double>(kRows * stride, 0.0); },
+      [&](Index begin, Index end, Buffer<double>& storage) {
+        const Matrix<double> rows(storage.data(), kRows, stride);
+        const auto dot = [&](Row a, Row b) { return padded_dot(rows.row(a), rows.row(b), m); };
+        std::fill_n(rows.row(kOnes), m, 1.0);
+        for (Index i = begin; i < end; ++i) {
+          double* moment = moments.row(i);
+          for (Index j = 0; j < m; ++j) rows(kGiven, j) = table(i, j) * scale;
+          *moment++ = dot(kGiven, kOnes);
+          *moment++ = dot(kGiven, kGiven);
+          std::fill_n(rows.row(kSquared), m, 0.0);
+          for (Index c = 0; c < layout.columns; ++c) {
+            const double own = layout(i, c);
+            for (Index j = 0; j < m; ++j) {
+              rows(kSquared, j) += (own - landmarks(c, j)) * (own - landmarks(c, j));
+              rows(kFitted, j) = std::sqrt(rows(kSquared, j));
+            }
+            for (const Row other : {kOnes, kFitted, kGiven}) *moment++ = dot(kFitted, other);
+          }
+        }
+      });
+}
+
+#define INSTANTIATE(T)                                                                             \
+  template void multiply_by_squares(ConstMatrix<T>, double, ConstMatrix<double>, Matrix<double>);  \
+  template void triangulate(SparseRows<T>, ConstMatrix<T>, double, ConstSpan<double>,              \
+                            ConstMatrix<double>, Matrix<double>);                                  \
+  template void distance_moments(ConstMatrix<T>, double, ConstMatrix<double>, ConstMatrix<double>, \
+                                 Matrix<double>);
+INSTANTIATE(float)
+INSTANTIATE(double)
+
+}  // namespace mf
