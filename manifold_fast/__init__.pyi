@@ -12,6 +12,15 @@ from .discriminant._regularized import KernelDiscriminantAnalysis as KernelDiscr
 from .discriminant._regularized import RegularizedLDA as RegularizedLDA
 from .discriminant._semi_supervised import SemiSupervisedLDA as SemiSupervisedLDA
 from .discriminant._semi_supervised import SemiSupervisedMMC as SemiSupervisedMMC
+from .distance._classical_mds import ClassicalMDS as ClassicalMDS
+from .distance._isomap import Isomap as Isomap
+from .distance._logmap import Logmap as Logmap
+from .distance._maximum_variance_unfolding import (
+    MaximumVarianceUnfolding as MaximumVarianceUnfolding,
+)
+from .distance._mds import MDS as MDS
+from .distance._riemannian import RiemannianManifoldLearning as RiemannianManifoldLearning
+from .distance._smacof import smacof as smacof
 from .linear._graph_embedding import GraphEmbedding as GraphEmbedding
 from .linear._lpp import LocalityPreservingProjection as LocalityPreservingProjection
 from .linear._mfa import MarginalFisherAnalysis as MarginalFisherAnalysis

@@ -1,0 +1,162 @@
+"""Maximum variance unfolding (Weinberger, Saul 2004)."""
+
+import warnings
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state
+
+from manifold_fast._engines.barycentric import place_barycentric
+from manifold_fast._engines.pieces import lay_apart
+from manifold_fast._engines.unfolding import Springs, Unfolding, unfold_at_low_rank, unfold_in_basis
+from manifold_fast._linalg.lanczos import dense_eigenpairs, fix_signs
+from manifold_fast._threads import limit_blas
+from manifold_fast._types import (
+    Count,
+    Data,
+    FloatArray,
+    MetricName,
+    Range,
+    Rows,
+    Seed,
+    Shape,
+    Verbosity,
+)
+from manifold_fast.distance._piecewise import PiecewiseEmbedder
+from manifold_fast.neighbors._graph import NeighborGraph
+from manifold_fast.neighbors._points import Points
+
+# "auto" certifies its result up to this many points in a piece, which takes several seconds.
+_MOST_CERTIFIED_POINTS = 20_000
+
+
+class MaximumVarianceUnfolding(PiecewiseEmbedder):
+    """Maximum variance unfolding, also called semidefinite embedding.
+
+    Pulls the points as far apart as they go without any two neighbours moving apart, and returns
+    the principal components of the result.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The number of coordinates.
+    n_neighbors : int, optional
+        The number of neighbours of each point. By default 8.
+    solver : {"auto", "low_rank", "laplacian"}, default="auto"
+        "low_rank" solves the semidefinite program, and proves how near it has come. "laplacian"
+        solves it among the smoothest functions on the graph and refines that, with no proof.
+        "auto" takes the first up to 20,000 points.
+    tol : float, default=0.01
+        The duality gap at which "low_rank" stops.
+    max_iter : int, default=60
+        The most rounds of "low_rank".
+    metric : str or callable, default="euclidean"
+        Any metric that scikit-learn knows, a function of two rows, or "precomputed".
+    metric_params : dict, optional
+        Arguments of the metric.
+    random_state : int, RandomState or None, default=0
+        Draws the start and the noise that shakes it.
+    n_jobs : int, optional
+        The number of threads. None uses the cores that the process may use.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    embedding_ : array of shape (n_samples, n_components)
+    duality_gap_ : float
+        The variance reached is provably within this share of the greatest possible, in every
+        piece. It is 1, which proves nothing, after the "laplacian" solver.
+    trace_ : float
+        The sum of squares of the unfolded points in all their dimensions, each piece centred.
+    explained_variance_ratio_ : array of shape (n_components,)
+        The share of ``trace_`` in each coordinate.
+    n_iter_ : int
+        The number of rounds.
+    component_labels_ : array of shape (n_samples,)
+        The connected piece that each row is in.
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> from sklearn.datasets import make_s_curve
+    >>> model = mf.MaximumVarianceUnfolding().fit(make_s_curve(500, random_state=0)[0])
+    >>> model.duality_gap_ < 0.01, bool(model.explained_variance_ratio_.sum() > 0.99)
+    (True, True)
+    """
+
+    _default_neighbors = 8
+
+    duality_gap_: float
+    trace_: float
+    explained_variance_ratio_: Annotated[FloatArray, Shape("components")]
+    n_iter_: int
+
+    def __init__(
+        self,
+        n_components: Count = 2,
+        *,
+        n_neighbors: Count | None = None,
+        solver: Literal["auto", "low_rank", "laplacian"] = "auto",
+        tol: Annotated[float, Range(0, 1, open_low=True, open_high=True)] = 0.01,
+        max_iter: Count = 60,
+        metric: MetricName = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+    ) -> None:
+        self.n_components = n_components
+        self.n_neighbors = n_neighbors
+        self.solver = solver
+        self.tol = tol
+        self.max_iter = max_iter
+        self.metric = metric
+        self.metric_params = metric_params
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _embed(self, points: Points, neighbors: NeighborGraph, y: Data) -> FloatArray:
+        layout = np.empty((len(points), self.n_components))
+        random = check_random_state(self.random_state)
+        self._reset_report()
+        with limit_blas():
+            for members, graph in self._pieces(neighbors):
+                unfolded, lower, upper, n_rounds = self._unfold(graph, random)
+                axes = dense_eigenpairs(unfolded.T @ unfolded, self.n_components)[1]
+                layout[members] = fix_signs(unfolded @ axes)
+                self.trace_ += float(np.vdot(unfolded, unfolded))
+                self.duality_gap_ = max(self.duality_gap_, 1 - lower / upper)
+                self.n_iter_ = max(self.n_iter_, n_rounds)
+        self.explained_variance_ratio_ = (layout**2).sum(axis=0) / self.trace_
+        return lay_apart(layout, self._labels)
+
+    def _unfold(self, graph: sp.csr_array, random: np.random.RandomState) -> Unfolding:
+        springs = Springs(graph)
+        is_large = springs.n_points > _MOST_CERTIFIED_POINTS
+        if self.solver == "laplacian" or (self.solver == "auto" and is_large):
+            return unfold_in_basis(springs, self.n_components, random)
+        result = unfold_at_low_rank(springs, self.n_components, self.tol, self.max_iter, random)
+        if result.lower < (1 - self.tol) * result.upper:
+            warnings.warn(
+                f"After max_iter={self.max_iter} rounds the duality gap is "
+                f"{1 - result.lower / result.upper:.2g}, above tol={self.tol:g}. No neighbours "
+                "have moved apart, but the variance may be short by that share.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return result
+
+    def _place(self, rows: Rows, neighbors: NeighborGraph) -> FloatArray:
+        return place_barycentric(self._points, rows, neighbors, self._layout, self._labels)
+
+    def _embed_single_point(self) -> FloatArray:
+        self._reset_report()
+        return super()._embed_single_point()
+
+    def _reset_report(self) -> None:
+        self.duality_gap_, self.trace_, self.n_iter_ = 0.0, 0.0, 0
+        self.explained_variance_ratio_ = np.zeros(self.n_components)
