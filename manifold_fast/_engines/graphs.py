@@ -58,10 +58,19 @@ def coarser_levels(affinity: sp.csr_array) -> Iterator[Level]:
         n_groups = _native.kernels.group_points(*fine, groups)
         if n_groups == len(groups):
             return
-        coarse = _reserve(n_groups, affinity.nnz + 1, np.dtype(np.float32))
+        coarse = _reserve(n_groups, affinity.nnz, np.dtype(np.float32))
         _native.kernels.contract_groups(*fine, groups, *coarse)
         affinity = _square_matrix(*coarse)
         yield Level(groups, affinity)
+
+
+def diffuse(values: FloatArray, affinity: sp.csr_array, n_steps: int) -> FloatArray:
+    """Average each column by a lazy random walk, which damps all but the bottom eigenvectors."""
+    degrees = (affinity @ np.ones(len(values), values.dtype))[:, None]
+    for _ in range(n_steps):
+        means = np.divide(affinity @ values, degrees, out=values.copy(), where=degrees > 0)
+        values = (values + 3 * means) / 4
+    return values
 
 
 def locality_order(graph: NeighborGraph) -> IndexArray:

@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
-from manifold_fast._engines.graphs import coarser_levels
+from manifold_fast._engines.graphs import coarser_levels, diffuse
 from manifold_fast._engines.rough_scores import rough_scores
 from manifold_fast._input.rows import check_rows
 from manifold_fast._linalg.lanczos import top_eigenpairs
@@ -52,8 +52,7 @@ def starting_layout(
     """
     if not isinstance(init, str):
         return given_start(init, len(points.point_of_row), n_components)[points.first_row]
-    generator = np.random.default_rng(random.randint(2**32, dtype=np.uint32))
-    noise = generator.standard_normal((len(points), n_components), np.float32)
+    noise = _noise((len(points), n_components), random)
     if init == "random":
         return spread * noise
     has_scores = not (points.metric.is_precomputed and sp.issparse(points.values))
@@ -75,6 +74,18 @@ def given_start(init: FloatArray, n_rows: int, n_components: int) -> FloatArray:
     if np.abs(start).max() > np.sqrt(np.finfo(np.float32).max) / (2 * n_components):
         raise ValueError("init is too large: its squared distances overflow. Scale it down.")
     return start.astype(np.float32, copy=False)
+
+
+def rescaled_start(
+    start: FloatArray, random: np.random.RandomState, *, spread: float
+) -> FloatArray:
+    """A given start on the scale of a computed one, with points that coincide set apart."""
+    return spread * (_standardized(start) + _JITTER * _noise(start.shape, random))
+
+
+def _noise(shape: tuple[int, ...], random: np.random.RandomState) -> FloatArray:
+    generator = np.random.default_rng(random.randint(2**32, dtype=np.uint32))
+    return generator.standard_normal(shape, np.float32)
 
 
 def _standardized(layout: FloatArray) -> FloatArray:
@@ -115,7 +126,8 @@ def _bottom_eigenvectors(affinity: sp.csr_array, count: int) -> FloatArray | Non
 
     vectors = _solve(graphs.pop(), count)
     for graph, level in zip(reversed(graphs), reversed(levels), strict=True):
-        vectors = _smoothed(vectors[level.groups], graph)
+        n_steps = np.clip(_SMOOTHING_WORK // graph.nnz, *_SMOOTHING_STEPS)
+        vectors = diffuse(vectors[level.groups], graph, n_steps)
     return _standardized(vectors)
 
 
@@ -128,14 +140,6 @@ def _solve(affinity: sp.csr_array, count: int) -> FloatArray:
     axes = np.linalg.svd(found - found.mean(axis=0), full_matrices=False)[0][:, :-1]
     vectors = np.zeros((n, count), np.float32)
     vectors[:, : axes.shape[1]] = axes
-    return vectors
-
-
-def _smoothed(vectors: FloatArray, affinity: sp.csr_array) -> FloatArray:
-    """Steps of a lazy random walk, which damp all but the bottom eigenvectors."""
-    degrees = (affinity @ np.ones(len(vectors), np.float32))[:, None]
-    for _ in range(np.clip(_SMOOTHING_WORK // affinity.nnz, *_SMOOTHING_STEPS)):
-        vectors = (vectors + 3 * (affinity @ vectors) / degrees) / 4
     return vectors
 
 

@@ -9,7 +9,7 @@ namespace mf {
 Index group_points(SparseRows<float> graph, Span<std::int32_t> groups);
 
 // The graph among the groups, in which weights add up and inner links become loops. Its columns
-// are not sorted. `columns` and `values` need room for one entry more than `graph` has.
+// are not sorted. `columns` and `values` need room for as many entries as `graph` has.
 void contract_groups(SparseRows<float> graph, ConstSpan<std::int32_t> groups,
                      Span<std::int64_t> offsets, Span<std::int32_t> columns, Span<float> values);
 

@@ -7,12 +7,13 @@
 #include "graph/symmetrize.hpp"
 
 #include <array>
-#include <cstring>
 #include <limits>
+#include <utility>
 
 #include "base/buffer.hpp"
 #include "base/parallel.hpp"
 #include "base/simd.hpp"
+#include "graph/close_gaps.hpp"
 
 namespace mf {
 namespace {
@@ -80,7 +81,9 @@ class Symmetrizer {
     parallel_for(
         n_buckets_, 1, [] { return Scratch{}; },
         [&](Index bucket, Index, Scratch& scratch) { merge_bucket(bucket, scratch); });
-    close_gaps();
+    Buffer<Index> regions(n_buckets_);
+    for (Index bucket = 0; bucket < n_buckets_; ++bucket) regions[bucket] = region_of(bucket);
+    close_gaps(regions, kBucketRows, offsets_, columns_, values_);
   }
 
  private:
@@ -92,6 +95,8 @@ class Symmetrizer {
 
   // The room for outgoing edges that lies before a bucket's region.
   Index room_before(Index bucket) const { return bucket * kBucketRows * neighbors_.columns; }
+
+  Index region_of(Index bucket) const { return room_before(bucket) + first_arrival_[bucket]; }
 
   Index rows_in(Index bucket) const {
     return std::min(kBucketRows, neighbors_.rows - bucket * kBucketRows);
@@ -149,7 +154,7 @@ class Symmetrizer {
     scratch.outgoing.resize(neighbors_.columns + 1);
     scratch.outgoing.back() = {kEndOfRow, 0};
 
-    const Index region = room_before(bucket) + first_arrival_[bucket];
+    const Index region = region_of(bucket);
     std::int32_t* columns = columns_.data() + region;
     T* values = values_.data() + region;
     const T sum = static_cast<T>(rule_.sum), product = static_cast<T>(rule_.product);
@@ -170,19 +175,6 @@ class Symmetrizer {
         in += has_in;
       }
       offsets_[row + 1] = count;
-    }
-  }
-
-  void close_gaps() {
-    offsets_[0] = 0;
-    for (Index bucket = 0; bucket < n_buckets_; ++bucket) {
-      const Index from = room_before(bucket) + first_arrival_[bucket];
-      const Index to = offsets_[bucket * kBucketRows];
-      const auto ends = offsets_.subspan(bucket * kBucketRows + 1, rows_in(bucket));
-      std::memmove(columns_.data() + to, columns_.data() + from, ends.back() * sizeof(columns_[0]));
-      std::memmove(values_.data() + to, values_.data() + from, ends.back() * sizeof(T));
-      for (std::int64_t& end : ends) end += to;
-      poll_interrupt();
     }
   }
 
