@@ -37,8 +37,10 @@ from .neighbors._transformer import KNeighborsTransformer as KNeighborsTransform
 from .persistence._archive import load as load
 from .persistence._archive import save as save
 from .spectral._kernel_pca import KernelPCA as KernelPCA
+from .stochastic._largevis import LargeVis as LargeVis
 from .stochastic._sne import SNE as SNE
 from .stochastic._tsne import TSNE as TSNE
+from .stochastic._umap import UMAP as UMAP
 from .tensor._dater import DATER as DATER
 from .tensor._tensor_mfa import TensorMFA as TensorMFA
 from .tensor._two_dimensional_pca import TwoDimensionalPCA as TwoDimensionalPCA

@@ -7,4 +7,5 @@ from .local import *
 from .neighbors import *
 from .parallel import *
 from .quality import *
+from .sampled import *
 from .sparse import *

@@ -5,5 +5,7 @@ kernel_sources += files(
   'gram_product.cpp',
   'shortest_paths.cpp',
   'symmetrize.cpp',
+  'memberships.cpp',
   'perplexity.cpp',
+  'symmetrize.cpp',
 )

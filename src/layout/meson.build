@@ -12,4 +12,7 @@ kernel_sources += files(
   'scaling.cpp',
   'stress.cpp',
   'unfolding.cpp',
+  'sampled_layout.cpp',
+  'sampled_placement.cpp',
+  'systematic_sample.cpp',
 )

@@ -1,0 +1,90 @@
+"""UMAP's graph, in which a weight is the chance that an edge exists, and its supervised forms."""
+
+import numpy as np
+import scipy.sparse as sp
+
+from manifold_fast import _native
+from manifold_fast._engines.graphs import symmetrize
+from manifold_fast._input.labels import UNLABELLED
+from manifold_fast._types import FloatArray, IndexArray
+from manifold_fast.neighbors._graph import NeighborGraph
+from manifold_fast.neighbors._points import Points
+
+# An edge is multiplied by exp(-penalty). Between classes, the penalty grows with the target weight.
+_UNLABELLED_PENALTY = 1.0
+_LEAST_CLASS_PENALTY = 2.5
+# An edge that one of two graphs lacks has half of that graph's least weight, within these bounds.
+_ABSENT_FROM_DATA = (1e-8, 1.0)
+_ABSENT_FROM_TARGET = (1e-8, 1e-4)
+
+
+def memberships(distances: FloatArray, local_connectivity: float) -> FloatArray:
+    """``exp(-(d - rho) / sigma)`` as float32, with a rho and a sigma for each ascending row."""
+    weights = np.empty(distances.shape, np.float32)
+    _native.kernels.fuzzy_memberships(np.ascontiguousarray(distances), local_connectivity, weights)
+    return weights
+
+
+def fuzzy_graph(
+    graph: NeighborGraph, local_connectivity: float = 1.0, union_share: float = 1.0
+) -> sp.csr_array:
+    weights = memberships(graph.distances, local_connectivity)
+    affinity = symmetrize(graph.indices, weights, "fuzzy", union_share=union_share)
+    if not affinity.data.all():
+        affinity.eliminate_zeros()
+    return affinity
+
+
+def classes_of_points(classes: IndexArray, points: Points) -> IndexArray:
+    """A point has the class on which its labelled copies agree, and otherwise none."""
+    merged = np.full(len(points), UNLABELLED, np.int32)
+    np.maximum.at(merged, points.point_of_row, classes)
+    dissents = (classes != UNLABELLED) & (classes != merged[points.point_of_row])
+    merged[points.point_of_row[dissents]] = UNLABELLED
+    return merged
+
+
+def weaken_across_classes(
+    affinity: sp.csr_array, classes: IndexArray, target_weight: float
+) -> sp.csr_array:
+    penalty = _LEAST_CLASS_PENALTY / (1 - target_weight) if target_weight < 1 else np.inf
+    sources, targets = np.repeat(classes, np.diff(affinity.indptr)), classes[affinity.indices]
+    factors = np.where(sources == targets, np.float32(1), np.float32(np.exp(-penalty)))
+    factors[(sources == UNLABELLED) | (targets == UNLABELLED)] = np.exp(-_UNLABELLED_PENALTY)
+    return _reconnected(affinity, affinity.data * factors)
+
+
+def intersect(affinity: sp.csr_array, target: NeighborGraph, target_weight: float) -> sp.csr_array:
+    """The weighted product of the data's graph and the directed graph of a continuous target."""
+    guide = NeighborGraph(target.indices, memberships(target.distances, 1)).to_sparse()
+    guide.eliminate_zeros()
+    both = affinity + 1j * guide  # One pattern that holds the weights of each.
+    left = np.maximum(both.data.real, np.clip(affinity.data.min(initial=1) / 2, *_ABSENT_FROM_DATA))
+    right = np.maximum(both.data.imag, np.clip(guide.data.min() / 2, *_ABSENT_FROM_TARGET))
+    larger = max(target_weight, 1 - target_weight)
+    product = left ** ((1 - target_weight) / larger) * right ** (target_weight / larger)
+    return _reconnected(both, product)
+
+
+def _reconnected(pattern: sp.csr_array, weights: FloatArray) -> sp.csr_array:
+    """Make each point sure of its strongest edge again, and take the fuzzy union."""
+    counts = np.diff(pattern.indptr)
+    largest = np.maximum.reduceat(weights, pattern.indptr[:-1][counts > 0])
+    largest = np.repeat(np.where(largest > 0, largest, 1), counts[counts > 0])
+    scaled = (weights / largest).astype(np.float32, copy=False)
+    forward = sp.csr_array((scaled, pattern.indices, pattern.indptr), pattern.shape)
+    backward = forward.T.tocsr()
+    return forward + backward - forward * backward
+
+
+def graph_of_rows(affinity: sp.csr_array, points: Points) -> sp.csr_array:
+    """A point's first row has its edges, and each later copy has one sure edge to that row."""
+    n_rows, first_rows = len(points.point_of_row), points.first_row
+    if n_rows == len(points):
+        return affinity
+    copies = np.setdiff1d(np.arange(n_rows, dtype=np.int32), first_rows, assume_unique=True)
+    originals, edges = first_rows[points.point_of_row[copies]], affinity.tocoo()
+    sources = np.r_[first_rows[edges.row], copies, originals]
+    targets = np.r_[first_rows[edges.col], originals, copies]
+    weights = np.r_[edges.data, np.ones(2 * len(copies), np.float32)]
+    return sp.csr_array((weights, (sources, targets)), shape=(n_rows, n_rows))

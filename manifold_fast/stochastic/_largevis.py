@@ -1,0 +1,171 @@
+"""LargeVis (Tang, Liu, Zhang and Mei, 2016)."""
+
+from typing import Any
+
+import numpy as np
+import scipy.sparse as sp
+from sklearn.utils import check_random_state
+
+from manifold_fast import _native
+from manifold_fast._engines.affinities import conditional_probabilities, perplexity_neighbor_count
+from manifold_fast._engines.graphs import symmetrize
+from manifold_fast._engines.sampled_forces import ForceLaw, place_by_attraction
+from manifold_fast._engines.starts import Start
+from manifold_fast._types import (
+    Count,
+    Data,
+    FloatArray,
+    MetricName,
+    NonNegative,
+    NonNegativeInt,
+    Positive,
+    Rows,
+    Seed,
+    Verbosity,
+)
+from manifold_fast.neighbors._graph import NeighborGraph
+from manifold_fast.neighbors._points import Points
+from manifold_fast.stochastic._sampled import SampledEmbedder
+
+_PERPLEXITY = 50.0
+_NEIGHBORS_PER_PERPLEXITY = 3
+# The optimiser samples the edges anyway. Drawing them before they are symmetrised keeps their
+# expected weights, in a third of the memory.
+_DRAWN_EDGES = 48
+# The nearest few neighbours decide which points move together at first.
+_SKELETON_NEIGHBORS = 10
+
+
+class LargeVis(SampledEmbedder):
+    """LargeVis: t-SNE's affinities, laid out by attraction and sampled repulsion.
+
+    Maximises the likelihood of the neighbour graph, where two points at the distance ``d`` on the
+    map are linked with the chance ``1 / (1 + d**2)``. Repelling points are drawn by their degree
+    to the power 0.75.
+
+    Parameters
+    ----------
+    n_components : int, default=2
+        The dimension of the map.
+    perplexity : float, optional
+        The effective number of neighbours. The default is 50, or a third of the neighbours if that
+        is less.
+    n_neighbors : int, optional
+        How many neighbours have an affinity at all. The default is three times the perplexity.
+    repulsion_strength : float, default=7.0
+        The weight of a repelling pair, which the paper calls gamma.
+    negative_sample_rate : int, default=5
+        The number of repelling pairs for each link in the objective. It does not affect the time.
+    n_epochs : int, optional
+        The number of steps that each point takes. The default falls from 500 for up to 6,000 rows
+        to 120 for 25,000 or more. With 0 the start is returned.
+    learning_rate : float, default=1.0
+        Multiplies the length of every step.
+    init : {"pca", "spectral", "random"} or array of shape (n_samples, n_components), default="pca"
+        What sets the overall arrangement. An array may have any scale.
+    metric : str or callable, default="euclidean"
+        Any metric of `neighbor_graph`, or "precomputed".
+    metric_params : dict, optional
+        The metric's parameters.
+    random_state : int or RandomState, optional
+        A seed fixes the map on any number of threads.
+    n_jobs : int, optional
+        The number of threads. None and -1 use all cores.
+    verbose : bool, default=False
+        Show progress.
+
+    Attributes
+    ----------
+    embedding_ : array of shape (n_samples, n_components)
+    component_labels_ : array of shape (n_samples,)
+        The connected piece of the neighbour graph that each row lies in.
+    perplexity_ : float
+    n_epochs_ : int
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> from sklearn.datasets import load_digits
+    >>> mf.LargeVis(random_state=0).fit_transform(load_digits().data).shape
+    (1797, 2)
+    """
+
+    perplexity_: float
+
+    def __init__(
+        self,
+        n_components: Count = 2,
+        *,
+        perplexity: Positive | None = None,
+        n_neighbors: Count | None = None,
+        repulsion_strength: NonNegative = 7.0,
+        negative_sample_rate: NonNegativeInt = 5,
+        n_epochs: NonNegativeInt | None = None,
+        learning_rate: Positive = 1.0,
+        init: Start = "pca",
+        metric: MetricName = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+    ) -> None:
+        self.n_components = n_components
+        self.perplexity = perplexity
+        self.n_neighbors = n_neighbors
+        self.repulsion_strength = repulsion_strength
+        self.negative_sample_rate = negative_sample_rate
+        self.n_epochs = n_epochs
+        self.learning_rate = learning_rate
+        self.init = init
+        self.metric = metric
+        self.metric_params = metric_params
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> FloatArray:
+        return self._lay_out(points, *self._affinities(graph))
+
+    def _place(self, rows: Rows, neighbors: NeighborGraph) -> FloatArray:
+        weights = conditional_probabilities(neighbors.distances, self.perplexity_)
+        return place_by_attraction(neighbors.indices, weights, self._layout, self._law)
+
+    def _force_law(self) -> ForceLaw:
+        return ForceLaw(
+            a=1.0,
+            b=1.0,
+            strength=float(self.repulsion_strength),
+            softening=0.1,
+            strongest=5.0,
+            n_negatives=int(self.negative_sample_rate),
+            degree_power=0.75,
+            extent=25.0,
+        )
+
+    def _affinities(self, graph: NeighborGraph) -> tuple[sp.csr_array, sp.csr_array]:
+        """Symmetric SNE's affinities up to a factor, and their strongest part."""
+        self.perplexity_ = self._perplexity_among(graph.n_neighbors)
+        indices, weights = (
+            graph.indices,
+            conditional_probabilities(graph.distances, self.perplexity_),
+        )
+        nearest = np.s_[:, :_SKELETON_NEIGHBORS]
+        skeleton = symmetrize(indices[nearest], weights[nearest], "sum")
+        if graph.n_neighbors > _DRAWN_EDGES:
+            indices = np.empty((graph.n_samples, _DRAWN_EDGES), np.int32)
+            seed = check_random_state(self.random_state).randint(2**31 - 1)
+            _native.kernels.draw_neighbors(graph.indices, weights, seed, indices)
+            weights = np.ones(indices.shape, np.float32)
+        return symmetrize(indices, weights, "sum"), skeleton
+
+    def _embed_single_point(self) -> FloatArray:
+        self.perplexity_ = self._perplexity_among(0)
+        return super()._embed_single_point()
+
+    def _perplexity_among(self, n_neighbors: int) -> float:
+        default = np.clip(n_neighbors / _NEIGHBORS_PER_PERPLEXITY, 1, _PERPLEXITY)
+        return float(self.perplexity or default)
+
+    def _neighbor_count(self, n_rows: int) -> int:
+        count = perplexity_neighbor_count(self.perplexity or min(_PERPLEXITY, n_rows / 2), n_rows)
+        return count if self.n_neighbors is None else super()._neighbor_count(n_rows)

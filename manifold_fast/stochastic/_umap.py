@@ -1,0 +1,279 @@
+"""Uniform manifold approximation and projection (McInnes, Healy and Melville, 2018)."""
+
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+
+import numpy as np
+import scipy.sparse as sp
+from scipy.optimize import curve_fit
+
+from manifold_fast._engines.sampled_forces import ForceLaw, place_by_attraction
+from manifold_fast._engines.starts import Start
+from manifold_fast._input.labels import encode_labels
+from manifold_fast._input.parameters import check_count
+from manifold_fast._input.rows import check_rows
+from manifold_fast._types import (
+    Count,
+    Data,
+    FloatArray,
+    Fraction,
+    MetricName,
+    NonNegative,
+    NonNegativeInt,
+    Positive,
+    Range,
+    Rows,
+    Seed,
+    Shape,
+    Verbosity,
+)
+from manifold_fast.neighbors._graph import NeighborGraph
+from manifold_fast.neighbors._metric import Metric
+from manifold_fast.neighbors._points import Points
+from manifold_fast.neighbors._search import NeighborSearch
+from manifold_fast.stochastic import _fuzzy_graph
+from manifold_fast.stochastic._sampled import SampledEmbedder
+
+_DEFAULT_NEIGHBORS = 15
+_STARTS_OF_UMAP_LEARN = {
+    "auto": "pca",
+    "recursive": "pca",
+    "tswspectral": "spectral",
+}
+
+
+class UMAP(SampledEmbedder):
+    """Uniform manifold approximation and projection, under umap-learn's parameter names.
+
+    Links each row to its nearest neighbours with weights that adapt to the local density, and lays
+    that graph out so that links attract and random pairs repel. Labels passed to `fit` as ``y``
+    weaken the links between classes; -1 marks a row without a label.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=15
+        The size of a neighbourhood, the row itself included. Larger values favour the overall
+        shape over detail. On fewer than 15 rows, the default takes them all.
+    n_components : int, default=2
+        The dimension of the map.
+    metric : str or callable, default="euclidean"
+        Any metric of `neighbor_graph`, or "precomputed".
+    metric_kwds : dict, optional
+        The metric's parameters.
+    n_epochs : int, optional
+        The number of steps that each point takes. The default falls from 500 for up to 6,000 rows
+        to 120 for 25,000 or more. With 0 the start is returned.
+    learning_rate : float, default=1.0
+        Multiplies the length of every step.
+    init : {"auto", "pca", "spectral", "random"} or array of shape (n_samples, n_components)
+        What sets the overall arrangement. "auto" and "recursive" mean "pca", and "tswspectral"
+        means "spectral". An array may have any scale.
+    min_dist : float, default=0.1
+        The distance on the map below which points count as fully similar. At most ``spread``.
+    spread : float, default=1.0
+        The distance over which the similarity decays beyond ``min_dist``.
+    set_op_mix_ratio : float, default=1.0
+        From 1, which links two rows if either lists the other, to 0, which needs both to.
+    local_connectivity : float, default=1.0
+        How many of the nearest neighbours are linked with full weight.
+    repulsion_strength : float, default=1.0
+        The weight of a repelling pair.
+    negative_sample_rate : int, default=5
+        The number of repelling pairs for each link in the objective. It does not affect the time.
+    a, b : float, optional
+        The similarity ``1 / (1 + a * d**(2 * b))``. Both or neither; they replace ``min_dist``.
+    target_metric : str or callable, default="categorical"
+        "categorical" for class labels, or a metric such as "l2" for a continuous ``y``.
+    target_metric_kwds : dict, optional
+        The parameters of a continuous target's metric.
+    target_n_neighbors : int, default=-1
+        The size of a continuous target's neighbourhoods. -1 means ``n_neighbors``.
+    target_weight : float, default=0.5
+        From 0, which trusts the data most, to 1, which trusts ``y`` most.
+    random_state : int or RandomState, optional
+        A seed fixes the map on any number of threads, at no cost in time.
+    n_jobs : int, optional
+        The number of threads. None and -1 use all cores.
+    verbose : bool, default=False
+        Show progress.
+    low_memory, angular_rp_forest, force_approximation_algorithm, transform_seed
+        Pick among umap-learn's algorithms, and change nothing here.
+    output_metric, densmap, unique
+        Accepted only as "euclidean", False and True, which is what this class always does.
+
+    Attributes
+    ----------
+    embedding_ : array of shape (n_samples, n_components)
+    graph_ : sparse array of shape (n_samples, n_samples)
+        The weights of the links. A row that repeats an earlier one is linked to that row alone.
+    component_labels_ : array of shape (n_samples,)
+        The connected piece of the neighbour graph that each row lies in.
+    a_, b_ : float
+        The parameters of the similarity.
+    n_epochs_ : int
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> from sklearn.datasets import load_digits
+    >>> X = load_digits().data
+    >>> umap = mf.UMAP(random_state=0).fit(X[:1500])
+    >>> umap.embedding_.shape, umap.transform(X[1500:]).shape
+    ((1500, 2), (297, 2))
+    """
+
+    graph_: Annotated[sp.csr_array, Shape("rows", "rows")]
+    a_: float
+    b_: float
+    _connectivity: float
+
+    def __init__(
+        self,
+        n_neighbors: Annotated[int, Range(2, open_high=True)] = _DEFAULT_NEIGHBORS,
+        n_components: Count = 2,
+        metric: MetricName = "euclidean",
+        metric_kwds: dict[str, Any] | None = None,
+        *,
+        n_epochs: NonNegativeInt | None = None,
+        learning_rate: Positive = 1.0,
+        init: Literal["auto", "recursive", "tswspectral"] | Start = "auto",
+        min_dist: NonNegative = 0.1,
+        spread: Positive = 1.0,
+        set_op_mix_ratio: Fraction = 1.0,
+        local_connectivity: NonNegative = 1.0,
+        repulsion_strength: NonNegative = 1.0,
+        negative_sample_rate: NonNegativeInt = 5,
+        a: Positive | None = None,
+        b: Positive | None = None,
+        target_metric: MetricName = "categorical",
+        target_metric_kwds: dict[str, Any] | None = None,
+        target_n_neighbors: Annotated[int, Range(2, open_high=True)] | Literal[-1] = -1,
+        target_weight: Fraction = 0.5,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+        low_memory: bool = True,
+        angular_rp_forest: bool = False,
+        force_approximation_algorithm: bool = False,
+        transform_seed: Seed = 42,
+        output_metric: Literal["euclidean"] = "euclidean",
+        densmap: Literal[False] = False,
+        unique: Literal[True] = True,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.n_components = n_components
+        self.metric = metric
+        self.metric_kwds = metric_kwds
+        self.n_epochs = n_epochs
+        self.learning_rate = learning_rate
+        self.init = init
+        self.min_dist = min_dist
+        self.spread = spread
+        self.set_op_mix_ratio = set_op_mix_ratio
+        self.local_connectivity = local_connectivity
+        self.repulsion_strength = repulsion_strength
+        self.negative_sample_rate = negative_sample_rate
+        self.a = a
+        self.b = b
+        self.target_metric = target_metric
+        self.target_metric_kwds = target_metric_kwds
+        self.target_n_neighbors = target_n_neighbors
+        self.target_weight = target_weight
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+        self.low_memory = low_memory
+        self.angular_rp_forest = angular_rp_forest
+        self.force_approximation_algorithm = force_approximation_algorithm
+        self.transform_seed = transform_seed
+        self.output_metric = output_metric
+        self.densmap = densmap
+        self.unique = unique
+
+    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> FloatArray:
+        affinity = _fuzzy_graph.fuzzy_graph(graph, self.local_connectivity, self.set_op_mix_ratio)
+        if y is not None:
+            affinity = self._supervise(affinity, points, y, graph.n_neighbors)
+        self.graph_ = _fuzzy_graph.graph_of_rows(affinity, points)
+        return self._lay_out(points, affinity)
+
+    def _place(self, rows: Rows, neighbors: NeighborGraph) -> FloatArray:
+        weights = _fuzzy_graph.memberships(neighbors.distances, self._connectivity)
+        return place_by_attraction(neighbors.indices, weights, self._layout, self._law)
+
+    def _force_law(self) -> ForceLaw:
+        if (self.a is None) != (self.b is None):
+            raise ValueError("Pass both a and b, or neither to derive them from min_dist.")
+        if self.a is None or self.b is None:
+            check_count("min_dist", self.min_dist, self.spread, f"spread={self.spread}", least=0)
+            a, b = _fit_similarity(self.min_dist / self.spread)
+        else:
+            a, b = self.a * self.spread ** (2 * self.b), self.b
+        return ForceLaw(
+            a=float(a),
+            b=float(b),
+            strength=float(self.repulsion_strength),
+            softening=0.001,
+            strongest=4.0,
+            n_negatives=int(self.negative_sample_rate),
+            degree_power=0.0,
+            extent=8.0,
+            unit=float(self.spread),
+        )
+
+    def _supervise(
+        self, affinity: sp.csr_array, points: Points, y: Data, n_neighbors: int
+    ) -> sp.csr_array:
+        if self.target_metric == "categorical":
+            classes = _fuzzy_graph.classes_of_points(y, points)
+            return _fuzzy_graph.weaken_across_classes(affinity, classes, self.target_weight)
+        if self.target_n_neighbors != -1:
+            n_neighbors = min(self.target_n_neighbors, len(points)) - 1
+        metric = Metric.of(self.target_metric, self.target_metric_kwds)
+        search = NeighborSearch(y[points.first_row], metric.fitted_to(y), self._exact)
+        return _fuzzy_graph.intersect(affinity, search.graph(n_neighbors), self.target_weight)
+
+    def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
+        targets = None if y is None else self._check_targets(y, rows.shape[0])
+        embedding = super()._fit(rows, targets, graph)
+        self.a_, self.b_ = self._law.a / self._law.unit ** (2 * self._law.b), self._law.b
+        self._connectivity = float(self.local_connectivity)
+        return embedding
+
+    def _embed_single_point(self) -> FloatArray:
+        self.graph_ = _fuzzy_graph.graph_of_rows(sp.csr_array((1, 1), dtype="f4"), self._points)
+        return super()._embed_single_point()
+
+    def _check_targets(self, y: Data, n_rows: int) -> Data:
+        values = np.asarray(y)
+        if len(values) != n_rows:
+            raise ValueError(f"y has {len(values)} rows, and X has {n_rows}. They must agree.")
+        if self.target_metric != "categorical":
+            return check_rows(values.reshape(n_rows, -1), name="y")
+        if values.dtype.kind == "f" and (values % 1 > 0).any():
+            # As in umap-learn, so that a pipeline can carry a regression target past this step.
+            y = np.unique(values, return_inverse=True)[1]
+        return encode_labels(y, n_rows, allow_unlabelled=True)[1]
+
+    def _neighbor_count(self, n_rows: int) -> int:
+        if self.n_neighbors != _DEFAULT_NEIGHBORS:
+            check_count("n_neighbors", self.n_neighbors, n_rows, f"n_samples={n_rows}", least=2)
+        return min(self.n_neighbors, n_rows) - 1
+
+    def _metric(self) -> Metric:
+        return Metric.of(self.metric, self.metric_kwds)
+
+    def _start(self) -> Start:
+        init: Any = self.init
+        if isinstance(self.init, str):
+            init = _STARTS_OF_UMAP_LEARN.get(init, init)
+        return init
+
+
+@lru_cache
+def _fit_similarity(min_dist: float) -> tuple[float, float]:
+    """The a and b that best match a plateau up to ``min_dist`` and then a decay of unit length."""
+    distances = np.linspace(0, 3, 300)
+    wanted = np.minimum(np.exp(min_dist - distances), 1)
+    a, b = curve_fit(lambda d, a, b: 1 / (1 + a * d ** (2 * b)), distances, wanted)[0]
+    return a, b

@@ -1,0 +1,31 @@
+from manifold_fast._types import FloatArray, IndexArray
+
+def fuzzy_memberships(distances: FloatArray, connectivity: float, weights: FloatArray) -> None: ...
+def draw_neighbors(
+    neighbors: IndexArray, weights: FloatArray, seed: int, drawn: IndexArray
+) -> None: ...
+
+class SampledLayout:
+    def __init__(
+        self,
+        offsets: IndexArray,
+        columns: IndexArray,
+        values: FloatArray,
+        order: IndexArray,
+        repellers: IndexArray,
+        repulsion: FloatArray,
+        start: FloatArray,
+        law: dict[str, float],
+        sampling: dict[str, int],
+    ) -> None: ...
+    def run(self, steps: FloatArray) -> None: ...
+    def read(self, positions: FloatArray) -> None: ...
+
+def place_by_attraction(
+    neighbors: IndexArray,
+    weights: FloatArray,
+    positions: FloatArray,
+    law: dict[str, float],
+    unit: float,
+    placed: FloatArray,
+) -> None: ...
