@@ -1,3 +1,4 @@
+from . import distributed as distributed
 from . import metrics as metrics
 from . import plot as plot
 from ._config import show_config as show_config

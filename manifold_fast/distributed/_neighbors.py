@@ -1,0 +1,102 @@
+"""Exact neighbours, by merging the nearest of each pair of blocks."""
+
+from typing import Any
+
+import dask
+import numpy as np
+
+from manifold_fast._input.memory import require_memory
+from manifold_fast._input.parameters import check_count, public_function
+from manifold_fast._input.rows import check_rows
+from manifold_fast._types import Count, Data, FloatArray, IndexArray, MetricName, Rows
+from manifold_fast.distributed._blocks import Blocks, on_block, task
+from manifold_fast.neighbors._graph import NeighborGraph
+from manifold_fast.neighbors._metric import Metric
+from manifold_fast.neighbors._search import NeighborSearch
+
+Lists = tuple[IndexArray, FloatArray]
+
+# Left to themselves, these metrics would take their parameter from each block in turn.
+_FITTED_PARAMETERS = {"seuclidean": "V", "mahalanobis": "VI"}
+
+
+@public_function
+def neighbor_graph(
+    X: Data,
+    n_neighbors: Count,
+    *,
+    metric: MetricName = "euclidean",
+    metric_params: dict[str, Any] | None = None,
+) -> NeighborGraph:
+    """Find the exact nearest neighbours of every row, with the row itself left out.
+
+    There is a task for each pair of blocks, so blocks should be large. The graph is returned in
+    memory, and equals that of `manifold_fast.neighbor_graph`.
+
+    Parameters
+    ----------
+    X : Dask array or frame of shape (n_samples, n_features)
+    n_neighbors : int
+    metric : str or callable, default="euclidean"
+    metric_params : dict or None, default=None
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> import manifold_fast as mf
+    >>> X = da.arange(6, chunks=2)[:, None] ** 2
+    >>> mf.distributed.neighbor_graph(X, 1).indices.ravel().tolist()
+    [1, 0, 1, 2, 3, 4]
+    """
+    measure = _check_metric(Metric.of(metric, metric_params))
+    blocks = Blocks.of_table(X).measured()
+    n_rows = blocks.n_rows
+    check_count("n_neighbors", n_neighbors, n_rows - 1, f"n_samples={n_rows}")
+    if n_rows > np.iinfo(np.int32).max:
+        raise ValueError(f"A neighbour graph numbers its rows in 32 bits, and X has {n_rows:,}.")
+    size = 2 * n_rows * n_neighbors * (4 + blocks.dtype.itemsize)
+    require_memory(size, "This neighbour graph", "Use fewer neighbours, or fewer rows.")
+
+    checked = [(task(_check)(part, start), start) for part, start, _ in blocks.filled()]
+    # Dask hands a dataclass to a task field by field unless it is wrapped.
+    shared, results = dask.delayed(measure, traverse=False), []
+    for queries, _ in checked:
+        nearest = None
+        for rows, start in checked:
+            own = None if rows is queries else queries
+            nearest = task(_improve)(nearest, own, rows, start, shared, n_neighbors)
+        results.append(nearest)
+    return NeighborGraph(*map(np.concatenate, zip(*dask.compute(*results), strict=True)))
+
+
+def _check_metric(metric: Metric) -> Metric:
+    if metric.is_precomputed:
+        raise ValueError("A precomputed matrix cannot be searched in blocks. Pass the features.")
+    needed = _FITTED_PARAMETERS.get(str(metric.name))
+    if needed and needed not in metric.parameters:
+        raise ValueError(f"metric={metric.name!r} needs {needed!r} in metric_params.")
+    return metric
+
+
+def _check(block: Data, start: int) -> Rows:
+    with on_block(start):
+        return check_rows(block)
+
+
+def _improve(
+    nearest: Lists | None, queries: Rows | None, rows: Rows, start: int, metric: Metric, count: int
+) -> Lists:
+    """Merge in the nearest of one more block. Without ``queries``, they are its own rows."""
+    with on_block(start):
+        search, n_rows = NeighborSearch(rows, metric), rows.shape[0]
+        if queries is None:
+            found = search.graph(min(count, n_rows - 1))
+        else:
+            found = search.query(queries, min(count, n_rows))
+    lists = found.indices + np.int32(start), found.distances
+    if nearest is None:
+        return lists
+    indices, distances = (np.hstack(pair) for pair in zip(nearest, lists, strict=True))
+    # Blocks come in order, so a stable sort leaves ties in the order of their indices.
+    order = np.argsort(distances, axis=1, kind="stable")[:, :count]
+    return np.take_along_axis(indices, order, 1), np.take_along_axis(distances, order, 1)

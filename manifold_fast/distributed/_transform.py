@@ -1,0 +1,90 @@
+"""Places the rows of a Dask collection on a fitted map."""
+
+from copy import copy
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from manifold_fast._input.estimator import Estimator
+from manifold_fast._types import Data, FloatArray
+from manifold_fast.distributed._blocks import Blocks, on_block, task
+
+
+def transform(model: Any, X: Data) -> Any:
+    """Apply a fitted model to each block of rows, lazily.
+
+    The model is one node of the task graph, so each worker receives it once.
+
+    Parameters
+    ----------
+    model : fitted embedder, or a pipeline of them
+    X : Dask array or frame of shape (n_samples, n_features)
+
+    Returns
+    -------
+    Dask array or frame of shape (n_samples, n_components)
+        With the blocks of ``X``; a frame also keeps its index.
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> import manifold_fast as mf
+    >>> X = da.random.default_rng(0).normal(size=(1000, 5), chunks=(300, 5))
+    >>> mf.distributed.transform(mf.distributed.fit(mf.PCA(2), X), X).chunks
+    ((300, 300, 300, 100), (2,))
+    """
+    check_is_fitted(model)
+    blocks, parcel = Blocks.of_table(X), _Parcel(model)
+    if blocks.n_columns != model.n_features_in_:
+        raise ValueError(
+            f"X has {blocks.n_columns} features, but {type(model).__name__} is expecting "
+            f"{model.n_features_in_} features as input."
+        )
+    shared, dtype = dask.delayed(parcel, traverse=False), blocks.dtype
+    place = task(_place_frame if blocks.is_frame else _place)
+    parts = [
+        place(shared, part, start, dtype)
+        for part, start in zip(blocks.parts, blocks.starts(), strict=True)
+    ]
+    if blocks.is_frame:
+        import dask.dataframe as dd
+
+        meta = _place_frame(parcel, blocks.source._meta, 0, dtype)
+        return dd.from_delayed(parts, meta, blocks.source.divisions, verify_meta=False)
+    arrays = [
+        da.from_delayed(part, (length, len(parcel.names)), dtype)
+        for part, length in zip(parts, blocks.source.chunks[0], strict=True)
+    ]
+    return da.concatenate(arrays, allow_unknown_chunksizes=True)
+
+
+class _Parcel:
+    """The model as it is at this moment, which Dask passes on without looking inside."""
+
+    def __init__(self, model: Any) -> None:
+        self.model = _snapshot(model)
+        self.names = list(model.get_feature_names_out())
+
+
+def _snapshot(model: Any) -> Any:
+    """A refit replaces a model's attributes and never writes to them, so a shallow copy will do."""
+    model = copy(model)
+    if hasattr(model, "steps"):
+        model.steps = [(name, _snapshot(step)) for name, step in model.steps]
+    if isinstance(model, Estimator):
+        model.set_params(n_jobs=1)
+    return model
+
+
+def _place(parcel: _Parcel, block: Data, start: int, dtype: np.dtype[Any]) -> FloatArray:
+    if block.shape[0] == 0:
+        return np.empty((0, len(parcel.names)), dtype)
+    with on_block(start):
+        return np.asarray(parcel.model.transform(block), dtype)
+
+
+def _place_frame(parcel: _Parcel, block: Data, start: int, dtype: np.dtype[Any]) -> Data:
+    return type(block)(_place(parcel, block, start, dtype), block.index, parcel.names)
