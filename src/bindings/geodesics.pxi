@@ -11,6 +11,9 @@ cdef extern from "layout/scaling.hpp" namespace "mf" nogil:
     void multiply_by_squares_ "mf::multiply_by_squares"[T](
         ConstMatrix[T], double, ConstMatrix[double], Matrix[double]
     ) except +
+    void multiply_off_diagonal_ "mf::multiply_off_diagonal"[T](
+        ConstMatrix[T], ConstMatrix[double], Matrix[double]
+    ) except +
     void triangulate_ "mf::triangulate"[T](
         SparseRows[T], ConstMatrix[T], double, ConstSpan[double], ConstMatrix[double],
         Matrix[double]
@@ -104,6 +107,13 @@ def multiply_by_squares(
         multiply_by_squares_(
             const_matrix(distances), scale, const_matrix(vectors), matrix(products)
         )
+
+
+def multiply_off_diagonal(
+    const real[:, ::1] entries, const double[:, ::1] vectors, double[:, ::1] products
+):
+    with nogil:
+        multiply_off_diagonal_(const_matrix(entries), const_matrix(vectors), matrix(products))
 
 
 def triangulate(

@@ -22,6 +22,9 @@ def shortest_path_tree(
 def multiply_by_squares(
     distances: FloatArray, scale: float, vectors: FloatArray, products: FloatArray
 ) -> None: ...
+def multiply_off_diagonal(
+    entries: FloatArray, vectors: FloatArray, products: FloatArray
+) -> None: ...
 def triangulate(
     offsets: IndexArray,
     columns: IndexArray,

@@ -18,9 +18,9 @@ Doubles load_wide(const T* source) {
   return load(wide);
 }
 
-// Adds the pairs of the rows from `top`, for the vectors from `first`.
-template <class T>
-void multiply_strip(ConstMatrix<T> distances, double scale, Index top, ConstMatrix<double> vectors,
+// Adds the pairs of the rows from `top`, for the vectors from `first`. `weigh` maps the entries.
+template <class T, class Weigh>
+void multiply_strip(ConstMatrix<T> distances, Weigh weigh, Index top, ConstMatrix<double> vectors,
                     Index first, Matrix<double> sums) {
   const Index n = distances.rows;
   std::array<std::array<Doubles, kStripVectors>, kStripRows> row_sums;
@@ -30,17 +30,14 @@ void multiply_strip(ConstMatrix<T> distances, double scale, Index top, ConstMatr
     for (int c = 0; c < kStripVectors; ++c) own[r][c] = vectors(first + c, top + r);
   }
   const auto add_columns = [&](Index j, auto entries) {
-    std::array<Doubles, kStripRows> squares;
-    for (int r = 0; r < kStripRows; ++r) {
-      const Doubles scaled = entries(top + r) * scale;
-      squares[r] = scaled * scaled;
-    }
+    std::array<Doubles, kStripRows> weights;
+    for (int r = 0; r < kStripRows; ++r) weights[r] = weigh(entries(top + r));
     for (int c = 0; c < kStripVectors; ++c) {
       const Doubles others = load(&vectors(first + c, j));
       Doubles column_sums = load(&sums(first + c, j));
       for (int r = 0; r < kStripRows; ++r) {
-        row_sums[r][c] = xsimd::fma(squares[r], others, row_sums[r][c]);
-        column_sums = xsimd::fma(squares[r], Doubles(own[r][c]), column_sums);
+        row_sums[r][c] = xsimd::fma(weights[r], others, row_sums[r][c]);
+        column_sums = xsimd::fma(weights[r], Doubles(own[r][c]), column_sums);
       }
       store(&sums(first + c, j), column_sums);
     }
@@ -71,11 +68,9 @@ double padded_dot(const double* a, const double* b, Index count) {
   return xsimd::reduce_add(sums);
 }
 
-}  // namespace
-
-template <class T>
-void multiply_by_squares(ConstMatrix<T> distances, double scale, ConstMatrix<double> vectors,
-                         Matrix<double> products) {
+template <class T, class Weigh>
+void multiply_by_pairs(ConstMatrix<T> distances, Weigh weigh, ConstMatrix<double> vectors,
+                       Matrix<double> products) {
   const Index n_padded = round_up(vectors.rows, kStripVectors);
   const PaddedRows<double> padded(vectors, n_padded);
   Buffer<double> sums(n_padded * distances.rows);
@@ -83,11 +78,26 @@ void multiply_by_squares(ConstMatrix<T> distances, double scale, ConstMatrix<dou
                          [&](Index begin, Index end, Matrix<double> table) {
                            for (Index top = begin; top < end; top += kStripRows) {
                              for (Index c = 0; c < n_padded; c += kStripVectors) {
-                               multiply_strip(distances, scale, top, padded.view(), c, table);
+                               multiply_strip(distances, weigh, top, padded.view(), c, table);
                              }
                            }
                          });
   std::copy_n(sums.data(), products.size(), products.data);
+}
+
+}  // namespace
+
+template <class T>
+void multiply_by_squares(ConstMatrix<T> distances, double scale, ConstMatrix<double> vectors,
+                         Matrix<double> products) {
+  const auto square = [scale](Doubles entries) { return (entries * scale) * (entries * scale); };
+  multiply_by_pairs(distances, square, vectors, products);
+}
+
+template <class T>
+void multiply_off_diagonal(ConstMatrix<T> matrix, ConstMatrix<double> vectors,
+                           Matrix<double> products) {
+  multiply_by_pairs(matrix, [](Doubles entries) { return entries; }, vectors, products);
 }
 
 template <class T>
@@ -148,6 +158,7 @@ void distance_moments(ConstMatrix<T> table, double scale, ConstMatrix<double> la
 
 #define INSTANTIATE(T)                                                                             \
   template void multiply_by_squares(ConstMatrix<T>, double, ConstMatrix<double>, Matrix<double>);  \
+  template void multiply_off_diagonal(ConstMatrix<T>, ConstMatrix<double>, Matrix<double>);        \
   template void triangulate(SparseRows<T>, ConstMatrix<T>, double, ConstSpan<double>,              \
                             ConstMatrix<double>, Matrix<double>);                                  \
   template void distance_moments(ConstMatrix<T>, double, ConstMatrix<double>, ConstMatrix<double>, \

@@ -12,6 +12,11 @@ template <class T>
 void multiply_by_squares(ConstMatrix<T> distances, double scale, ConstMatrix<double> vectors,
                          Matrix<double> products);
 
+// The same with the entries as they are. Only those above the diagonal are read.
+template <class T>
+void multiply_off_diagonal(ConstMatrix<T> matrix, ConstMatrix<double> vectors,
+                           Matrix<double> products);
+
 // Row i of `links` ties a point to rows of the table. Its distance to a landmark, which is a column
 // of the table, is the least over those rows of the link's length plus the entry. The point's
 // coordinates are the products of the axes with its squared distances less `centre`.
