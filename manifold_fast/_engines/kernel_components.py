@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from manifold_fast import _native
 from manifold_fast._engines.feature_spaces import (
     Projection,
     checked_kernel_matrix,
@@ -18,7 +19,6 @@ from manifold_fast._linalg.kernels import KernelColumns
 from manifold_fast._linalg.lanczos import dense_eigenpairs, operator_eigenpairs
 from manifold_fast._linalg.moments import Moments, scatter_block_rows
 from manifold_fast._linalg.principal_axes import Solver, leading_pairs, principal_axes
-from manifold_fast._linalg.symmetric import upper_product
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import FloatArray, Rows
 
@@ -66,7 +66,7 @@ def exact_components(
         matrix = checked_kernel_matrix(rows) if columns is None else _upper_kernel(columns, dtype)
         solver = solver or partial(operator_eigenpairs, dtype=dtype)
         with limit_blas():
-            mean = upper_product(matrix, np.full((n_rows, 1), 1 / n_rows))[:, 0]
+            mean = _upper_product(matrix, np.full((n_rows, 1), 1 / n_rows))[:, 0]
             values, vectors = solver(partial(_centred_product, matrix), n_rows, count)
     else:
         matrix = checked_kernel_matrix(rows) if columns is None else columns(rows)
@@ -111,6 +111,14 @@ def _upper_kernel(columns: KernelColumns, dtype: np.dtype) -> FloatArray:
     return matrix
 
 
+def _upper_product(matrix: FloatArray, vectors: FloatArray) -> FloatArray:
+    """The product with a symmetric matrix, of which only the upper triangle is read."""
+    rows = np.ascontiguousarray(vectors.T)
+    products = np.empty(rows.shape)
+    _native.kernels.multiply_off_diagonal(matrix, rows, products)
+    return (products + rows * matrix.diagonal()).T
+
+
 def _centred_product(matrix: FloatArray, vectors: FloatArray) -> FloatArray:
-    product = upper_product(matrix, vectors - vectors.mean(axis=0))
+    product = _upper_product(matrix, vectors - vectors.mean(axis=0))
     return product - product.mean(axis=0)
