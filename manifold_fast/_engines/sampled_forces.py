@@ -178,7 +178,7 @@ def _settle_groups(
 
     n_steps = round(_DIFFUSION_STEPS * min(2 / start.shape[1], 1) ** 2)
     diffused = diffuse(starts[-1], stages[-1].affinity, n_steps)
-    layout = diffused + _MEMBER_OFFSET * (starts[-1] - diffused)
+    layout: FloatArray = diffused + _MEMBER_OFFSET * (starts[-1] - diffused)
 
     law = descent.law
     push = min(law.n_negatives, _COARSE_REPULSION / (law.strength or 1))
