@@ -19,10 +19,10 @@ from manifold_fast._engines.graphs import Level, coarser_levels, diffuse, nested
 from manifold_fast._progress import progress
 from manifold_fast._types import FloatArray, IndexArray
 
-# What acts on a point in one epoch. Twice as much of either adds under 0.005 to the recall.
+# What acts on a point in one epoch. Twice as much of either adds under 0.01 to the recall.
 _LINKS = 8
 _REPELLERS = 32
-# A point's links are drawn for this many rounds, or for enough to draw each edge twice on average.
+# Links are drawn for enough rounds to draw each edge twice on average, within these bounds.
 _ROUNDS = (8, 16)
 # Small maps are cheap and gain from many epochs. Large ones start from their coarse graphs.
 _POINT_EPOCHS = 3_000_000
