@@ -47,6 +47,7 @@ from .tensor._tensor_mfa import TensorMFA as TensorMFA
 from .tensor._two_dimensional_pca import TwoDimensionalPCA as TwoDimensionalPCA
 
 __version__: str
+from ._comparison import compare as compare
 from .local._charting import ManifoldCharting as ManifoldCharting
 from .local._hessian import HessianEigenmaps as HessianEigenmaps
 from .local._lle import LocallyLinearEmbedding as LocallyLinearEmbedding

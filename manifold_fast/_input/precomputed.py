@@ -19,7 +19,7 @@ _SAMPLED_COLUMNS = 16
 def check_square(matrix: Rows, kind: str = "distance") -> None:
     if matrix.shape[0] != matrix.shape[1]:
         raise ValueError(
-            f"A precomputed {kind} matrix must be square (the array must be 2-dimensional and "
+            f"Expected a square {kind} matrix (the array must be 2-dimensional and "
             f"square); got the shape {matrix.shape}."
         )
 
@@ -35,7 +35,7 @@ def refuse_negative(distances: Rows) -> None:
         row, column = int(rows[0]), int(columns[0])
         raise ValueError(
             f"Negative values in data passed as precomputed distances: entry ({row}, {column}) is "
-            f"{distances[row, column]:g}. Distances cannot be negative."
+            f"{distances[row, column]:g}. Distances must be positive or zero."
         )
 
 

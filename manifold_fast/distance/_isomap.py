@@ -192,6 +192,9 @@ class Isomap(NeighborEmbedder):
             placed[lonely] = self._place(rows[lonely], points.query(rows[lonely], 1))
         return placed
 
+    def _shareable_neighbor_count(self, n_rows: int) -> int | None:
+        return self.n_neighbors and self._neighbor_count(n_rows)
+
     def _find_points(self, rows: Rows, graph: Data) -> tuple[Points, NeighborGraph]:
         self._check_job(rows, graph)
         self._fitted_radius = None if self.radius is None else float(self.radius)

@@ -9,6 +9,8 @@ from manifold_fast._types import FloatArray, Rows
 from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._space import space_of, table
 
+# A function such as 1 - cosine can round this far below zero.
+_ROUNDING = 1e-6
 _BOOLEAN_METRICS = ("dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 
 
@@ -56,4 +58,9 @@ def _general_distances(left: Rows, right: Rows, metric: Metric) -> FloatArray:
             return pairwise_distances(left, right, Metric(), np.float64)
         if metric.name in _BOOLEAN_METRICS:
             left, right = left != 0, right != 0
-    return metrics.pairwise_distances(left, right, metric=metric.name, **metric.parameters)
+    distances = metrics.pairwise_distances(left, right, metric=metric.name, **metric.parameters)
+    if callable(metric.name) and (distances < -_ROUNDING).any():
+        raise ValueError(
+            f"All distances must be at least 0, but the metric given returns {distances.min()}."
+        )
+    return distances

@@ -148,10 +148,14 @@ class SpectralEmbedding(NystromEmbedder):
         return graph_metric(self.affinity, self.metric, self.metric_params)
 
     def _neighbor_count(self, n_rows: int) -> int:
-        if self.n_neighbors_ is None:
+        if self.affinity not in ON_NEIGHBORS:
             return min(self.n_neighbors or _PLACING_NEIGHBORS, n_rows - 1)
-        check_count("n_neighbors", self.n_neighbors_, n_rows, f"n_samples={n_rows}", least=2)
-        return self.n_neighbors_ - 1
+        with_self = self.n_neighbors or min(max(n_rows // 10, 2), _MOST_DEFAULT_NEIGHBORS)
+        check_count("n_neighbors", with_self, n_rows, f"n_samples={n_rows}", least=2)
+        return with_self - 1
+
+    def _shareable_neighbor_count(self, n_rows: int) -> int | None:
+        return None if self.affinity == "precomputed" else self._neighbor_count(n_rows)
 
     def _placing_neighbor_count(self) -> int:
         return self._n_fitted_neighbors + 1
@@ -163,8 +167,7 @@ class SpectralEmbedding(NystromEmbedder):
         self.n_neighbors_ = self.gamma_ = self._given = None
         self.eigenvalues_ = np.zeros(self.n_components)
         if self.affinity in ON_NEIGHBORS:
-            tenth = min(max(n_rows // 10, 2), _MOST_DEFAULT_NEIGHBORS)
-            self.n_neighbors_, self._placing = self.n_neighbors or tenth, "binary"
+            self.n_neighbors_, self._placing = self._neighbor_count(n_rows) + 1, "binary"
             self.affinity_matrix_ = sp.eye_array(n_rows, dtype=rows.dtype, format="csr")
             return super()._fit(rows, y, graph)
 

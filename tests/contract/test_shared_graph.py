@@ -20,6 +20,12 @@ def test_a_given_graph_gives_the_result_of_a_search(kind, form):
 
 
 @each_graph_method
+def test_compare_can_run_it_on_a_shared_graph(kind):
+    result = mf.compare(X, [make(kind)], y)
+    assert_same_result(kind, result.embeddings[kind.__name__], outcome(make(kind), X, y), X)
+
+
+@each_graph_method
 def test_a_given_graph_is_widened_after_copies_merge(kind):
     copies = CASES["duplicates_one_clump"]()[0]
     labels = np.r_[y, np.full(86, y[0])]

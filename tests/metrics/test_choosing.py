@@ -1,0 +1,96 @@
+"""The tools for choosing a dimension, a parameter and a method."""
+
+import numpy as np
+import pytest
+from matplotlib import pyplot as plt
+from scipy.spatial.distance import cdist
+from sklearn.datasets import make_swiss_roll
+from sklearn.model_selection import GridSearchCV
+from support.manifolds import cylinder
+
+import manifold_fast as mf
+from manifold_fast.neighbors._search import NeighborSearch
+
+
+def sphere(dimension, seed=0):
+    points = np.random.default_rng(seed).normal(size=(500, dimension + 1))
+    return points / np.linalg.norm(points, axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize(
+    ("X", "method", "low", "high"),
+    [
+        (make_swiss_roll(2000, random_state=0)[0], "mle", 1.9, 2.1),
+        (make_swiss_roll(2000, random_state=0)[0], "twonn", 1.8, 2.1),
+        (sphere(2), "mle", 1.9, 2.1),
+        (sphere(2), "twonn", 1.8, 2.1),
+        (sphere(5), "mle", 4.7, 4.9),
+    ],
+)
+def test_intrinsic_dimension_of_known_manifolds(X, method, low, high):
+    assert low < mf.intrinsic_dimension(X, method=method) < high
+
+
+def test_two_neighbours_find_five_dimensions_in_a_typical_sample():
+    # One sample of 500 has a standard deviation of 5 / sqrt(500) = 0.22.
+    estimates = [mf.intrinsic_dimension(sphere(5, seed), method="twonn") for seed in range(9)]
+    assert 4.5 < np.median(estimates) < 5.4
+    nearest = np.sort(cdist(sphere(5), sphere(5)), axis=1)
+    assert estimates[0] == pytest.approx(499 / np.log(nearest[:, 2] / nearest[:, 1]).sum())
+
+
+def test_intrinsic_dimension_ignores_copies_and_the_squaring_of_the_cosine():
+    expected = pytest.approx(mf.intrinsic_dimension(sphere(3)))
+    assert mf.intrinsic_dimension(np.tile(sphere(3), (3, 1))) == expected
+    assert mf.intrinsic_dimension(sphere(3), metric="cosine") == expected
+
+
+def test_a_search_without_labels_rejects_the_k_that_short_circuits_a_roll():
+    X, position = make_swiss_roll(1500, noise=0.3, random_state=0)
+    search = GridSearchCV(mf.Isomap(), {"n_neighbors": [50, 7]}, cv=3, n_jobs=2).fit(X)
+    assert search.best_params_ == {"n_neighbors": 7}
+    short_circuited = mf.Isomap(n_neighbors=50).fit(X)
+    for model, unrolls in [(search.best_estimator_, True), (short_circuited, False)]:
+        assert (abs(np.corrcoef(model.embedding_[:, 0], position)[0, 1]) > 0.98) == unrolls
+
+
+def test_a_projection_scores_higher_the_more_it_keeps():
+    X = cylinder(300)[0]
+    assert mf.ClassicalMDS(1).fit(X).score(X) < mf.ClassicalMDS(2).fit(X).score(X) < 0.9
+    assert mf.ClassicalMDS(3).fit(X).score(X) == 1
+
+
+def test_compare_searches_the_data_once_and_reports_a_refusal(monkeypatch):
+    X, truth = cylinder(300)
+    widths, search = [], NeighborSearch.graph
+
+    def recording_search(self, n_neighbors):
+        widths.append(n_neighbors)
+        return search(self, n_neighbors)
+
+    monkeypatch.setattr(NeighborSearch, "graph", recording_search)
+    methods = [
+        mf.PCA(2),
+        mf.Isomap(n_neighbors=12),
+        mf.LTSA(n_neighbors=20),
+        mf.Isomap(n_neighbors=300),
+    ]
+    result = mf.compare(X, methods, y=truth[:, 0])
+    assert [width for width in widths if width != 10] == [20]  # The measures take ten.
+
+    table = result.to_frame()
+    assert list(table.index) == ["PCA", "Isomap 1", "LTSA", "Isomap 2"]
+    expected = mf.metrics.neighbor_recall(X, methods[1].fit_transform(X))
+    assert (
+        table.loc["Isomap 1", "neighbor_recall"] == expected > table.loc["PCA", "neighbor_recall"]
+    )
+    assert "n_neighbors=300" in table.loc["Isomap 2", "refusal"]
+    assert "n_neighbors=300" in str(result).splitlines()[4]
+    assert [ax.get_title() for ax in result.plot().ravel()] == list(table.index)
+    plt.close("all")
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_compare_has_defaults_that_accept_small_data(metric):
+    result = mf.compare(cylinder(40)[0], metric=metric)
+    assert len(result.embeddings) == len(result.rows) == 6
