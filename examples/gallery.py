@@ -1,0 +1,113 @@
+"""Draw the pictures in docs/gallery.md.
+
+Usage: python examples/gallery.py [picture ...]. Those of real data need MANIFOLD_FAST_DATA, which
+docs/benchmarks.md describes.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import numpy as np
+from sklearn.datasets import load_digits, make_s_curve
+from sklearn.model_selection import train_test_split
+
+import manifold_fast as mf
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+
+
+def load(name: str) -> dict[str, np.ndarray]:
+    with np.load(Path(os.environ["MANIFOLD_FAST_DATA"], f"{name}.npz")) as arrays:
+        return dict(arrays)
+
+
+def flatten(images: np.ndarray) -> np.ndarray:
+    return images.reshape(len(images), -1).astype(np.float32)
+
+
+def panels(count: int, width: float, height: float, **options: object) -> np.ndarray:
+    return plt.subplots(1, count, figsize=(width, height), layout="constrained", **options)[1]
+
+
+def s_curve() -> None:
+    X, position = make_s_curve(1500, random_state=0)
+    methods = {
+        "PCA": mf.PCA(2),
+        "Isomap": mf.Isomap(n_neighbors=12),
+        "MVU": mf.MaximumVarianceUnfolding(random_state=0),
+        "RML": mf.RiemannianManifoldLearning(),
+        "LLE": mf.LocallyLinearEmbedding(n_neighbors=12),
+        "LTSA": mf.LTSA(n_neighbors=12),
+        "t-SNE": mf.TSNE(random_state=0),
+        "UMAP": mf.UMAP(random_state=0),
+    }
+    mf.compare(X, methods, y=position).plot()
+
+
+def digits() -> None:
+    X, y = load_digits(return_X_y=True)
+    mf.compare(X, y=y).plot()
+
+
+def mnist() -> None:
+    data = load("mnist")
+    X = mf.PCA(50).fit_transform(flatten(data["X"]))
+    methods = {"t-SNE": mf.TSNE, "LargeVis": mf.LargeVis, "UMAP": mf.UMAP}
+    for ax, (name, method) in zip(panels(3, 12, 4.1), methods.items(), strict=True):
+        Y = method(random_state=0).fit_transform(X)
+        mf.plot.scatter(Y, data["y"], legend=name == "UMAP", ax=ax).set_title(name)
+
+
+def faces() -> None:
+    images = load("isomap_faces_32")["X"]
+    isomap = mf.Isomap(n_neighbors=6, n_components=6).fit(flatten(images))
+    left, right = panels(2, 11, 5.5, width_ratios=[2, 1])
+    mf.plot.thumbnails(isomap.embedding_, images, ax=left).set_title("Isomap")
+    mf.plot.residual_variance(isomap, ax=right).set_title("Two angles of pose, and one of light")
+
+
+def coil() -> None:
+    data = load("coil20_32")
+    Y = mf.TSNE(perplexity=10, random_state=0).fit_transform(flatten(data["X"]))
+    left, right = panels(2, 12, 5.8)
+    mf.plot.scatter(Y, data["y"], legend=False, size=5, ax=left).set_title("t-SNE of 20 objects")
+    duck = data["y"] == data["y"][0]
+    mf.plot.thumbnails(Y[duck], data["X"][duck], size=0.1, ax=right).set_title("One of the rings")
+
+
+def cells() -> None:
+    data = load("pbmc700")
+    types = data["label_names"][data["y"]]
+    reference, batch, known, unknown = train_test_split(
+        data["X_pca"], types, test_size=0.3, stratify=types, random_state=0
+    )
+    path = IMAGES / "reference.mf"
+    mf.save(mf.UMAP(random_state=0).fit(reference), path)
+    atlas = mf.load(path)
+    path.unlink()
+
+    left, right = panels(2, 11, 4.2, sharex=True, sharey=True)
+    mf.plot.scatter(atlas.embedding_, known, legend=False, size=14, ax=left)
+    right.scatter(*atlas.embedding_.T, s=14, color="0.9", linewidths=0)
+    mf.plot.scatter(atlas.transform(batch), unknown, size=14, ax=right)
+    for ax, title in [(left, "The saved reference"), (right, "New cells, placed on it")]:
+        ax.set(title=title, adjustable="box")
+
+
+def diagnostics() -> None:
+    X = load_digits().data
+    maps = mf.compare(X, [mf.PCA(2), mf.UMAP(random_state=0), mf.TSNE(random_state=0)]).embeddings
+    left, middle, right = panels(3, 13, 3.6)
+    mf.plot.point_quality(X, maps["TSNE"], ax=left).set_title("t-SNE, point by point")
+    mf.plot.shepard(X, maps["TSNE"], ax=middle).set_title("t-SNE's distances")
+    mf.plot.rnx(X, maps, ax=right).set_title("From local to global")
+
+
+if __name__ == "__main__":
+    for draw in (s_curve, digits, mnist, faces, coil, cells, diagnostics):
+        if draw.__name__ in sys.argv or len(sys.argv) == 1:
+            draw()
+            plt.savefig(IMAGES / f"{draw.__name__}.png", dpi=100)
+            plt.close()
