@@ -37,8 +37,11 @@ _LATE_STEPS, _EARLY_STEPS, _EARLY_STEPS_FROM_NOISE = 170, 50, 150
 _SPREAD, _NOISE_SPREAD = 0.1, 1e-4
 # Both leave an error of about 3% in the repulsion, which raises the final cost by 0.1%.
 _AUTO_ANGLE, _AUTO_SPACING = 0.8, 0.5
-# Edges lighter than this share of 1 / perplexity are sampled, which drops two in three.
-_LIGHT_SHARE = 0.2
+# Edges lighter than a share of 1 / perplexity are sampled. On MNIST the lower share keeps 45% of
+# them. Where edges outgrow the caches, the higher one is a third quicker for 0.3% of the cost.
+_LIGHT_SHARES, _LIGHT_SHARE_POINTS = (0.2, 0.6), (100_000, 500_000)
+# At a lower perplexity, that share would reach edges that hold the graph together.
+_LEAST_SAMPLED_PERPLEXITY = 30
 # Below this many points steps are cheap: up to twice as many are taken, on all edges, in any order.
 _FEW_POINTS = 2000
 
@@ -186,7 +189,7 @@ class TSNE(DivergenceEmbedder):
         is_small = len(points) < _FEW_POINTS
         order = np.arange(len(points), dtype=np.int32) if is_small else locality_order(graph)
         kernel = StudentKernel.of(self.dof, self.n_components)
-        approximation = self._approximation(0 if is_small else _LIGHT_SHARE / perplexity.max())
+        approximation = self._approximation(len(points), float(perplexity.max()))
         cost = StudentCost(affinity, order, kernel, approximation, self.n_components)
 
         descent = self._descent(cost, self._start(points, affinity, self._start_spread()))
@@ -206,12 +209,16 @@ class TSNE(DivergenceEmbedder):
         self.learning_rate_ = 0.0 if self.learning_rate == "auto" else float(self.learning_rate)
         return super()._embed_single_point()
 
-    def _approximation(self, lightest: float) -> Approximation:
+    def _approximation(self, n_points: int, perplexity: float) -> Approximation:
         if self.method == "exact":
             return Approximation()
-        if self.angle == "auto":
-            return Approximation(_AUTO_ANGLE, _AUTO_SPACING, lightest)
-        return Approximation(self.angle)
+        if self.angle != "auto":
+            return Approximation(self.angle)
+        share = float(np.interp(n_points, _LIGHT_SHARE_POINTS, _LIGHT_SHARES))
+        lightest = (
+            share / max(perplexity, _LEAST_SAMPLED_PERPLEXITY) if n_points >= _FEW_POINTS else 0
+        )
+        return Approximation(_AUTO_ANGLE, _AUTO_SPACING, lightest)
 
     def _starts_from_noise(self) -> bool:
         return isinstance(self.init, str) and self.init == "random"

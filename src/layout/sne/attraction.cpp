@@ -23,12 +23,6 @@ constexpr std::uint32_t kPrefix = 0x30000000;
 // The scattered reads of neighbours keep the processor from fetching the edges in time by itself.
 constexpr Index kEdgesAhead = 512;
 
-void prefetch([[maybe_unused]] const void* address) {
-#ifdef __GNUC__
-  __builtin_prefetch(address);
-#endif
-}
-
 std::uint32_t pack(std::uint32_t neighbor, float weight, int index_bits) {
   const std::uint32_t code = std::max(std::bit_cast<std::uint32_t>(weight), kPrefix) << kPrefixBits;
   const std::uint32_t rounding = 1u << (index_bits - 1);
