@@ -1,5 +1,7 @@
 """Each way of summing t-SNE's forces, against dense arithmetic in double precision."""
 
+from functools import cache
+
 import numpy as np
 import pytest
 from scipy.optimize import approx_fprime
@@ -23,14 +25,18 @@ def clusters(n, dimension, seed=0):
     return (centres[rng.integers(7, size=n)] + rng.normal(size=(n, dimension))).astype(np.float32)
 
 
+@cache
+def make_affinity(n):
+    graph = mf.neighbor_graph(clusters(n, 5, seed=1), min(n - 1, 30))
+    return symmetrize(graph.indices, conditional_probabilities(graph.distances, 10), "mean")
+
+
 def make_cost(Y, approximation, dof=None):
     """A cost whose neighbours are unrelated to the layout, in an order unrelated to both."""
     n, dimension = Y.shape
-    graph = mf.neighbor_graph(clusters(n, 5, seed=1), min(n - 1, 30))
-    affinity = symmetrize(graph.indices, conditional_probabilities(graph.distances, 10), "mean")
     order = np.random.default_rng(2).permutation(n).astype(np.int32)
     kernel = StudentKernel.of(dof, dimension)
-    return StudentCost(affinity, order, kernel, approximation, dimension), affinity.toarray() / n
+    return StudentCost(make_affinity(n), order, kernel, approximation, dimension)
 
 
 def dense_terms(Y, kernel):
@@ -40,8 +46,8 @@ def dense_terms(Y, kernel):
     return closeness, similarity / similarity.sum()
 
 
-def dense_divergence(P, Y, kernel):
-    return rel_entr(P, dense_terms(Y, kernel)[1]).sum()
+def dense_divergence(Y, kernel):
+    return rel_entr(make_affinity(len(Y)).toarray() / len(Y), dense_terms(Y, kernel)[1]).sum()
 
 
 def laplacian_times(weights, Y):
@@ -54,7 +60,7 @@ def relative_error(found, expected):
 
 
 def repulsion_error(Y, approximation, dof=None):
-    cost, _ = make_cost(Y, approximation, dof)
+    cost = make_cost(Y, approximation, dof)
     layout = cost.to_layout(Y)
     push_share = cost.update_forces(layout)
     closeness, Q = dense_terms(layout * np.float64(cost.kernel.unit), cost.kernel)
@@ -65,11 +71,11 @@ def repulsion_error(Y, approximation, dof=None):
 @pytest.mark.parametrize("dof", [None, 0.5, 0.7, 3])
 def test_the_exact_gradient_matches_finite_differences(dimension, dof):
     Y = clusters(37, dimension) / 3
-    cost, P = make_cost(Y, Approximation(), dof)
+    cost = make_cost(Y, Approximation(), dof)
     found = cost.to_coordinates(cost.gradient(cost.to_layout(Y))) / cost.kernel.unit
 
     def divergence(flat):
-        return dense_divergence(P, flat.reshape(Y.shape), cost.kernel)
+        return dense_divergence(flat.reshape(Y.shape), cost.kernel)
 
     expected = approx_fprime(Y.astype(np.float64).ravel(), divergence, 1e-7)
     assert relative_error(found.ravel(), expected) < 5e-4
@@ -87,19 +93,17 @@ def test_the_tree_approaches_the_exact_sum(dimension):
 @pytest.mark.parametrize("scale", [(1e-6, 1e-6), (0.1, 0.1), (1, 1), (2, 0.01)])
 def test_the_mesh_is_close_to_the_exact_sum_at_any_scale(scale, dof):
     Y = clusters(1001, 2) * np.float32(scale)
-    error = repulsion_error(Y, MESH, dof)
-    assert error < 0.03
-    assert error != repulsion_error(Y, Approximation(), dof)
+    assert repulsion_error(Y, MESH, dof) < 0.03
 
 
 def test_a_point_alone_on_the_mesh_does_not_push_itself():
     Y = np.r_[clusters(1000, 2) / 4, np.float32([[25.1, 25.3]])]
     pushes = []
     for approximation in (MESH, Approximation()):
-        cost, _ = make_cost(Y, approximation)
+        cost = make_cost(Y, approximation)
         cost.update_forces(cost.to_layout(Y))
         pushes.append(cost.to_coordinates(cost.push)[-1])
-    assert relative_error(*pushes) < 0.1
+    assert 0 < relative_error(*pushes) < 0.1
 
 
 @pytest.mark.parametrize("approximation", [Approximation(0.5), Approximation(0.5, 0.5)])
@@ -113,14 +117,14 @@ def test_remote_and_coincident_points_cost_no_accuracy(approximation):
 def test_the_divergence_is_measured_on_all_edges(dimension, monkeypatch):
     monkeypatch.setattr("manifold_fast._engines.tsne_cost._MOST_EXACT_POINTS", 0)
     Y = clusters(1001, dimension)
-    cost, P = make_cost(Y, Approximation(angle=0.8, spacing=0.5, lightest=0.1))
-    expected = dense_divergence(P, Y, cost.kernel)
+    cost = make_cost(Y, Approximation(angle=0.8, spacing=0.5, lightest=0.1))
+    expected = dense_divergence(Y, cost.kernel)
     assert cost.divergence(cost.to_layout(Y)) == pytest.approx(expected, abs=1.5e-3)
 
 
 def test_sampled_edges_keep_their_total_pull_and_act_both_ways():
     Y = clusters(1001, 2)
-    exact, sampled = (make_cost(Y, Approximation(lightest=weight))[0] for weight in (0, 0.02))
+    exact, sampled = (make_cost(Y, Approximation(lightest=weight)) for weight in (0, 0.02))
     for cost in (exact, sampled):
         cost.update_forces(cost.to_layout(Y))
     assert 0.01 < relative_error(sampled.pull, exact.pull) < 0.2

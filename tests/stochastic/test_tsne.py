@@ -175,7 +175,9 @@ def test_few_distinct_rows_keep_their_neighbours():
     assert neighbor_overlap(line, Y, k=2) > 0.8
 
 
-def test_refusals_come_before_the_search():
+def test_refusals_name_their_cause():
+    with pytest.raises(ValueError, match="metric given is negative"):
+        fit(X[:40], metric=lambda a, b: -1)
     with pytest.raises(ValueError, match=r"\(300, 2\)"):
         fit(init=np.zeros((300, 3)))
     with pytest.raises(TypeError, match="sparse"):
