@@ -92,8 +92,11 @@ def check_parameters(estimator: object) -> None:
         for ancestor in type(estimator).__mro__
         if ancestor.__module__.startswith("manifold_fast.") and "__init__" in vars(ancestor)
     )
+    defaults = constructor.__kwdefaults__ or {}
     for name, hint in _parameter_hints(constructor).items():
-        _check(type(estimator).__name__, name, getattr(estimator, name), hint)
+        value = getattr(estimator, name)
+        if name not in defaults or value is not defaults[name]:
+            _check(type(estimator).__name__, name, value, hint)
 
 
 def public_function(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -48,7 +48,9 @@ def check_estimator_rows(estimator: Any, X: Data, *, reset: bool, **options: Any
         return check_rows(X, **options)
     rows = check_rows(X, **options)
     has_names = hasattr(estimator, "feature_names_in_")
-    if reset or has_names or rows.shape[1] != estimator.n_features_in_:
+    if reset and not has_names:
+        estimator.n_features_in_ = rows.shape[1]
+    elif has_names or rows.shape[1] != estimator.n_features_in_:
         validate_data(estimator, rows, reset=reset, skip_check_array=True)
     return rows
 
