@@ -15,7 +15,7 @@ from manifold_fast._engines.feature_spaces import (
 from manifold_fast._engines.projections import KernelProjection, LinearProjection
 from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.blocks import blas_for_eigenpairs, block_rows, for_each_block, map_blocks
-from manifold_fast._linalg.kernels import KernelColumns
+from manifold_fast._linalg.kernels import KernelColumns, unit_rows
 from manifold_fast._linalg.lanczos import dense_eigenpairs, operator_eigenpairs
 from manifold_fast._linalg.moments import Moments, scatter_block_rows
 from manifold_fast._linalg.principal_axes import Solver, leading_pairs, principal_axes
@@ -38,13 +38,15 @@ class KernelComponents(NamedTuple):
     projection: Projection
 
 
-def linear_components(rows: Rows, count: int, solver: Solver | None) -> KernelComponents:
-    """A linear kernel is PCA, which needs no matrix of rows by rows."""
-    found = principal_axes(rows, min(count, *rows.shape), solver)
+def linear_components(
+    rows: Rows, count: int, solver: Solver | None, *, cosine: bool
+) -> KernelComponents:
+    """A linear kernel is PCA, which needs no matrix of rows by rows; cosine is so on unit rows."""
+    found = principal_axes(unit_rows(rows) if cosine else rows, min(count, *rows.shape), solver)
     with np.errstate(over="ignore"):
         values = found.singular_values**2
     kept = found.singular_values > np.sqrt(_NULL[rows.dtype]) * found.singular_values[0]
-    projection = LinearProjection(found.mean, found.axes * kept)
+    projection = LinearProjection(found.mean, found.axes * kept, cosine)
     return KernelComponents(values * kept, projection(rows), projection)
 
 

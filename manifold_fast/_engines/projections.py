@@ -9,7 +9,7 @@ from manifold_fast._input.centring import centred
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import block_rows, for_each_block
 from manifold_fast._linalg.centred_rows import project
-from manifold_fast._linalg.kernels import KernelColumns
+from manifold_fast._linalg.kernels import KernelColumns, unit_rows
 from manifold_fast._linalg.lanczos import fix_signs
 from manifold_fast._types import FloatArray, Rows, Shape
 
@@ -20,9 +20,11 @@ class LinearProjection:
 
     mean: Annotated[FloatArray, Shape("features")]
     axes: Annotated[FloatArray, Shape("features", "components")]
+    #: Whether each row is first scaled to unit length.
+    normalizes: bool = False
 
     def __call__(self, rows: Rows) -> FloatArray:
-        return project(rows, self.mean, self.axes)
+        return project(unit_rows(rows) if self.normalizes else rows, self.mean, self.axes)
 
     def with_fixed_signs(self) -> Self:
         return replace(self, axes=fix_signs(self.axes))

@@ -1,5 +1,7 @@
 """Removes offsets and units before any product or cast can lose digits to them."""
 
+import math
+
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import DTypeLike, NDArray
@@ -24,7 +26,7 @@ def robust_centre(X: FloatArray) -> FloatArray:
 
 def power_of_two(size: float) -> float:
     """A unit near ``size``, by which numbers divide without rounding. It is 1 for a size of 0."""
-    return float(np.ldexp(1.0, np.frexp(size)[1] - 1)) if size > 0 else 1.0
+    return math.ldexp(1.0, math.frexp(size)[1] - 1) if size > 0 else 1.0
 
 
 def centred(
@@ -54,19 +56,20 @@ def means_and_unit(
     A constant column gives exactly its own value. An empty group gives a point amid the data.
     """
     n_rows = rows.shape[0]
-    members = np.zeros(n_rows, np.int32) if groups is None else groups
     if isinstance(rows, np.ndarray):
+        members = _ONE_GROUP if groups is None else groups
         origin, sums = rows[0].astype(np.float64), np.zeros((n_groups, rows.shape[1]))
         reach = _native.kernels.add_group_sums(np.ascontiguousarray(rows), members, origin, sums)
     else:
         origin = np.where(full_columns(rows), rows[:1].toarray()[0], 0).astype(np.float64)
         moved = shift_stored(rows, origin)
+        members = np.zeros(n_rows, np.int32) if groups is None else groups
         indicator = sp.csr_array(
             (np.ones(n_rows), (members, np.arange(n_rows))), (n_groups, n_rows)
         )
         sums, reach = (indicator @ moved).toarray(), np.abs(moved.data).max(initial=0)
-    counts = np.maximum(np.bincount(members, minlength=n_groups), 1)
-    return origin + sums / counts[:, None], power_of_two(reach)
+    counts = n_rows if groups is None else np.bincount(groups, minlength=n_groups).clip(1)[:, None]
+    return origin + sums / counts, power_of_two(reach)
 
 
 def full_columns(rows: sp.csr_array) -> NDArray[np.bool_]:
@@ -76,12 +79,15 @@ def full_columns(rows: sp.csr_array) -> NDArray[np.bool_]:
 
 def shift_stored(rows: sp.csr_array, origin: FloatArray, unit: float = 1.0) -> sp.csr_array:
     """``(rows - origin) / unit`` in float64, for an origin that is zero outside `full_columns`."""
-    values = (rows.data - origin[rows.indices]) / unit
+    values = rows.data - origin[rows.indices] if origin.any() else rows.data.astype(np.float64)
+    values /= unit
     return sp.csr_array((values, rows.indices, rows.indptr), rows.shape)
 
 
 def narrowed(values: FloatArray, dtype: DTypeLike) -> FloatArray:
     """Positive values in the data's type, or in float64 if they would leave its range."""
+    if dtype == np.float64:
+        return values.copy()
     limits, positive = np.finfo(dtype), values[values > 0]
     fits = ((positive >= float(limits.tiny)) & (positive <= float(limits.max))).all()
     return values.astype(dtype if fits else np.float64)

@@ -89,8 +89,8 @@ def inner_products(left: Rows, right: Rows) -> FloatArray:
 
 def near_origin(offset: float | FloatArray, spread: float | FloatArray) -> bool:
     """Whether multiplying before centring would lose no more than a digit or so."""
-    is_ordinary = np.greater(spread, 1 / _ORDINARY_RANGE) & np.less(spread, _ORDINARY_RANGE)
-    return bool(np.all(is_ordinary & (offset <= _MILD_OFFSET * spread)))
+    is_ordinary = (spread > 1 / _ORDINARY_RANGE) & (spread < _ORDINARY_RANGE)
+    return bool(np.asarray(is_ordinary & (offset <= _MILD_OFFSET * spread)).all())
 
 
 def project(
@@ -107,7 +107,7 @@ def project(
     """
     dtype = dtype or rows.dtype
     if is_near and rows.dtype == dtype:
-        product = rows @ axes.astype(dtype, copy=False)
+        product = rows @ np.ascontiguousarray(axes, dtype)
         product -= (centre @ axes).astype(dtype)
         return product
     if not isinstance(rows, np.ndarray):

@@ -41,6 +41,8 @@ KernelName: TypeAlias = (
 # The kernels exp(-gamma * distance), by SciPy's name for the distance.
 _DISTANCES = {"rbf": "sqeuclidean", "exponential": "euclidean", "laplacian": "cityblock"}
 _BANDWIDTH_SAMPLE = 256
+# A difference of two sums of products that is below this share of them is rounding.
+_CANCELLATION = 1e-13
 # The dot-product formula loses eps * gamma * |x|^2 of an RBF entry. These bound gamma * |x|^2.
 _FARTHEST = {np.dtype(np.float32): 30, np.dtype(np.float64): 1e5}
 # Kernel values are at most 1, so below this exponent they are nothing, and slow as denormals.
@@ -215,8 +217,17 @@ def _median_distance(rows: Rows, name: KernelName) -> float:
     chosen = rows[sample]
     if not isinstance(chosen, np.ndarray):
         chosen = dense(chosen[:, np.unique(chosen.indices)])
-    distances = pdist(chosen, _DISTANCES[str(name)])
+    distances = _rough_squares(chosen) if name == "rbf" else pdist(chosen, _DISTANCES[str(name)])
     return float(np.median(distances[distances > 0])) if distances.any() else 1.0
+
+
+def _rough_squares(rows: FloatArray) -> FloatArray:
+    """The squared distances of all pairs by one product, less those that are only rounding."""
+    deviations = centred(rows, robust_centre(rows))
+    products = deviations @ deviations.T
+    sizes = products.diagonal() + products.diagonal()[:, None]
+    squares = sizes - 2 * products
+    return squares[np.triu(squares > _CANCELLATION * sizes)]
 
 
 def _other_kernel(kernel: Kernel, rows: Rows, landmarks: Rows) -> FloatArray:

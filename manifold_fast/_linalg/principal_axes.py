@@ -38,6 +38,8 @@ _NULL = 1e-13
 # Squaring the data is quicker than iterating while the shorter side is below the first length, plus
 # the second for each axis.
 _SQUARED_SIDE, _SPARSE_SQUARED_SIDE = (2048, 40), (100, 5)
+# Up to this size, choosing a solver costs more than finding every eigenpair.
+_WHOLE_SPECTRUM_SIZE = 32
 # A start needs only rough axes, which this many numbers give.
 _START_ENTRIES, _START_LEAST_ROWS = 2**22, 2000
 _START_SQUARED_SIDE, _START_TOLERANCE = 1024, 1e-4
@@ -85,7 +87,7 @@ def principal_axes(rows: Rows, n_components: float, solver: Solver | None = None
         lengths, axes = _sharpen(values, vectors, data.times, dtype)
     else:
         lengths, axes = _axes_from_scores(data, values, vectors, dtype)
-    lengths[lengths <= _rounding(lengths, axes, squares, n_rows, mean / unit, rows.dtype)] = 0
+    _zero_rounding(lengths, axes, squares, n_rows, mean / unit, rows.dtype)
     return _ordered(PrincipalAxes(mean, axes, lengths * unit, np.sqrt(squares.sum()) * unit), count)
 
 
@@ -102,7 +104,7 @@ def axes_of_moments(
     """
     mean, unit, squares = moments.means[0], moments.unit, moments.scatter.diagonal()
     varies = squares > 0
-    scatter = moments.scatter if varies.all() else moments.scatter[np.ix_(varies, varies)]
+    scatter = moments.scatter if varies.all() else moments.scatter[varies][:, varies]
     values, vectors, count = _pairs_to_sharpen(scatter, n_components, dtype)
     axes: FloatArray = np.zeros((len(mean), len(values)))
     axes[varies] = vectors
@@ -112,14 +114,11 @@ def axes_of_moments(
         scores = partial(project, rows, mean, dtype=dtype)
         lengths, axes = _sharpen(values, axes, lambda faint: scores(faint / unit), dtype)
         stored_as = rows.dtype
-    lengths[
-        lengths <= _rounding(lengths, axes, squares, moments.n_rows, mean / unit, stored_as)
-    ] = 0
-
-    # The constant columns are the last axes.
-    constant = np.flatnonzero(~varies)[: max(count - len(values), 0)]
-    axes = np.hstack([axes, np.arange(len(mean))[:, None] == constant])
-    lengths = np.pad(lengths, (0, len(constant)))
+    _zero_rounding(lengths, axes, squares, moments.n_rows, mean / unit, stored_as)
+    if count > len(values):  # The constant columns are the last axes.
+        constant = np.flatnonzero(~varies)[: count - len(values)]
+        axes = np.hstack([axes, np.arange(len(mean))[:, None] == constant])
+        lengths = np.append(lengths, np.zeros(len(constant)))
     norm = np.sqrt(squares.sum()) * unit
     return _ordered(PrincipalAxes(mean, axes, lengths * unit, norm, moments), count)
 
@@ -155,8 +154,11 @@ def leading_pairs(matrix: FloatArray, wanted: float) -> tuple[FloatArray, FloatA
     if size == 0 or wanted == 0:
         return np.empty(0), np.empty((size, 0))
     count = size if wanted < 1 else min(int(wanted), size)
-    with blas_for_eigenpairs(size, count):
-        values, vectors = top_eigenpairs(matrix, count)
+    if size <= _WHOLE_SPECTRUM_SIZE:
+        values, vectors = (part[..., ::-1][..., :count] for part in np.linalg.eigh(matrix))
+    else:
+        with blas_for_eigenpairs(size, count):
+            values, vectors = top_eigenpairs(matrix, count)
     values = np.maximum(values, 0)
     if wanted < 1:
         shares = np.cumsum(values / (values.sum() or 1))
@@ -194,7 +196,7 @@ def _iterate(data: CentredRows, count: int, solver: Solver) -> tuple[FloatArray,
 
 
 def _count_strong(values: FloatArray, dtype: DTypeLike) -> int:
-    return int(np.sum(values > _FAINT[np.dtype(dtype)] * values.max(initial=0)))
+    return int(np.count_nonzero(values > _FAINT[np.dtype(dtype)] * values[:1]))
 
 
 def _sharpen(
@@ -236,22 +238,22 @@ def _axes_from_scores(
     return lengths, axes
 
 
-def _rounding(
+def _zero_rounding(
     lengths: FloatArray,
     axes: FloatArray,
     squares: FloatArray,
     n_rows: int,
     mean: FloatArray,
     stored_as: DTypeLike,
-) -> FloatArray:
-    """The singular value that the rounding of the data alone would give to each axis."""
-    sizes = 16 * squares + n_rows * np.where(squares > 0, mean / 2, 0) ** 2
-    of_entries = np.finfo(stored_as).eps * np.sqrt(np.einsum("i,ij,ij->j", sizes, axes, axes))
-    return of_entries + _NULL * lengths.max(initial=0)
+) -> None:
+    """Zero the singular values that the rounding of the data alone could give to their axes."""
+    sizes = 16 * squares + n_rows / 4 * (mean * (squares > 0)) ** 2
+    of_entries = np.finfo(stored_as).eps * np.sqrt(sizes @ axes**2)
+    lengths[lengths <= of_entries + _NULL * lengths.max(initial=0)] = 0
 
 
 def _ordered(found: PrincipalAxes, count: int) -> PrincipalAxes:
-    order = np.argsort(-found.singular_values, kind="stable")[:count]
+    order = (-found.singular_values).argsort(kind="stable")[:count]
     return replace(
         found, axes=fix_signs(found.axes[:, order]), singular_values=found.singular_values[order]
     )

@@ -85,7 +85,7 @@ class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEmbedder):
     coef_: Annotated[FloatArray, Shape("decisions", "features")]
     intercept_: Annotated[FloatArray, Shape("decisions")]
     covariance_: Annotated[FloatArray, Shape("features", "features")] | None
-    explained_variance_ratio_: Annotated[FloatArray, Shape("components")] | None
+    explained_variance_ratio_: Annotated[FloatArray, Shape("ratios")] | None
     means_: Annotated[FloatArray, Shape("classes", "features")]
     priors_: Annotated[FloatArray, Shape("classes")]
     scalings_: Annotated[FloatArray, Shape("features", "scalings")] | None
@@ -223,7 +223,8 @@ class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEmbedder):
     def _set_scalings(self, values: FloatArray, axes: FloatArray, dtype: np.dtype[Any]) -> None:
         count = self.n_components or min(len(self.classes_) - 1, self.n_features_in_)
         axes = fix_signs(axes)
-        self._axes = padded(axes, count)
+        # By default there are only as many coordinates as the class means span.
+        self._axes = padded(axes, self.n_components or max(min(count, axes.shape[1]), 1))
         if self.solver != "lsqr":
             self.scalings_ = axes.astype(dtype)
             shares = padded(values[None] / (values.sum() or 1), count)[0]

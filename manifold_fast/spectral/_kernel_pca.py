@@ -88,7 +88,8 @@ class KernelPCA(Embedder):
         The number of threads. None uses every available core.
     n_landmarks : int, "auto" or None, default="auto"
         Approximate the kernel through this many rows, in time and memory linear in n_samples.
-        None is exact, and "auto" takes 1,500 above 20,000 rows. A linear kernel is always exact.
+        None is exact, and "auto" takes 1,500 above 20,000 rows. Linear and cosine kernels
+        are always exact.
     verbose : bool, default=False
         Show a progress bar.
 
@@ -182,8 +183,9 @@ class KernelPCA(Embedder):
         return Kernel.for_rows(rows, self.kernel, *options)
 
     def _components(self, rows: Rows, kernel: Kernel, count: int) -> KernelComponents:
-        if kernel.name == "linear":
-            return linear_components(rows, count, self._rough_solver(rows))
+        if kernel.name in ("linear", "cosine"):
+            solver = self._rough_solver(rows)
+            return linear_components(rows, count, solver, cosine=kernel.name == "cosine")
         columns = None if kernel.name == "precomputed" else KernelColumns(kernel, self.X_fit_)
         if columns is not None and self.X_fit_.shape[0] < rows.shape[0]:
             return nystrom_components(rows, columns, count)

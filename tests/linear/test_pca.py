@@ -68,8 +68,9 @@ def test_rough_solvers(options, shape):
     assert_same_model(mf.PCA(3, **options).fit(X), PCA(3, svd_solver="full").fit(X), 1e-4)
 
 
-def test_float32_under_a_large_offset():
-    X = (correlated(30000, 30) + 1e5).astype(np.float32)
+@pytest.mark.parametrize("offset", [0, 1e5])
+def test_long_float32_rows_with_and_without_an_offset(offset):
+    X = (correlated(30000, 30) + offset).astype(np.float32)
     expected = PCA(5, svd_solver="full").fit_transform(X.astype(np.float64))
     assert_allclose(mf.PCA(5).fit_transform(X), expected, atol=1e-3)
 
