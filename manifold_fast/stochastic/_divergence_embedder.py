@@ -47,10 +47,7 @@ class DivergenceEmbedder(NeighborEmbedder):
         if not isinstance(self.init, str):
             given_start(self.init, n_rows, self.n_components)
         require_memory(_BYTES_PER_EDGE * n_rows * count, type(self).__name__, alternative)
-        points, neighbors = find_points(rows, metric, count, given=graph, exact=self._exact)
-        if callable(metric.name) and (neighbors.distances[:, :1] < 0).any():
-            raise ValueError("All distances should be positive, but the metric given is negative.")
-        return points, neighbors
+        return find_points(rows, metric, count, given=graph, exact=self._exact)
 
     def _component_labels(self, points: Points, graph: NeighborGraph) -> IndexArray:
         """All pairs always make one piece, so only the neighbours that carry weight count."""

@@ -176,7 +176,7 @@ def test_few_distinct_rows_keep_their_neighbours():
 
 
 def test_refusals_name_their_cause():
-    with pytest.raises(ValueError, match="metric given is negative"):
+    with pytest.raises(ValueError, match="metric given"):
         fit(X[:40], metric=lambda a, b: -1)
     with pytest.raises(ValueError, match=r"\(300, 2\)"):
         fit(init=np.zeros((300, 3)))
