@@ -1,8 +1,8 @@
 // All shortest paths, for a group of neighbouring sources at a time, one source to a SIMD lane.
 //
-// Paths from nearby sources run the same way, so one scalar search gives an order that nearly suits
-// them all. Sweeps in that order take the minimum over the edges whose far ends have changed, until
-// nothing changes. The order decides only the number of sweeps: the result is exact.
+// Paths from nearby sources run the same way, so the distances from one vertex give an order that
+// nearly suits them all. Sweeps in that order take the minimum over the edges whose far ends have
+// changed, until nothing changes. The order decides only the number of sweeps: the result is exact.
 //
 // Vertices are renumbered group by group, and groups run in waves. By symmetry a group already has
 // its distances to the vertices of earlier waves, which are "settled", so the graph left to sweep
@@ -96,6 +96,25 @@ struct GroupedGraph {
   Buffer<std::uint8_t> reverse_bit;  // this edge's bit in the EdgeSet of its far end
 };
 
+// A radix sort by the leading 24 bits of keys that are not negative.
+template <class T>
+void sort_roughly(std::vector<std::int32_t>& items, const T* keys,
+                  std::vector<std::int32_t>& spare) {
+  using Bits = xsimd::as_unsigned_integer_t<T>;
+  constexpr int kKeyBits = 8 * sizeof(T);
+  spare.resize(items.size());
+  for (int shift = kKeyBits - 24; shift < kKeyBits; shift += 8) {
+    const auto digit = [&](std::int32_t item) {
+      return std::bit_cast<Bits>(keys[item]) >> shift & 255;
+    };
+    std::array<std::int32_t, 256> starts{};
+    for (const std::int32_t item : items) ++starts[digit(item)];
+    std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0);
+    for (const std::int32_t item : items) spare[starts[digit(item)]++] = item;
+    items.swap(spare);
+  }
+}
+
 template <class T>
 class GroupSolver {
  public:
@@ -104,26 +123,31 @@ class GroupSolver {
         result_(result),
         search_({graph.offsets, graph.columns, graph.lengths}),
         distances_(graph.n * kGroupSize<T>),
-        from_seed_(graph.n),
-        stale_(graph.n),
-        is_ordered_(graph.n) {}
+        keys_(graph.n),
+        stale_(graph.n) {}
 
   // The sources are [begin, end), and later waves start at wave_end.
   void solve(Index begin, Index end, Index wave_end) {
     const auto source_row = [&](Index lane) { return result_.row(graph_.original[begin + lane]); };
     start(begin, end, source_row);
-    order_open_vertices(static_cast<std::int32_t>(begin));
+    order_open_vertices(begin, end);
     // Paths near the sources run every way. Finishing there first spares the far vertices.
     const Index n_open = std::ssize(order_);
     for (Index count = 4 * kGroupSize<T>; 2 * count < n_open; count *= 4) converge(count);
     converge(n_open);
 
     for (Index v = wave_end; v < graph_.n; ++v) {
-      std::copy_n(at(v), kGroupSize<T>, &result_(graph_.original[v], begin));
+      T* waiting = &result_(graph_.original[v], begin);
+      for (int lane = 0; lane < kGroupSize<T>; lane += kLanes<T>)
+        store(waiting + lane, load(at(v) + lane));
     }
-    transpose<T>(
-        graph_.n, end - begin, [&](Index column) { return at(graph_.renumbered[column]); },
-        source_row);
+    // A few rows at a time, so that the hardware can prefetch them all.
+    for (Index first = 0; first < end - begin; first += kLanes<T>) {
+      transpose<T>(
+          graph_.n, std::min<Index>(kLanes<T>, end - begin - first),
+          [&](Index column) { return at(graph_.renumbered[column]) + first; },
+          [&](Index lane) { return source_row(first + lane); });
+    }
   }
 
  private:
@@ -146,15 +170,19 @@ class GroupSolver {
     }
   }
 
-  // In the order that the search scans them, and then any that it does not reach.
-  void order_open_vertices(std::int32_t seed) {
-    order_.clear();
-    std::ranges::fill(is_ordered_, false);
-    const auto append = [&](std::int32_t v) {
-      if (v >= graph_.n_settled && !std::exchange(is_ordered_[v], true)) order_.push_back(v);
-    };
-    search_.run(seed, from_seed_.data(), append);
-    for (auto v = static_cast<std::int32_t>(graph_.n_settled); v < graph_.n; ++v) append(v);
+  // By distance from a settled vertex beside the group, whose row is finished, or else by a search.
+  void order_open_vertices(Index begin, Index end) {
+    Index member = begin;
+    while (member < end && graph_.first_open[member] == graph_.offsets[member]) ++member;
+    order_.resize(graph_.n - graph_.n_settled);
+    std::iota(order_.begin(), order_.end(), graph_.n_settled);
+    if (member < end) {
+      const T* row = result_.row(graph_.original[graph_.columns[graph_.offsets[member]]]);
+      for (const std::int32_t v : order_) keys_[v] = row[graph_.original[v]];
+    } else {
+      search_.run(static_cast<std::int32_t>(begin), keys_.data());
+    }
+    sort_roughly(order_, keys_.data(), spare_order_);
   }
 
   // Sweeps the first vertices of the order, outwards and inwards by turns.
@@ -177,15 +205,17 @@ class GroupSolver {
     T* own = at(v);
     std::array<Lanes<T>, kVectors> best;
     for (int part = 0; part < kVectors; ++part) best[part] = load(own + part * kLanes<T>);
+    const std::int32_t* columns = graph_.columns.data();
+    const T *lengths = graph_.lengths.data(), *distances = distances_.data();
     const EdgeSet stale = std::exchange(stale_[v], 0);
     for (Index first = graph_.offsets[v], end = graph_.offsets[v + 1]; first < end;
          first += kEdgeBits) {
       EdgeSet edges = stale & ~EdgeSet{0} >> std::max<Index>(first + kEdgeBits - end, 0);
       for (; edges != 0; edges &= edges - 1) {
         const Index e = first + std::countr_zero(edges);
-        const T* other = at(graph_.columns[e]);
+        const T* other = distances + Index{columns[e]} * kGroupSize<T>;
         for (int part = 0; part < kVectors; ++part) {
-          best[part] = xsimd::min(best[part], load(other + part * kLanes<T>) + graph_.lengths[e]);
+          best[part] = xsimd::min(best[part], load(other + part * kLanes<T>) + lengths[e]);
         }
       }
     }
@@ -206,10 +236,9 @@ class GroupSolver {
   const GroupedGraph<T>& graph_;
   Matrix<T> result_;
   Dijkstra<T> search_;
-  Buffer<T> distances_, from_seed_;
+  Buffer<T> distances_, keys_;
   Buffer<EdgeSet> stale_;  // the edges whose far ends have changed since the vertex was relaxed
-  std::vector<char> is_ordered_;
-  std::vector<std::int32_t> order_;
+  std::vector<std::int32_t> order_, spare_order_;
 };
 
 // The first groups write all over the result, and would fault in the same pages together.

@@ -12,12 +12,9 @@
 
 #include "base/buffer.hpp"
 #include "base/parallel.hpp"
+#include "base/simd.hpp"
 
 namespace mf {
-
-struct Ignore {
-  void operator()(auto...) const {}
-};
 
 template <class T>
 class Dijkstra {
@@ -30,20 +27,22 @@ class Dijkstra {
     improved_.resize(most_edges + 1);
   }
 
-  // Calls on_scan(vertex) as vertices are scanned, which is nearly by increasing distance, and
-  // on_improve(vertex, parent) whenever a shorter path is found.
-  template <class OnScan = Ignore, class OnImprove = Ignore>
-  void run(std::int32_t source, T* distances, OnScan on_scan = {}, OnImprove on_improve = {}) {
+  void run(std::int32_t source, T* distances) {
+    run(source, distances, [](std::int32_t, std::int32_t) {});
+  }
+
+  // Calls on_improve(vertex, parent) whenever a shorter path to a vertex is found.
+  template <class OnImprove>
+  void run(std::int32_t source, T* distances, OnImprove on_improve) {
     std::fill_n(distances, graph_.rows(), std::numeric_limits<T>::infinity());
     distances[source] = 0;
     distant_.push({0, source});
     for (Index round = 1; advance(); ++round) {
       std::vector<Entry>& bucket = ring_[current_ % kRing];
       for (std::size_t next = 0; next < bucket.size(); ++next) {  // It may grow meanwhile.
+        prefetch_ahead(bucket, next);
         const Entry entry = bucket[next];
-        if (entry.distance != distances[entry.vertex]) continue;
-        on_scan(entry.vertex);
-        scan(entry, distances, on_improve);
+        if (entry.distance == distances[entry.vertex]) scan(entry, distances, on_improve);
       }
       bucket.clear();
       occupied_ &= ~slot_bit(current_);
@@ -73,6 +72,20 @@ class Dijkstra {
   }
 
   static std::uint64_t slot_bit(std::uint64_t bucket) { return std::uint64_t{1} << bucket % kRing; }
+
+  // The front of a search is scattered over the graph's arrays.
+  void prefetch_ahead(const std::vector<Entry>& bucket, std::size_t next) const {
+    constexpr std::size_t kAhead = 6;
+    const auto vertex = [&](std::size_t at) {
+      return bucket[std::min(at, bucket.size() - 1)].vertex;
+    };
+    prefetch(&graph_.offsets[vertex(next + 2 * kAhead)]);
+    const std::int32_t soon = vertex(next + kAhead);
+    for (const Index e : {graph_.begin(soon), graph_.end(soon)}) {
+      prefetch(graph_.columns.data() + e);
+      prefetch(graph_.values.data() + e);
+    }
+  }
 
   // Gathering the improved neighbours first spares a mispredicted branch for each.
   template <class OnImprove>

@@ -35,9 +35,9 @@ void shortest_path_tree(SparseRows<T> graph, std::int32_t root, Span<std::int32_
   const Index n = graph.rows();
   Buffer<T> distances(n);
   std::ranges::fill(parents, root);
-  Dijkstra<T>(graph).run(
-      root, distances.data(), Ignore{},
-      [&](std::int32_t vertex, std::int32_t parent) { parents[vertex] = parent; });
+  Dijkstra<T>(graph).run(root, distances.data(), [&](std::int32_t vertex, std::int32_t parent) {
+    parents[vertex] = parent;
+  });
   std::vector<std::pair<T, std::int32_t>> by_distance(n);
   for (std::int32_t v = 0; v < n; ++v) by_distance[v] = {distances[v], v};
   std::sort(by_distance.begin(), by_distance.end());
