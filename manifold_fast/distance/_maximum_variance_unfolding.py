@@ -28,8 +28,8 @@ from manifold_fast.distance._piecewise import PiecewiseEmbedder
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._points import Points
 
-# "auto" certifies its result up to this many points in a piece, which takes several seconds.
-_MOST_CERTIFIED_POINTS = 20_000
+# "auto" certifies its result up to this many points in a piece, which takes a few seconds.
+_MOST_CERTIFIED_POINTS = 5000
 
 
 class MaximumVarianceUnfolding(PiecewiseEmbedder):
@@ -47,7 +47,7 @@ class MaximumVarianceUnfolding(PiecewiseEmbedder):
     solver : {"auto", "low_rank", "laplacian"}, default="auto"
         "low_rank" solves the semidefinite program, and proves how near it has come. "laplacian"
         solves it among the smoothest functions on the graph and refines that, with no proof.
-        "auto" takes the first up to 20,000 points.
+        "auto" takes the first up to 5,000 points.
     tol : float, default=0.01
         The duality gap at which "low_rank" stops.
     max_iter : int, default=60

@@ -76,7 +76,9 @@ def test_says_when_the_gap_is_not_reached():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("n", "solver"), [(2000, "auto"), (10_000, "auto"), (10_000, "laplacian")])
+@pytest.mark.parametrize(
+    ("n", "solver"), [(2000, "auto"), (10_000, "low_rank"), (10_000, "laplacian")]
+)
 def test_large_problems(n, solver):
     X, truth = cylinder(n)
     model = MaximumVarianceUnfolding(solver=solver).fit(X)
