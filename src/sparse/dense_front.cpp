@@ -10,6 +10,7 @@ namespace mf {
 namespace {
 
 constexpr Index kVector = kLanes<double>;
+static_assert(kVector <= Triangle::kOverhang + 1);
 // The tile takes three quarters of the vector registers.
 constexpr Index kTileVectors = 3;
 constexpr Index kTileRows = kTileVectors * kVector;
@@ -35,7 +36,7 @@ void pack(const Triangle& source, Range rows, Range pivots, const double* scales
     } else {
       for (Index i = 0; i < kCount; ++i) packed[i] = i < rows.size() ? column[i] * scale : 0;
     }
-    column += source.size;
+    column += source.size + Triangle::kOverhang - pivot - 1;
     packed += kCount;
   }
 }
@@ -58,12 +59,12 @@ void subtract_tile(const double* left, const double* right, Index depth, const T
 
   const Index n_rows = std::min(kTileRows, target.size - top);
   for (Index j = 0; j < std::min(kTileColumns, columns.size()); ++j) {
-    double* entries = target.at(top, columns.begin + j);
     Index i = std::max<Index>(columns.begin + j - top, 0) / kVector * kVector;
-    for (; i + kVector <= n_rows; i += kVector) {
-      store(entries + i, load(entries + i) - load(&tile[j][i]));
+    double* entries = target.at(top + i, columns.begin + j);
+    for (; i + kVector <= n_rows; i += kVector, entries += kVector) {
+      store(entries, load(entries) - load(&tile[j][i]));
     }
-    for (; i < n_rows; ++i) entries[i] -= tile[j][i];
+    for (; i < n_rows; ++i) *entries++ -= tile[j][i];
   }
 }
 

@@ -10,6 +10,40 @@
 namespace mf {
 namespace {
 
+Index remainder_size(const Front& front) {
+  return Triangle::packed_size(std::ssize(front.border), std::ssize(front.border));
+}
+
+// Where the remainders of a run of fronts lie in one workspace, which spares the system from
+// clearing new pages for each. Fronts at even and odd depths use a stack each, so a front grows on
+// one while its children are popped off the other.
+struct Workspace {
+  std::vector<Index> starts;  // for each front of the run
+  Index size = 0;
+
+  Workspace(const FrontTree& tree, ConstSpan<std::int32_t> run) {
+    Index tops[2] = {}, peaks[2] = {};
+    for (const std::int32_t id : run) {
+      const Front& front = tree.fronts[id];
+      const Index own = front.depth % 2;
+      starts.push_back(tops[own]);
+      peaks[own] = std::max(peaks[own], tops[own] += remainder_size(front));
+      for (const std::int32_t child : front.children) {
+        if (std::ranges::binary_search(run, child))
+          tops[1 - own] -= remainder_size(tree.fronts[child]);
+      }
+    }
+    for (std::size_t i = 0; i < run.size(); ++i)
+      starts[i] += tree.fronts[run[i]].depth % 2 * peaks[0];
+    size = peaks[0] + peaks[1];
+  }
+};
+
+struct Scratch {
+  Buffer<std::int32_t> slots;  // of each variable in the current front
+  Buffer<double> workspace;
+};
+
 class Multifrontal {
  public:
   Multifrontal(const FrontTree& tree, SquareMatrix matrix, double* panels, double* inverse_pivots)
@@ -18,16 +52,36 @@ class Multifrontal {
         n_sides_(matrix.is_symmetric() ? 1 : 2),
         panels_(panels),
         inverse_pivots_(inverse_pivots),
-        remainders_(tree.fronts.size()) {}
+        remainders_(tree.fronts.size()),
+        root_remainders_(tree.subtrees.size()) {}
 
-  // `slots` is scratch with an entry for each variable.
-  void process(Index id, Buffer<std::int32_t>& slots) {
+  void process_subtree(Index task, Scratch& scratch) {
+    const auto [first, root] = tree_.subtrees[task];
+    std::vector<std::int32_t> below_root(root - first);
+    std::iota(below_root.begin(), below_root.end(), first);
+    process_run(below_root, scratch);
+    root_remainders_[task].resize(n_sides_ * remainder_size(tree_.fronts[root]));
+    process(root, root_remainders_[task].data(), scratch.slots);
+  }
+
+  void process_run(ConstSpan<std::int32_t> run, Scratch& scratch) {
+    const Workspace plan(tree_, run);
+    if (std::ssize(scratch.workspace) < n_sides_ * plan.size) {
+      scratch.workspace = Buffer<double>(n_sides_ * plan.size);
+    }
+    for (std::size_t i = 0; i < run.size(); ++i) {
+      process(run[i], scratch.workspace.data() + n_sides_ * plan.starts[i], scratch.slots);
+    }
+  }
+
+ private:
+  void process(Index id, double* remainder, Buffer<std::int32_t>& slots) {
     const Front& front = tree_.fronts[id];
     for (std::int32_t i = 0; i < front.n_pivots; ++i) slots[front.first_pivot + i] = i;
     auto slot = static_cast<std::int32_t>(front.n_pivots);
     for (const std::int32_t variable : front.border) slots[variable] = slot++;
 
-    remainders_[id] = Buffer<double>(n_sides_ * front.border.size() * front.border.size());
+    remainders_[id] = remainder;
     const Triangle sides[] = {triangle(id, 0), triangle(id, n_sides_ - 1)};
     for (Index side = 0; side < n_sides_; ++side) {
       clear(sides[side]);
@@ -40,23 +94,20 @@ class Multifrontal {
       for (Index side = 0; side < n_sides_; ++side) {
         add_remainder(triangle(child, side), places, sides[side]);
       }
-      remainders_[child] = Buffer<double>();
     }
     eliminate_pivots({sides, std::size_t(n_sides_)}, inverse_pivots_ + front.first_pivot);
   }
 
- private:
   Triangle triangle(Index id, Index side) {
     const Front& front = tree_.fronts[id];
     return {panels_ + side * tree_.factor_size + front.panel_start,
-            remainders_[id].data() + side * front.border.size() * front.border.size(), front.size(),
-            front.n_pivots};
+            remainders_[id] + side * remainder_size(front), front.size(), front.n_pivots};
   }
 
   static void clear(const Triangle& target) {
     parallel_for(target.size, chunk_size_for(target.size), [&](Index begin, Index end) {
       for (Index column = begin; column < end; ++column) {
-        const Index top = std::max(target.first_row(column), column - Triangle::kOverhang);
+        const Index top = column - Triangle::kOverhang;
         std::fill_n(target.at(top, column), target.size - top, 0.0);
       }
     });
@@ -79,10 +130,10 @@ class Multifrontal {
     const Index size = std::ssize(places);
     parallel_for(size, chunk_size_for(2 * size), [&](Index begin, Index end) {
       for (Index j = begin; j < end; ++j) {
-        const double* source = child.remainder + j * size;
+        const double* source = child.at(child.n_pivots + j, child.n_pivots + j);
         const Index top = places[j];
         double* column = target.at(top, top);
-        for (Index i = j; i < size; ++i) column[places[i] - top] += source[i];
+        for (Index i = j; i < size; ++i) column[places[i] - top] += *source++;
       }
     });
   }
@@ -92,7 +143,8 @@ class Multifrontal {
   Index n_sides_;
   double* panels_;
   double* inverse_pivots_;
-  std::vector<Buffer<double>> remainders_;
+  std::vector<double*> remainders_;
+  std::vector<Buffer<double>> root_remainders_;
 };
 
 }  // namespace
@@ -102,29 +154,20 @@ Factorization::Factorization(SparseRows<double> matrix, SparseRows<double> trans
       n_sides_(SquareMatrix{matrix, transposed}.is_symmetric() ? 1 : 2) {}
 
 double Factorization::peak_bytes() const {
-  const auto remainder = [](const Front& front) {
-    return front.border.size() * front.border.size();
-  };
-  double held = 0, peak = 0;
-  for (const Front& front : tree_.fronts) {
-    held += remainder(front);
-    peak = std::max(peak, held);
-    for (const std::int32_t child : front.children) held -= remainder(tree_.fronts[child]);
-  }
-  return (tree_.factor_size + peak) * n_sides_ * sizeof(double);
+  Index count = tree_.factor_size + Workspace(tree_, tree_.crown).size;
+  for (const Subtree subtree : tree_.subtrees) count += remainder_size(tree_.fronts[subtree.root]);
+  return static_cast<double>(count * n_sides_ * sizeof(double));
 }
 
 void Factorization::factor(SparseRows<double> matrix, SparseRows<double> transposed) {
   panels_.resize(n_sides_ * tree_.factor_size);
   inverse_pivots_.resize(matrix.rows());
   Multifrontal fronts(tree_, {matrix, transposed}, panels_.data(), inverse_pivots_.data());
-  const auto make_slots = [&] { return Buffer<std::int32_t>(matrix.rows()); };
-  parallel_for(std::ssize(tree_.subtrees), 1, make_slots, [&](Index task, Index, auto& slots) {
-    const auto [first, root] = tree_.subtrees[task];
-    for (Index id = first; id <= root; ++id) fronts.process(id, slots);
-  });
-  auto slots = make_slots();
-  for (const std::int32_t id : tree_.crown) fronts.process(id, slots);
+  const auto make_scratch = [&] { return Scratch{Buffer<std::int32_t>(matrix.rows()), {}}; };
+  parallel_for(std::ssize(tree_.subtrees), 1, make_scratch,
+               [&](Index task, Index, Scratch& scratch) { fronts.process_subtree(task, scratch); });
+  Scratch scratch = make_scratch();
+  fronts.process_run(tree_.crown, scratch);
 }
 
 void Factorization::solve(ConstMatrix<double> block, bool transpose, Matrix<double> result) const {

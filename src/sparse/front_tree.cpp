@@ -7,6 +7,7 @@
 
 #include "base/parallel.hpp"
 #include "sparse/minimum_degree.hpp"
+#include "sparse/triangle.hpp"
 
 namespace mf {
 namespace {
@@ -175,7 +176,10 @@ FrontTree::FrontTree(const SquareMatrix& matrix) : order(matrix.size()), positio
     const Id parent = steps[hosts[id]].parent;
     if (parent != kNone) fronts[front_of[steps[parent].host]].children.push_back(id);
     fronts[id].panel_start = factor_size;
-    factor_size += fronts[id].size() * fronts[id].n_pivots;
+    factor_size += Triangle::packed_size(fronts[id].size(), fronts[id].n_pivots);
+  }
+  for (auto front = fronts.rbegin(); front != fronts.rend(); ++front) {
+    for (const Id child : front->children) fronts[child].depth = front->depth + 1;
   }
   split_into_tasks(*this);
 }

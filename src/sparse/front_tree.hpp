@@ -14,7 +14,8 @@ struct Front {
   Index n_pivots = 0;
   std::vector<std::int32_t> border;  // ascending
   std::vector<std::int32_t> children;
-  Index panel_start = 0;  // of its size() x n_pivots entries in a factor
+  Index depth = 0;
+  Index panel_start = 0;  // of its pivot columns in a factor
 
   Index size() const { return n_pivots + std::ssize(border); }
   Index end_pivot() const { return first_pivot + n_pivots; }

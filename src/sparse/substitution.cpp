@@ -5,6 +5,7 @@
 #include "base/buffer.hpp"
 #include "base/parallel.hpp"
 #include "sparse/strip.hpp"
+#include "sparse/triangle.hpp"
 
 namespace mf {
 namespace {
@@ -12,39 +13,53 @@ namespace {
 // Pivot columns taken together, as many as the registers hold.
 constexpr int kGroup = 8 / Strip::kParts;
 
-// `columns` points at the diagonal entry of the first of kCount columns, and `rows` at its row.
+// The kCount columns of a panel that begin at `first`, with rows counted from there too.
 template <int kCount>
-void forward_columns(const double* columns, Index stride, Index n_rows, const double* inverses,
-                     Strip* rows) {
+struct Columns {
+  const double* starts[kCount];
+  const double* inverse_pivots;
+  Index n_rows;
+
+  Columns(const double* panels, const double* inverses, const Front& front, Index first)
+      : inverse_pivots(inverses + front.first_pivot + first), n_rows(front.size() - first) {
+    for (int j = 0; j < kCount; ++j) {
+      starts[j] = panels + front.panel_start + Triangle::offset(front.size(), first, first + j);
+    }
+  }
+
+  double operator()(Index row, int column) const { return starts[column][row]; }
+};
+
+template <int kCount>
+void forward_columns(const Columns<kCount> columns, Strip* rows) {
   Strip solved[kCount];
   for (int j = 0; j < kCount; ++j) {
     solved[j] = rows[j];
     for (int earlier = 0; earlier < j; ++earlier) {
-      solved[j].add(columns[earlier * stride + j], solved[earlier]);
+      solved[j].add(columns(j, earlier), solved[earlier]);
     }
     rows[j] = solved[j];
-    solved[j].scale(-inverses[j]);
+    solved[j].scale(-columns.inverse_pivots[j]);
   }
-  for (Index i = kCount; i < n_rows; ++i) {
+  for (Index i = kCount; i < columns.n_rows; ++i) {
     Strip row = rows[i];
-    for (int j = 0; j < kCount; ++j) row.add(columns[j * stride + i], solved[j]);
+    for (int j = 0; j < kCount; ++j) row.add(columns(i, j), solved[j]);
     rows[i] = row;
   }
 }
 
 template <int kCount>
-void backward_columns(const double* columns, Index stride, Index n_rows, const double* inverses,
-                      Strip* rows) {
+void backward_columns(const Columns<kCount> columns, Strip* rows) {
   Strip sums[kCount];
   for (Strip& sum : sums) sum = Strip::zero();
-  for (Index i = kCount; i < n_rows; ++i) {
-    for (int j = 0; j < kCount; ++j) sums[j].add(columns[j * stride + i], rows[i]);
+  for (Index i = kCount; i < columns.n_rows; ++i) {
+    for (int j = 0; j < kCount; ++j) sums[j].add(columns(i, j), rows[i]);
   }
   for (int j = kCount - 1; j >= 0; --j) {
     rows[j].add(-1, sums[j]);
-    rows[j].scale(inverses[j]);
+    rows[j].scale(columns.inverse_pivots[j]);
     for (int earlier = 0; earlier < j; ++earlier) {
-      sums[earlier].add(columns[earlier * stride + j], rows[j]);
+      sums[earlier].add(columns(j, earlier), rows[j]);
     }
   }
 }
@@ -128,10 +143,8 @@ class Substitution {
   const Strip* forward_front(const Front& front, Buffer<Strip>& rows) {
     Strip* update = load_pivots(front, rows);
     std::fill_n(update, front.border.size(), Strip::zero());
-    const Index size = front.size();
     for_each_group<true>(0, front.n_pivots, [&](auto width, Index j) {
-      forward_columns<width()>(factors_.lower + front.panel_start + j * size + j, size, size - j,
-                               factors_.inverse_pivots + front.first_pivot + j, &rows[j]);
+      forward_columns<width()>({factors_.lower, factors_.inverse_pivots, front, j}, &rows[j]);
     });
     std::copy_n(rows.data(), front.n_pivots, values_ + front.first_pivot);
     return update;
@@ -140,10 +153,8 @@ class Substitution {
   void backward_front(const Front& front, Buffer<Strip>& rows) {
     Strip* known = load_pivots(front, rows);
     for (const std::int32_t variable : front.border) *known++ = values_[variable];
-    const Index size = front.size();
     for_each_group<false>(0, front.n_pivots, [&](auto width, Index j) {
-      backward_columns<width()>(factors_.upper + front.panel_start + j * size + j, size, size - j,
-                                factors_.inverse_pivots + front.first_pivot + j, &rows[j]);
+      backward_columns<width()>({factors_.upper, factors_.inverse_pivots, front, j}, &rows[j]);
     });
     std::copy_n(rows.data(), front.n_pivots, values_ + front.first_pivot);
   }
