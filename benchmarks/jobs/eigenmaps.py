@@ -55,3 +55,14 @@ JOBS = [
         ]
     ),
 ]
+
+# Each large roll comes with one of a tenth of its size, to show how the time grows.
+JOBS += [
+    Job(f"{name}-roll-{size}", partial(roll, size), ours(kind, n_neighbors=12), large=True)
+    for name, kind, largest in [
+        ("lle", "LocallyLinearEmbedding", 1_000_000),
+        ("laplacian", "SpectralEmbedding", 1_000_000),
+        ("ltsa", "LTSA", 500_000),
+    ]
+    for size in (largest // 10, largest)
+]

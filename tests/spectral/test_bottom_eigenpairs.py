@@ -26,7 +26,8 @@ def laplacian_operator(X):
 
 def squared_operator(X):
     half = sp.csr_array(sp.eye(N) - barycenter_kneighbors_graph(X, 10))
-    return SquaredOperator(half, np.ones(N)), (half.T @ half).toarray()
+    support = np.abs(np.linalg.svd(half.toarray())[0][:, -1]) > 1e-6
+    return SquaredOperator(half, np.ones(N), support), (half.T @ half).toarray()
 
 
 def cycle(n):
