@@ -24,13 +24,13 @@ from manifold_fast._engines.graphs import symmetrize
 from manifold_fast._engines.neighborhoods import gram_blocks, small_eigenpairs
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
 from manifold_fast._linalg.lanczos import fix_signs
-from manifold_fast._linalg.sparse_operators import SymmetricOperator
+from manifold_fast._linalg.sparse_operators import SymmetricOperator, diagonal_matrix, square_matrix
 from manifold_fast._progress import progress
 from manifold_fast._types import FloatArray, IndexArray
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._points import Points
 
-# A direction with less of a patch's variance than this is rounding, in single precision too.
+# A direction with less of a patch's variance than this is rounding.
 _NO_EXTENT = 1e-11
 # The weights of the Laplacian in turn, relative to the alignment matrix, in a repair.
 _TENSIONS = (0.0, 0.01, 0.1, 1.0)
@@ -50,6 +50,8 @@ class Patches:
     points: Points
     members: IndexArray
     neighbors: NeighborGraph
+    #: Numbers the least sets of members that list nobody else, and is -1 for the other members.
+    closed_classes: IndexArray
 
     def __len__(self) -> int:
         return len(self.members)
@@ -59,8 +61,10 @@ class Patches:
         """Each patch's points, numbered among the members."""
         indices = self.neighbors.indices
         if len(self) < len(self.points):
-            indices = np.searchsorted(self.members, indices)
-        return np.column_stack([np.arange(len(self), dtype=np.int32), indices]).astype(np.int32)
+            places = np.empty(len(self.points), np.int32)
+            places[self.members] = np.arange(len(self))
+            indices = places[indices]
+        return np.hstack([np.arange(len(self))[:, None], indices], dtype=np.int32)
 
     @property
     def radii(self) -> FloatArray:
@@ -78,7 +82,7 @@ class Patches:
     def matrix(self, values: FloatArray) -> sp.csr_array:
         """The square matrix with one vector on each patch as its rows."""
         offsets = np.arange(len(self) + 1) * self.indices.shape[1]
-        return sp.csr_array((values.ravel(), self.indices.flatten(), offsets), (len(self),) * 2)
+        return square_matrix(offsets, self.indices.flatten(), values.ravel())
 
     def align(self, vectors: FloatArray, *, complement: bool = False) -> sp.csr_array:
         """Sum ``VᵀV``, or ``I - VᵀV``, over patches. V, of shape (count, k + 1), is a patch's."""
@@ -89,9 +93,7 @@ class Patches:
         alignment.assemble(
             np.ascontiguousarray(vectors).reshape(n, -1), complement, columns, values
         )
-        if offsets[-1] < 2**31:  # SciPy would otherwise widen the columns to match.
-            offsets = offsets.astype(np.int32)
-        return sp.csr_array((values, columns, offsets), shape=(n, n))
+        return square_matrix(offsets, columns, values)
 
     def collapse_in(self, layout: FloatArray) -> bool:
         is_telling = len(self.points) >= LEAST_POINTS
@@ -120,13 +122,13 @@ def repair_collapse(patches: Patches, matrix: sp.csr_array, count: int, solver: 
     """
     neighbors = patches.indices[:, 1:]
     links = symmetrize(neighbors, np.ones(neighbors.shape), "mean")
-    laplacian = sp.diags_array(links.sum(axis=1), format="csr") - links
+    laplacian = diagonal_matrix(links.sum(axis=1)) - links
     laplacian *= matrix.trace() / laplacian.trace()
     for tension in _TENSIONS:
         # A hint of it keeps a point that no patch constrains from a zero mass.
         stiffened = matrix + max(tension, _NO_EXTENT) * laplacian
         roots = np.sqrt(stiffened.diagonal())
-        scales = sp.diags_array(1 / roots, format="csr")
+        scales = diagonal_matrix(1 / roots)
         operator = SymmetricOperator(scales @ stiffened @ scales, roots)
         spare = SPARE_AXES if tension == _TENSIONS[-1] else 0
         vectors = scales @ bottom_eigenpairs(operator, count + spare, solver)[1]

@@ -10,9 +10,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast._engines.pieces import members_of_pieces, number_by_first_point
+from manifold_fast._linalg.blocks import blas_for_scipy
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
 from manifold_fast._linalg.lanczos import fix_signs, operator_eigenpairs
-from manifold_fast._linalg.sparse_operators import SymmetricOperator
+from manifold_fast._linalg.sparse_operators import SymmetricOperator, diagonal_matrix
 from manifold_fast._types import FloatArray, IndexArray, Rows
 
 # A link below this share of a degree would show only as a step between two collapsed pieces.
@@ -120,17 +121,28 @@ def affinity_pieces(affinity: Rows, faint: float = _FAINT) -> IndexArray:
 
     least = faint * degrees_of(affinity)
     if isinstance(affinity, np.ndarray):
-        links = (affinity > least[:, None]) & (affinity > least)
-        if (links[0] | links[links[0]].any(axis=0)).all():  # A wide kernel: two steps reach all.
-            return np.zeros(len(least), np.int32)
-        affinity = sp.csr_array(links)
-    elif affinity.nnz and affinity.data.min() <= least.max():
+        return _dense_pieces(affinity, least)
+    if affinity.nnz and affinity.data.min() <= least.max():
         own = np.repeat(least, np.diff(affinity.indptr))
         affinity = affinity.copy()
         affinity.data[affinity.data <= np.maximum(own, least[affinity.indices])] = 0
         affinity.eliminate_zeros()
     # On a symmetric graph these are the ordinary components, found without a transpose.
     return number_by_first_point(connected_components(affinity, connection="strong")[1])
+
+
+def _dense_pieces(affinity: FloatArray, least: FloatArray) -> IndexArray:
+    """A breadth-first search that reads only the columns which it has yet to reach."""
+    labels, waiting, piece = np.zeros(len(least), np.int32), np.arange(len(least)), 0
+    while waiting.size:
+        frontier, waiting = waiting[:1], waiting[1:]
+        while frontier.size:
+            labels[frontier] = piece
+            bounds = np.maximum(least[frontier, None], least[waiting])
+            is_reached = (affinity[np.ix_(frontier, waiting)] > bounds).any(axis=0)
+            frontier, waiting = waiting[is_reached], waiting[~is_reached]
+        piece += 1
+    return labels
 
 
 def _split(affinity: Rows, labels: IndexArray) -> Iterator[tuple[IndexArray, Rows]]:
@@ -149,7 +161,7 @@ def _solve_sparse(
     affinity: sp.csr_array, degrees: FloatArray, roots: FloatArray, count: int, solver: Solver
 ) -> tuple[FloatArray, FloatArray]:
     diagonal = degrees / roots**2
-    laplacian = sp.diags_array(degrees, format="csr") - affinity
+    laplacian = diagonal_matrix(degrees) - affinity
     laplacian.data /= np.repeat(roots, np.diff(laplacian.indptr)) * roots[laplacian.indices]
     return bottom_eigenpairs(SymmetricOperator(laplacian, roots, 2 * diagonal.max()), count, solver)
 
@@ -166,5 +178,6 @@ def _solve_dense(
         flipped = scales * ((scales * block).T @ affinity).T + (middle - diagonal) * block
         return flipped - np.outer(3 * middle * null, null @ block)
 
-    values, vectors = operator_eigenpairs(multiply, len(roots), count, tol=solver.tol / 100)
+    with blas_for_scipy(len(roots)):
+        values, vectors = operator_eigenpairs(multiply, len(roots), count, tol=solver.tol / 10)
     return np.maximum(middle - values, 0), vectors

@@ -15,12 +15,14 @@ import numpy as np
 import scipy.linalg
 
 from manifold_fast._input.memory import require_memory
+from manifold_fast._linalg.blocks import blas_for_eigenpairs
 from manifold_fast._linalg.lanczos import ConvergenceError, dense_eigenpairs, fix_signs
 from manifold_fast._linalg.sparse_operators import (
     STRIP,
     BlockMap,
     SparseOperator,
     remove_component,
+    zero_block,
 )
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import FloatArray, Seed
@@ -49,7 +51,7 @@ class Solver:
     """How to solve. ``tol`` bounds the residuals relative to the eigenvalues, not to the norm."""
 
     method: Literal["auto", "dense", "factorized"] = "auto"
-    tol: float = 1e-8
+    tol: float = 1e-7
     max_iter: int = 100
     random_state: Seed = None
 
@@ -134,7 +136,8 @@ def _solve_dense(operator: SparseOperator, count: int) -> _Result:
     require_memory(32 * operator.size**2, "A dense eigensolver", "Use eigen_solver='auto'.")
     matrix, null = operator.toarray(), operator.null_vector
     matrix += np.outer((2 * operator.bound or 1) * null, null)
-    values, vectors = dense_eigenpairs(np.negative(matrix, out=matrix), count)
+    with blas_for_eigenpairs(operator.size, count):
+        values, vectors = dense_eigenpairs(np.negative(matrix, out=matrix), count)
     return _Result(-values, vectors, 0, True)
 
 
@@ -225,7 +228,7 @@ class _Interval(NamedTuple):
     ) -> FloatArray:
         """Overwrites ``block``."""
         scale, shift = 2 / (self.high - self.low), (self.high + self.low) / (self.low - self.high)
-        previous, current = block, np.zeros_like(block)
+        previous, current = block, zero_block(block.shape)
         multiply_add(previous, scale, shift, 0, current)
         for _ in range(degree - 1):
             multiply_add(current, 2 * scale, 2 * shift, -1, previous)
@@ -257,7 +260,7 @@ def _ritz_pairs(operator: SparseOperator, block: FloatArray) -> tuple[FloatArray
         # Whitening mixes the columns, so it would bury the smaller ones of a dependent block.
         block = np.ascontiguousarray(scipy.linalg.qr(block, mode="economic", check_finite=False)[0])
     values, mixes = np.linalg.eigh(whitening.T @ operator.project(block) @ whitening)
-    return values, block @ (whitening @ mixes)
+    return values, np.matmul(block, whitening @ mixes, out=zero_block(block.shape))
 
 
 def _column_norms(block: FloatArray) -> FloatArray:

@@ -5,7 +5,6 @@ Blocks of vectors are C-contiguous float64 columns, in multiples of `STRIP`.
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -14,7 +13,7 @@ from scipy.linalg.blas import dger
 
 from manifold_fast import _native
 from manifold_fast._input.memory import require_memory
-from manifold_fast._types import FloatArray, IndexArray
+from manifold_fast._types import FloatArray, IndexArray, Mask
 
 Parts: TypeAlias = tuple[IndexArray, IndexArray, FloatArray]
 BlockMap: TypeAlias = Callable[[FloatArray], FloatArray]
@@ -62,7 +61,7 @@ class SparseOperator(ABC):
     def toarray(self) -> FloatArray: ...
 
     def multiply(self, block: FloatArray) -> FloatArray:
-        result = np.zeros_like(block)
+        result = zero_block(block.shape)
         self.multiply_add(block, 1, 0, 0, result)
         return result
 
@@ -91,26 +90,25 @@ class SymmetricOperator(SparseOperator):
         return _Factors(shifted, shifted).solve
 
     def toarray(self) -> FloatArray:
-        return _matrix(self.parts).toarray()
+        return _dense_matrix(self.parts)
 
 
 class SquaredOperator(SparseOperator):
     """M = AᵀA for a square A of rank n - 1 with its whole diagonal stored.
 
     M is never formed: A has a quarter of its fill and the root of its condition number.
+    ``support`` marks the rows where the left null vector of A is not zero.
     """
 
-    def __init__(self, matrix: sp.csr_array, null_vector: FloatArray) -> None:
+    def __init__(self, matrix: sp.csr_array, null_vector: FloatArray, support: Mask) -> None:
         super().__init__(matrix, null_vector)
         self.n_entries = 2 * matrix.nnz
+        self._transposed = _native.sparse_parts(square_matrix(*self.parts).T.tocsr())
+        self._pin = int(np.argmax(support[self.order] * np.diff(self._transposed[0])))
         self.bound = _largest_row_sum(self.parts) * _largest_row_sum(self._transposed)
 
-    @cached_property
-    def _transposed(self) -> Parts:
-        return _native.sparse_parts(_matrix(self.parts).T.tocsr())
-
     def _half_product(self, block: FloatArray) -> FloatArray:
-        result = np.zeros_like(block)
+        result = zero_block(block.shape)
         _native.kernels.multiply_add(self.parts, block, 1, 0, 0, result)
         return result
 
@@ -128,7 +126,7 @@ class SquaredOperator(SparseOperator):
 
     def factorize(self) -> BlockMap:
         """Adding 1 to one diagonal entry makes A regular, and leaves consistent systems alone."""
-        factors, left_null = self._pin_row(self._most_listed_closed_row())
+        factors, left_null = self._pin_row(self._pin)
         if np.abs(left_null).max() * _WEAKEST_PIN > 1:
             factors, left_null = self._pin_row(int(np.abs(left_null).argmax()))
         left_null /= np.linalg.norm(left_null)
@@ -137,11 +135,6 @@ class SquaredOperator(SparseOperator):
             return factors.solve(remove_component(factors.solve(block, transpose=True), left_null))
 
         return solve
-
-    def _most_listed_closed_row(self) -> int:
-        """The left null vector lives on the one class of rows that lists no others."""
-        is_closed = closed_classes(_matrix(self.parts)) >= 0
-        return int(np.argmax(is_closed * np.diff(self._transposed[0])))
 
     def _pin_row(self, row: int) -> tuple["_Factors", FloatArray]:
         """The factors, and the left null vector, which is 1 at that row."""
@@ -152,7 +145,7 @@ class SquaredOperator(SparseOperator):
         return factors, factors.solve(pin, transpose=True)[:, 0].copy()
 
     def toarray(self) -> FloatArray:
-        half = _matrix(self.parts).toarray()
+        half = _dense_matrix(self.parts)
         return half.T @ half
 
 
@@ -167,20 +160,17 @@ class _Factors:
         self._factors.factor(parts, transposed)
 
     def solve(self, block: FloatArray, transpose: bool = False) -> FloatArray:
-        result = np.empty_like(block)
+        result = zero_block(block.shape)
         self._factors.solve(block, transpose, result)
         return result
 
 
-def closed_classes(graph: sp.csr_array) -> IndexArray:
-    """Number the least sets of rows that no edge leaves. The other rows get -1."""
-    from scipy.sparse.csgraph import connected_components
-
-    n_classes, classes = connected_components(graph, connection="strong")
-    sources = np.repeat(classes, np.diff(graph.indptr))
-    is_closed = np.ones(n_classes, bool)
-    is_closed[sources[sources != classes[graph.indices]]] = False
-    return np.where(is_closed, np.cumsum(is_closed) - 1, -1)[classes]
+def zero_block(shape: tuple[int, ...]) -> FloatArray:
+    """A block whose strips are whole cache lines, which halves the lines that a product reads."""
+    count = shape[0] * shape[1]
+    room = np.zeros(count + STRIP)
+    start = -room.ctypes.data // room.itemsize % STRIP
+    return room[start : start + count].reshape(shape)
 
 
 def remove_component(block: FloatArray, unit_vector: FloatArray) -> FloatArray:
@@ -188,17 +178,34 @@ def remove_component(block: FloatArray, unit_vector: FloatArray) -> FloatArray:
     return dger(-1.0, unit_vector @ block, unit_vector, a=block.T, overwrite_a=True).T
 
 
-def _matrix(parts: Parts) -> sp.csr_array:
-    return sp.csr_array(parts[::-1], shape=(len(parts[0]) - 1,) * 2)
+def square_matrix(offsets: IndexArray, columns: IndexArray, values: FloatArray) -> sp.csr_array:
+    if offsets[-1] < 2**31:  # SciPy would otherwise widen the columns to match.
+        offsets = offsets.astype(np.int32)
+    return sp.csr_array((values, columns, offsets), shape=(len(offsets) - 1,) * 2)
+
+
+def diagonal_matrix(values: FloatArray) -> sp.csr_array:
+    """Several times quicker than SciPy's, which shows on small graphs."""
+    return square_matrix(np.arange(len(values) + 1), np.arange(len(values), dtype=np.int32), values)
 
 
 def _largest_row_sum(parts: Parts) -> float:
     return float(np.add.reduceat(np.abs(parts[2]), parts[0][:-1]).max())
 
 
+def _entry_rows(offsets: IndexArray) -> IndexArray:
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def _dense_matrix(parts: Parts) -> FloatArray:
+    offsets, columns, values = parts
+    matrix = np.zeros((len(offsets) - 1,) * 2)
+    matrix[_entry_rows(offsets), columns] = values
+    return matrix
+
+
 def _add_to_diagonal(parts: Parts, amounts: FloatArray | float) -> Parts:
     offsets, columns, values = parts
-    rows = np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
     values = values.copy()
-    values[columns == rows] += amounts
+    values[columns == _entry_rows(offsets)] += amounts
     return offsets, columns, values

@@ -26,7 +26,7 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.local._partition import find_strays, label_pieces
+from manifold_fast.local._partition import closed_classes, find_strays, label_pieces
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._points import Points
 
@@ -73,11 +73,12 @@ class LocalEmbedder(NeighborEmbedder):
 
     def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> FloatArray:
         require_distances_among_neighbors(points, graph)
-        labels = label_pieces(graph, self._strays(graph))
+        classes = closed_classes(graph.indices)
+        labels = label_pieces(graph, classes, self._strays(graph))
         aligned = labels >= 0
         layout = np.zeros((len(points), self.n_components))
         for members in members_of_pieces(labels):
-            patches = Patches(points, members, _rows_of(graph, members))
+            patches = Patches(points, members, _rows_of(graph, members), classes[members])
             with limit_blas():
                 vectors, error = self._embed_piece(
                     patches, min(self.n_components, len(members) - 1)

@@ -3,8 +3,9 @@
 import numpy as np
 import scipy.sparse as sp
 
+from manifold_fast._engines.alignment import Patches
 from manifold_fast._engines.pieces import number_by_first_point
-from manifold_fast._linalg.sparse_operators import closed_classes
+from manifold_fast._linalg.sparse_operators import square_matrix
 from manifold_fast._types import IndexArray, Mask
 from manifold_fast.neighbors._graph import NeighborGraph
 
@@ -31,14 +32,25 @@ def find_strays(graph: NeighborGraph) -> Mask:
     return strays
 
 
-def label_pieces(graph: NeighborGraph, left_out: Mask) -> IndexArray:
-    """Number the pieces. Points that are left out, or that only bridge pieces, get -1.
+def closed_classes(indices: IndexArray) -> IndexArray:
+    """Number the least sets of points that list no others. The other points get -1."""
+    from scipy.sparse.csgraph import connected_components
+
+    n_classes, classes = connected_components(_edges(indices), connection="strong")
+    is_closed = np.ones(n_classes, bool)
+    is_closed[classes[(classes.take(indices) != classes[:, None]).any(axis=1)]] = False
+    return np.where(is_closed, np.cumsum(is_closed) - 1, -1)[classes]
+
+
+def label_pieces(graph: NeighborGraph, classes: IndexArray, strays: Mask) -> IndexArray:
+    """Number the pieces. Strays, and points that only bridge pieces, get -1.
 
     A bridge lists points of two pieces that list nothing of each other, so it cannot hold them.
     """
-    components = graph.component_labels()
-    classes = closed_classes(_edges(graph.indices))
-    if classes.max() > components.max():
+    alone = np.arange(graph.n_samples, dtype=np.int32)[:, None]
+    indices = np.where(strays[:, None], alone, graph.indices) if strays.any() else graph.indices
+    components, left_out = NeighborGraph(indices, graph.distances).component_labels(), strays
+    if classes.max() > components.max() - np.count_nonzero(strays):
         basins = _reached_class(graph, classes)
         share = np.bincount(components, basins < 0) / np.bincount(components)
         is_split = (share <= _BRIDGE_SHARE)[components]
@@ -49,31 +61,35 @@ def label_pieces(graph: NeighborGraph, left_out: Mask) -> IndexArray:
     return labels
 
 
-def open_closed_classes(graph: NeighborGraph) -> tuple[NeighborGraph, bool]:
-    """Leave one closed class in a connected graph, and say whether that succeeded.
+def open_closed_classes(patches: Patches) -> Patches:
+    """Try to leave one closed class, since every further one is a null vector of I - W.
 
-    Every further class would be a null vector of I - W. Its members trade their farthest neighbour
-    for the nearest outsider that lists them.
+    Their members trade their farthest neighbour for the nearest outsider that lists them.
     """
     for _ in range(_MAX_OPENING_ROUNDS):
-        classes = closed_classes(_edges(graph.indices))
-        if classes.max() == 0:
-            return graph, True
-        classes[classes == np.bincount(classes[classes >= 0]).argmax()] = -1
-        outsiders, ranks = np.nonzero((classes[graph.indices] >= 0) & (classes < 0)[:, None])
-        lengths = graph.distances[outsiders, ranks]
+        if has_one_closed_class(patches):
+            break
+        classes = patches.closed_classes
+        is_surplus = (classes >= 0) & (classes != np.bincount(classes[classes >= 0]).argmax())
+        indices, distances = patches.indices[:, 1:].copy(), patches.neighbors.distances.copy()
+        outsiders, ranks = np.nonzero(is_surplus[indices] & ~is_surplus[:, None])
+        lengths = distances[outsiders, ranks]
         order = np.argsort(lengths, kind="stable")
-        members, firsts = np.unique(graph.indices[outsiders, ranks][order], return_index=True)
-        graph = NeighborGraph(graph.indices.copy(), graph.distances.copy())
-        graph.indices[members, -1] = outsiders[order[firsts]]
-        graph.distances[members, -1] = lengths[order[firsts]]
-    return graph, False
+        traders, firsts = np.unique(indices[outsiders, ranks][order], return_index=True)
+        nearest = order[firsts]
+        indices[traders, -1], distances[traders, -1] = outsiders[nearest], lengths[nearest]
+        neighbors = NeighborGraph(patches.members[indices], distances)
+        patches = Patches(patches.points, patches.members, neighbors, closed_classes(indices))
+    return patches
+
+
+def has_one_closed_class(patches: Patches) -> bool:
+    return bool(np.ptp(patches.closed_classes[patches.closed_classes >= 0]) == 0)
 
 
 def _edges(indices: IndexArray) -> sp.csr_array:
     n, k = indices.shape
-    offsets = np.arange(n + 1, dtype=np.int32 if n * k < 2**31 else np.int64) * k
-    return sp.csr_array((np.ones(n * k), indices.flatten(), offsets), shape=(n, n))
+    return square_matrix(np.arange(n + 1) * k, indices.flatten(), np.ones(n * k))
 
 
 def _reached_class(graph: NeighborGraph, classes: IndexArray) -> IndexArray:

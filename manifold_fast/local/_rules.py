@@ -17,22 +17,19 @@ from manifold_fast._engines.neighborhoods import small_eigenpairs
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
 from manifold_fast._linalg.sparse_operators import SquaredOperator
 from manifold_fast._types import FloatArray, Mask
-from manifold_fast.local._partition import open_closed_classes
-from manifold_fast.neighbors._graph import NeighborGraph
+from manifold_fast.local._partition import has_one_closed_class, open_closed_classes
 
 
 def standard_lle(patches: Patches, count: int, solver: Solver, ridge: float) -> Aligned:
     """Each point is the mix of its neighbours that rebuilds it in the data."""
-    local = NeighborGraph(patches.indices[:, 1:], patches.neighbors.distances)
-    opened, has_one_class = open_closed_classes(local)
-    if opened is not local:
-        neighbors = NeighborGraph(patches.members[opened.indices], opened.distances)
-        patches = Patches(patches.points, patches.members, neighbors)
+    patches = open_closed_classes(patches)
     weights = patches.map(partial(weights_from_grams, ridge=ridge))
     residuals = np.column_stack([np.ones(len(weights)), -weights])
-    if not has_one_class:
+    if not has_one_closed_class(patches):
         return solve_alignment(patches, patches.align(residuals[:, None]), count, solver)
-    operator = SquaredOperator(patches.matrix(residuals), np.ones(len(patches)))
+    operator = SquaredOperator(
+        patches.matrix(residuals), np.ones(len(patches)), patches.closed_classes >= 0
+    )
     values, vectors = bottom_eigenpairs(operator, count, solver)
     if patches.collapse_in(vectors):
         return repair_collapse(patches, patches.align(residuals[:, None]), count, solver)

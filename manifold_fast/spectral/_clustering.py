@@ -68,7 +68,7 @@ class SpectralClustering(ClusterMixin, Estimator):
         The size of a neighbourhood, counting the point itself. From 20,000 rows the search may miss
         1% of the neighbours.
     eigen_tol : float or "auto", default="auto"
-        The eigenvectors' residuals, relative to the eigenvalues. "auto" is 1e-8.
+        The eigenvectors' residuals, relative to the eigenvalues. "auto" is 1e-7.
     assign_labels : {"kmeans", "discretize", "cluster_qr"}, default="kmeans"
         The last two rotate the eigenvectors onto the axes, and find one cluster for each.
     degree : float, default=3

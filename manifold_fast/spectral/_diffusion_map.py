@@ -22,6 +22,7 @@ from manifold_fast._engines.laplacian import (
 )
 from manifold_fast._engines.pieces import members_of_pieces
 from manifold_fast._input.parameters import check_count
+from manifold_fast._linalg.sparse_operators import diagonal_matrix
 from manifold_fast._types import (
     Count,
     Data,
@@ -177,7 +178,7 @@ class DiffusionMap(NystromEmbedder):
         """The weights of the walk, with loops, and with the density discounted at both ends."""
         weights = np.exp(heat_exponents(graph.distances, self.epsilon_, self._n_held))
         kernel = symmetrize(graph.indices, weights, "max")
-        kernel = kernel + sp.eye_array(graph.n_samples, format="csr")
+        kernel = kernel + diagonal_matrix(np.ones(graph.n_samples))
         discounts = degrees_of(kernel) ** -float(self.alpha)
         self._log_discounts = np.log(discounts)
         kernel.data *= np.repeat(discounts, np.diff(kernel.indptr)) * discounts[kernel.indices]

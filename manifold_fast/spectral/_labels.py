@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import scipy.linalg
+from sklearn import config_context
 from threadpoolctl import ThreadpoolController
 
 from manifold_fast._linalg.kernels import unit_rows
@@ -18,7 +19,7 @@ def k_means_labels(
     from sklearn.cluster import k_means
 
     # More than one OpenMP thread would hang in a forked child.
-    with _openmp().limit(limits=1):
+    with _openmp().limit(limits=1), config_context(assume_finite=True):
         return k_means(vectors, n_clusters, n_init=n_init, random_state=random, verbose=verbose)[1]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import Tags
 
+from manifold_fast._base.neighbor_embedder import snap
 from manifold_fast._engines.barycentric import place_barycentric
 from manifold_fast._engines.laplacian import graph_eigenvectors, spectrum_of_pieces
 from manifold_fast._input.parameters import check_count, public_function
@@ -71,7 +72,7 @@ class SpectralEmbedding(NystromEmbedder):
         "arpack" tries a sparse factorisation first, and the others the cheapest way for this graph.
         All give the same result.
     eigen_tol : float or "auto", default="auto"
-        The eigenvectors' residuals, relative to the eigenvalues. "auto" is 1e-8.
+        The eigenvectors' residuals, relative to the eigenvalues. "auto" is 1e-7.
     n_neighbors : int, optional
         The size of a neighbourhood, counting the point itself. By default a tenth of the rows,
         between 2 and 100. From 20,000 rows the search may miss 1% of the neighbours.
@@ -111,7 +112,7 @@ class SpectralEmbedding(NystromEmbedder):
     eigenvalues_: Annotated[FloatArray, Shape("components")]
     n_neighbors_: int | None
     gamma_: float | None
-    _placing: Literal["binary", "heat", "held heat", "barycentric", "given"]
+    _placing: Literal["weights", "held weights", "barycentric", "given"]
     _given: GivenAffinity | None
 
     def __init__(
@@ -163,12 +164,11 @@ class SpectralEmbedding(NystromEmbedder):
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
         n_rows = rows.shape[0]
         check_count("n_components", self.n_components, n_rows - 1, f"n_samples={n_rows}")
-        self._metric()
+        self._metric()  # Refuses a metric that this affinity would ignore.
         self.n_neighbors_ = self.gamma_ = self._given = None
         self.eigenvalues_ = np.zeros(self.n_components)
         if self.affinity in ON_NEIGHBORS:
-            self.n_neighbors_, self._placing = self._neighbor_count(n_rows) + 1, "binary"
-            self.affinity_matrix_ = sp.eye_array(n_rows, dtype=rows.dtype, format="csr")
+            self.n_neighbors_, self._placing = self._neighbor_count(n_rows) + 1, "weights"
             return super()._fit(rows, y, graph)
 
         self._placing = "given" if self.affinity == "precomputed" else "barycentric"
@@ -180,7 +180,9 @@ class SpectralEmbedding(NystromEmbedder):
         # Affinities have no neighbours to search, so training rows are known by their extensions.
         pieces, layout, extension = self._solve(without_loops(self.affinity_matrix_))
         self._given = GivenAffinity(pieces, layout, extension)
-        self.embedding_ = super()._fit(self._given.extend(rows), y).astype(rows.dtype)
+        super()._fit(self._given.extend(rows), y)
+        # Equal rows of a directed graph are no copies, since other rows may list them differently.
+        self.embedding_, self.component_labels_ = layout.astype(rows.dtype), pieces
         return self.embedding_
 
     def _full_affinity(self, rows: Rows) -> Rows:
@@ -210,17 +212,23 @@ class SpectralEmbedding(NystromEmbedder):
         self._set_pieces(pieces, extension)
         return layout
 
+    def _embed_single_point(self) -> FloatArray:
+        if self.affinity in ON_NEIGHBORS:
+            n_rows = len(self._points.point_of_row)
+            self.affinity_matrix_ = sp.eye_array(n_rows, format="csr")
+        return super()._embed_single_point()
+
     def _neighbor_weights(self, graph: NeighborGraph) -> FloatArray:
         if self.affinity != "heat":
             return np.ones_like(graph.distances)
-        self._placing = "heat" if self.gamma else "held heat"
+        self._placing = "weights" if self.gamma else "held weights"
         self.gamma_ = float(self.gamma or 1 / median_square(graph.distances))
         return np.exp(self._log_weights(graph)).astype(graph.distances.dtype, copy=False)
 
     def _log_weights(self, neighbors: NeighborGraph) -> FloatArray:
         if self.gamma_ is None:
             return np.zeros(neighbors.indices.shape)
-        n_held = (self._n_fitted_neighbors + 1) // 2 if self._placing == "held heat" else 0
+        n_held = (self._n_fitted_neighbors + 1) // 2 if self._placing == "held weights" else 0
         return heat_exponents(neighbors.distances, 1 / self.gamma_, n_held)
 
     def _solve(self, affinity: Rows) -> tuple[IndexArray, FloatArray, FloatArray]:
@@ -233,11 +241,17 @@ class SpectralEmbedding(NystromEmbedder):
         if self._given is None:
             return super()._transform(rows)
         extended = self._given.extend(refuse_negative_affinity(rows))
-        return (
-            self._snap(extended, self._points.query(extended, 2))
-            if len(self._points) > 1
-            else extended
-        )
+        if len(self._points) == 1:
+            return extended
+        return snap(extended, self._points.query(extended, 2), self._layout, self._snap_radius)
+
+    def _neighbors_before_and_after(self, rows: Rows) -> tuple[IndexArray, IndexArray]:
+        self._require_distances("score")
+        return super()._neighbors_before_and_after(rows)
+
+    def _require_distances(self, method: str) -> None:
+        if self._given is not None:
+            raise ValueError(f"{method} needs distances, which affinity='precomputed' lacks.")
 
     def _place(self, rows: Rows, neighbors: NeighborGraph) -> FloatArray:
         if self._placing == "barycentric":
@@ -247,10 +261,7 @@ class SpectralEmbedding(NystromEmbedder):
     def novelty(self, X: Data) -> FloatArray:
         """For each new row, the share of training rows that lie closer to their neighbours."""
         self._check_fitted()
-        if self._given is not None:
-            raise ValueError(
-                "Novelty is measured by distances, which affinity='precomputed' lacks."
-            )
+        self._require_distances("novelty")
         return super().novelty(X)
 
     def __sklearn_tags__(self) -> Tags:
