@@ -4,7 +4,7 @@ Each cuts the queries into blocks, and offers for each block a function that fil
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,7 +27,9 @@ Effort = tuple[float, int]
 FULL_EFFORT: Effort = 1.0, 0
 
 # Above this, a k-d tree's boxes rule out too little to beat the cells.
-_MOST_TREE_COLUMNS = 7
+_MOST_TREE_COLUMNS = 6
+# Building the cells takes about as long as measuring every row for this many queries.
+_MOST_SCANNED = 48
 # The sample measures recall to about 0.001, and this leaves four times that above 0.99.
 _SAMPLE_RECALL = 0.994
 _BLOCK_DISTANCES = 2**22
@@ -68,17 +70,47 @@ class CompiledIndex(Index):
     def __init__(self, rows: Rows, space: Space) -> None:
         self.rows = space.prepare(rows)
         self.space = space
-        self.searcher = _make_searcher(self.rows, space)
+        self.metric = space.kernel_metric(self.rows)
         self.efforts: dict[int, Effort] = {}
+        self.is_unused = True
 
     def blocks(self, queries: Rows | None) -> Iterator[Block]:
         queries = self.rows if queries is None else self.space.prepare(queries, like=self.rows)
-        yield queries.shape[0], partial(self.searcher.search, table(queries))
+        # A first search with few queries may be the only one, and would not repay the cells.
+        scans = self.is_unused and self._takes_cells() and queries.shape[0] <= _MOST_SCANNED
+        self.is_unused = False
+        searcher = (
+            _native.kernels.ScanSearcher(table(self.rows), self.metric) if scans else self._searcher
+        )
+        yield queries.shape[0], partial(searcher.search, table(queries))
 
     def approximate_effort(self, n_neighbors: int) -> Effort:
+        self.is_unused = False
         if n_neighbors not in self.efforts:
-            self.efforts[n_neighbors] = self.searcher.effort_for(n_neighbors, _SAMPLE_RECALL)
+            self.efforts[n_neighbors] = self._searcher.effort_for(n_neighbors, _SAMPLE_RECALL)
         return self.efforts[n_neighbors]
+
+    def _takes_cells(self) -> bool:
+        norm, is_wide = self.metric[0], self.rows.shape[1] > _MOST_TREE_COLUMNS
+        is_dense = isinstance(self.rows, np.ndarray)
+        return is_dense and (norm == Norm.cosine or (norm == Norm.euclidean and is_wide))
+
+    @cached_property
+    def _searcher(self) -> "Searcher":
+        kernels, rows = _native.kernels, self.rows
+        if not isinstance(rows, np.ndarray):
+            return kernels.SparseSearcher(table(rows), self.metric)
+        if not self._takes_cells():
+            return kernels.TreeSearcher(table(rows), self.metric)
+        centre = robust_centre(self._sample(_CENTRE_ROWS))
+        axes: FloatArray = np.empty((0, rows.shape[1]), np.float32)
+        if is_worth_projecting(*rows.shape):
+            axes = filter_axes(self._sample(SAMPLE_ROWS) - centre)
+        return kernels.CellSearcher(table(rows), self.metric, centre, axes)
+
+    def _sample(self, count: int) -> FloatArray:
+        some = sample_of(self.rows, count)
+        return _directions(some) if self.metric[0] == Norm.cosine else some
 
 
 def make_index(rows: Rows, metric: Metric) -> Index:
@@ -91,25 +123,6 @@ def make_index(rows: Rows, metric: Metric) -> Index:
 
 def _selection(distances: Rows, first_row: int) -> Block:
     return distances.shape[0], partial(_native.kernels.select_given, table(distances), first_row)
-
-
-def _make_searcher(rows: Rows, space: Space) -> "Searcher":
-    kernels, metric = _native.kernels, space.kernel_metric(rows)
-    if not isinstance(rows, np.ndarray):
-        return kernels.SparseSearcher(table(rows), metric)
-    is_wide = rows.shape[1] > _MOST_TREE_COLUMNS
-    if not (space.norm == Norm.cosine or (space.norm == Norm.euclidean and is_wide)):
-        return kernels.TreeSearcher(table(rows), metric)
-
-    def sample(count: int) -> FloatArray:
-        some = sample_of(rows, count)
-        return _directions(some) if space.norm == Norm.cosine else some
-
-    centre = robust_centre(sample(_CENTRE_ROWS))
-    axes: FloatArray = np.empty((0, rows.shape[1]), np.float32)
-    if is_worth_projecting(*rows.shape):
-        axes = filter_axes(sample(SAMPLE_ROWS) - centre)
-    return kernels.CellSearcher(table(rows), metric, centre, axes)
 
 
 def _directions(rows: FloatArray) -> FloatArray:

@@ -64,7 +64,8 @@ class NeighborSearch:
             search(request(skip_self, radius=length, counts=offsets[1:]))
             np.cumsum(offsets, out=offsets)
             indices, lengths = self._allocate(int(offsets[-1]), "Use a smaller radius.")
-            search(request(skip_self, indices, lengths, radius=length, offsets=offsets))
+            outputs = skip_self, indices, lengths
+            search(request(*outputs, radius=length, offsets=offsets, is_ordered=by_distance))
             narrow = offsets.astype(np.int32) if offsets[-1] < 2**31 else offsets
             entries = self._index.space.to_metric(lengths), indices, narrow
             parts.append(sp.csr_array(entries, shape=(n_queries, self.rows.shape[0])))
@@ -122,7 +123,7 @@ class NeighborSearch:
 
     @cached_property
     def _index(self) -> Index:
-        # Threads that arrive together may each build one. They are alike, and none changes later.
+        # Threads that arrive together may each build one, and all give the same answers.
         return make_index(self.rows, self.metric)
 
     def __getstate__(self) -> dict[str, Any]:

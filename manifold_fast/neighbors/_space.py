@@ -32,6 +32,7 @@ class Norm(IntEnum):
     minkowski = 4
     hamming = 5
     jaccard = 6
+    correlation = 7
 
 
 @dataclass(frozen=True)
@@ -46,16 +47,18 @@ class Space:
 
     def prepare(self, rows: Rows, like: Rows | None = None) -> Rows:
         """Map rows, into the layout of ``like`` or else the one that is searched faster."""
-        rows = self.map_rows(rows)
         if like is not None:
-            return dense(rows) if isinstance(like, np.ndarray) else sp.csr_array(rows)
-        if isinstance(rows, np.ndarray) or self.norm == Norm.jaccard:
-            return rows
-        return dense(rows) if rows.nnz >= _DENSE_SHARE * rows.shape[0] * rows.shape[1] else rows
+            wants_dense = isinstance(like, np.ndarray)
+        else:
+            is_full = rows.size >= _DENSE_SHARE * rows.shape[0] * rows.shape[1]
+            wants_dense = is_full and self.norm != Norm.jaccard
+        return self.map_rows(dense(rows) if wants_dense else sp.csr_array(rows))
 
     def kernel_metric(self, rows: Rows) -> tuple[int, float, float]:
         """The norm, its power, and a scale that brings the differences of ``rows`` near 1."""
-        if self.norm in (Norm.cosine, Norm.hamming, Norm.jaccard):
+        if self.norm == Norm.correlation and isinstance(rows, np.ndarray):
+            return Norm.cosine, self.power, 1.0
+        if self.norm in (Norm.cosine, Norm.correlation, Norm.hamming, Norm.jaccard):
             return self.norm, self.power, 1.0
         if isinstance(rows, np.ndarray):
             sample = sample_of(rows, _SAMPLE_ROWS)
@@ -80,9 +83,9 @@ def space_of(metric: Metric) -> Space | None:
         case "sqeuclidean", []:
             return Space(Norm.euclidean, to_metric=np.square, to_norm=np.sqrt)
         case "correlation", []:
-            return Space(Norm.cosine, map_rows=_without_means)
+            return Space(Norm.correlation, map_rows=_without_means)
         case "jaccard", []:
-            return Space(Norm.jaccard, map_rows=lambda rows: sp.csr_array(rows != 0, dtype="f4"))
+            return Space(Norm.jaccard, map_rows=lambda rows: (rows != 0).astype(np.float32))
         case "haversine", []:
             return Space(Norm.euclidean, 1.0, _on_sphere, _arc_of_chord, _chord_of_arc)
     return None
@@ -119,9 +122,10 @@ def _weighted(power: float, weights: FloatArray) -> Space:
     return Space(Norm[str(Metric.of("minkowski", p=power).name)], power, weigh)
 
 
-def _without_means(rows: Rows) -> FloatArray:
-    values = dense(rows)
-    shifted = np.subtract(values, values[:, :1], dtype=np.float64)  # A constant row gives zeros.
+def _without_means(rows: Rows) -> Rows:
+    if not isinstance(rows, np.ndarray):
+        return rows  # The sparse kernel allows for the means itself.
+    shifted = np.subtract(rows, rows[:, :1], dtype=np.float64)  # A constant row gives zeros.
     shifted -= shifted.mean(axis=1, keepdims=True)
     return shifted
 

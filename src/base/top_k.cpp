@@ -59,7 +59,7 @@ void Shortlist::cut() {
   if (size_ < wanted_) return;
   double* keys = keys_.data();
   std::int32_t* ids = ids_.data();
-  store(keys + size_, Doubles(std::numeric_limits<double>::quiet_NaN()));
+  store(keys + size_, Doubles(kPadding));
   const double limit = cutoff(keys, size_, wanted_);
   Index kept = 0;
   for (Index i = 0, size = size_; i < size; ++i) {

@@ -65,7 +65,7 @@ class Shortlist {
   std::int32_t last_id() const { return last_id_; }
   // Whether a pair with this key, or a greater one, can still be among the smallest.
   bool admits(double key, Index id) const {
-    return key < limit_ || (key == limit_ && id <= last_id_);
+    return (key < limit_) | ((key == limit_) & (id <= last_id_));
   }
   Index wanted() const { return wanted_; }
   Index size() const { return size_; }
@@ -101,21 +101,29 @@ class Shortlist {
   void offer_marked(std::uint64_t marks, const double* keys, Id id) {
     make_room(64);
     Index size = size_;
-    for (; marks != 0; marks &= marks - 1, ++size) {
+    for (; marks != 0; marks &= marks - 1) {
       const int i = std::countr_zero(marks);
       keys_[size] = keys[i];
       ids_[size] = id(i);
+      size += admits(keys[i], id(i));
     }
     size_ = size;
     if (size_ >= next_cut_) cut();
   }
 
-  // Offers a row of keys, padded to whole vectors with NaN, of which few are expected to pass.
-  template <class Id>
-  void offer_row(const double* keys, Index count, Id id) {
+  // Offers a long row of keys, of which few are expected to pass.
+  template <class T, class Id>
+  void offer_all(const T* keys, Index count, Id id) {
+    double block[64];
     for (Index start = 0; start < count; start += 64) {
-      const std::uint64_t marks = mark_at_most(keys + start, count - start, limit_);
-      if (marks != 0) offer_marked(marks, keys + start, [&](int i) { return id(start + i); });
+      const Index size = std::min<Index>(64, count - start);
+      if (size == 64) {
+        for (int i = 0; i < 64; ++i) block[i] = keys[start + i];
+      } else {
+        std::fill(std::copy_n(keys + start, size, block), block + 64, kPadding);
+      }
+      const std::uint64_t marks = mark_at_most(block, 64, limit_);
+      if (marks != 0) offer_marked(marks, block, [&](int i) { return id(start + i); });
     }
   }
 
@@ -128,6 +136,8 @@ class Shortlist {
   void sort();
 
  private:
+  static constexpr double kPadding = std::numeric_limits<double>::quiet_NaN();
+
   void make_room(Index count) {
     if (size_ + count + kLanes<float> > std::ssize(keys_)) grow(size_ + count + kLanes<float>);
   }

@@ -29,6 +29,7 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
         double radius
         int64_t* counts
         const int64_t* offsets
+        bint is_ordered
         int32_t* indices
         void* distances
         bint is_single
@@ -38,6 +39,7 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
         Effort effort_for(Index, double) except +
 
     unique_ptr[Searcher_] make_tree_searcher(const Table_&, const Metric_&) except +
+    unique_ptr[Searcher_] make_scan_searcher(const Table_&, const Metric_&) except +
     unique_ptr[Searcher_] make_sparse_searcher(const Table_&, const Metric_&) except +
     unique_ptr[Searcher_] make_cell_searcher(
         const Table_&, const Metric_&, ConstSpan[double], ConstMatrix[float]
@@ -83,12 +85,13 @@ cdef class Request:
 
     def __init__(self, bint skip_self, int32_t[::1] indices=None, distances=None, *,
                  Index n_neighbors=0, effort=(1, 0), double radius=0,
-                 int64_t[::1] counts=None, const int64_t[::1] offsets=None):
+                 int64_t[::1] counts=None, const int64_t[::1] offsets=None, bint is_ordered=True):
         self.arrays = indices, distances, counts, offsets
         self.view.skip_self = skip_self
         self.view.n_neighbors = n_neighbors
         self.view.effort.reach, self.view.effort.n_candidates = effort
         self.view.radius = radius
+        self.view.is_ordered = is_ordered
         if counts is not None:
             self.view.counts = &counts[0]
             return
@@ -137,6 +140,14 @@ cdef class SparseSearcher(Searcher):
         self.rows = rows
         with nogil:
             self.index = make_sparse_searcher(rows.view, view)
+
+
+cdef class ScanSearcher(Searcher):
+    def __init__(self, Table rows, metric):
+        cdef Metric_ view = metric_for(rows, metric)
+        self.rows = rows
+        with nogil:
+            self.index = make_scan_searcher(rows.view, view)
 
 
 cdef class CellSearcher(Searcher):

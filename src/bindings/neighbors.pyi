@@ -21,6 +21,7 @@ class Request:
         radius: float = 0,
         counts: IndexArray | None = None,
         offsets: IndexArray | None = None,
+        is_ordered: bool = True,
     ) -> None: ...
 
 class Searcher:
@@ -31,6 +32,9 @@ class TreeSearcher(Searcher):
     def __init__(self, rows: Table, metric: tuple[int, float, float]) -> None: ...
 
 class SparseSearcher(Searcher):
+    def __init__(self, rows: Table, metric: tuple[int, float, float]) -> None: ...
+
+class ScanSearcher(Searcher):
     def __init__(self, rows: Table, metric: tuple[int, float, float]) -> None: ...
 
 class CellSearcher(Searcher):

@@ -13,11 +13,13 @@ template <class T>
 void write_neighbors(const Request& request, const Metric metric, const Shortlist& list,
                      Index skipped, Index begin, Index end) {
   T* distances = static_cast<T*>(request.distances);
+  const double radius = request.offsets ? request.radius : std::numeric_limits<double>::infinity();
   Index place = begin;
   for (Index i = 0; i < list.size() && place < end; ++i) {
     request.indices[place] = list.id(i);
-    distances[place] = static_cast<T>(metric.distance_of(list.key(i)));
-    place += list.id(i) != skipped;
+    const double distance = metric.distance_of(list.key(i));
+    distances[place] = static_cast<T>(distance);
+    place += list.id(i) != skipped && distance <= radius;
   }
   if (place < end) {
     throw std::invalid_argument(
@@ -32,6 +34,7 @@ double Metric::key_of(double distance) const {
     case Norm::euclidean:
       return distance * scale * (distance * scale);
     case Norm::cosine:  // the squared distance between unit vectors
+    case Norm::correlation:
       return 2 * distance;
     case Norm::minkowski:
       return std::pow(distance * scale, power);
@@ -47,6 +50,7 @@ double Metric::distance_of(double key) const {
     case Norm::euclidean:
       return std::sqrt(key) * (1 / scale);
     case Norm::cosine:
+    case Norm::correlation:
       return key / 2;
     case Norm::minkowski:
       return std::pow(key, 1 / power) * (1 / scale);
@@ -76,7 +80,7 @@ void finish_answer(const Request& request, const Metric& metric, Index query, In
     request.counts[query] = count;
     return;
   }
-  list.sort();
+  if (request.is_ordered) list.sort();
   const auto offset = [&](Index i) {
     return request.offsets ? request.offsets[i] : i * request.n_neighbors;
   };

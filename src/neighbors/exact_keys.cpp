@@ -56,6 +56,21 @@ double length_of(const T* values, Index count) {
   return std::sqrt(squared_gap(values, values, count, 0, scale)) / scale;
 }
 
+// From the dot product, which keeps ties among whole numbers exact. Where that would cancel or
+// overflow, it is the squared distance between the two directions.
+template <class A, class B>
+double cosine_key(const A* a, double a_length, const B* b, double b_length, Index count) {
+  constexpr double kSafeProduct = 1e250;
+  if (a_length == 0 || b_length == 0) return kRightAngleKey;
+  const double product = a_length * b_length,
+               key = 2 - 2 * (fold(a, b, count, add_product) / product);
+  if (key > kLeastKeyFromDot && product < kSafeProduct && product > 1 / kSafeProduct) {
+    return std::min(key, 4.0);
+  }
+  const double direct = squared_gap(a, b, count, a_length / b_length, 1 / a_length);
+  return unless_parallel(direct, std::is_same_v<B, float>);
+}
+
 // Sets each key to key_of(pair), while the rows of later pairs are on their way from memory.
 template <class T, class KeyOf>
 void fill_keys(ConstMatrix<T> rows, ConstSpan<Pair> pairs, double* keys, KeyOf key_of) {
@@ -90,13 +105,8 @@ template <class A, class B>
 void cosine_keys(ConstMatrix<A> queries, const double* query_lengths, ConstMatrix<B> rows,
                  const double* row_lengths, ConstSpan<Pair> pairs, double* keys) {
   fill_keys(rows, pairs, keys, [=](Pair pair) {
-    const A* query = queries.row(pair.query);
-    const B* row = rows.row(pair.row);
-    const double length = query_lengths[pair.query], row_length = row_lengths[pair.row];
-    const double dot = fold(query, row, rows.columns, add_product);
-    return cosine_key(dot, length, row_length, std::is_same_v<B, float>, [&] {
-      return squared_gap(query, row, rows.columns, length / row_length, 1 / length);
-    });
+    return cosine_key(queries.row(pair.query), query_lengths[pair.query], rows.row(pair.row),
+                      row_lengths[pair.row], rows.columns);
   });
 }
 
@@ -105,10 +115,10 @@ void cosine_keys(ConstMatrix<A> queries, const double* query_lengths, ConstMatri
 MeasuredRows::MeasuredRows(const Table& table, const Metric& metric) : table(table) {
   if (metric.norm != Norm::cosine) return;
   lengths.resize(table.rows);
-  const Index row_cost = table.begin(table.rows) / std::max<Index>(table.rows, 1);
-  parallel_for(table.rows, chunk_size_for(row_cost), [&](Index begin, Index end) {
+
+  parallel_for(table.rows, chunk_size_for(table.columns), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      lengths[i] = table.with_row(i, [&](auto* row) { return length_of(row, table.length(i)); });
+      lengths[i] = table.with_row(i, [&](auto* row) { return length_of(row, table.columns); });
     }
   });
 }

@@ -1,6 +1,7 @@
 // All distances between two sets of rows. They come from differences, not from dot products, so no
 // offset can cancel them.
 #include "base/parallel.hpp"
+#include "neighbors/exact_keys.hpp"
 #include "neighbors/norms.hpp"
 #include "neighbors/panels.hpp"
 #include "neighbors/sparse_keys.hpp"
@@ -72,7 +73,7 @@ void dense_distances(const MeasuredRows& left, const MeasuredRows& right, const 
 }
 
 template <class T>
-void sparse_distances(const MeasuredRows& left, const SparseKeys& right, Matrix<T> distances) {
+void sparse_distances(const Table& left, const SparseKeys& right, Matrix<T> distances) {
   const auto make_keys = [&] { return Buffer<double>(right.size()); };
   const auto fill = [&](Index begin, Index end, Buffer<double>& keys) {
     for (Index i = begin; i < end; ++i) {
@@ -89,7 +90,7 @@ template <class T>
 void pairwise_distances(const Table& left, const Table& right, const Metric& metric,
                         Matrix<T> distances) {
   if (left.offsets) {
-    sparse_distances(MeasuredRows(left, metric), SparseKeys(right, metric), distances);
+    sparse_distances(left, SparseKeys(right, metric), distances);
   } else {
     dense_distances(MeasuredRows(left, metric), MeasuredRows(right, metric), metric, distances);
   }

@@ -21,6 +21,12 @@ struct Table {
   Index begin(Index i) const { return offsets ? offsets[i] : i * columns; }
   Index length(Index i) const { return begin(i + 1) - begin(i); }
 
+  Index mean_length() const { return rows > 0 ? begin(rows) / rows : 0; }
+  double value(Index entry) const {
+    return is_single ? static_cast<const float*>(values)[entry]
+                     : static_cast<const double*>(values)[entry];
+  }
+
   // Calls body with a typed pointer to the values of row i.
   template <class Body>
   auto with_row(Index i, Body body) const {
@@ -35,7 +41,18 @@ struct Table {
   }
 };
 
-enum class Norm { euclidean, cosine, manhattan, chebyshev, minkowski, hamming, jaccard, given };
+// Correlation is for sparse rows: dense ones come centred, under the cosine.
+enum class Norm {
+  euclidean,
+  cosine,
+  manhattan,
+  chebyshev,
+  minkowski,
+  hamming,
+  jaccard,
+  correlation,
+  given
+};
 
 // A key grows with the distance and is cheaper: it lacks the root, for one.
 struct Metric {
@@ -68,6 +85,7 @@ struct Request {
   double radius = 0;
   std::int64_t* counts = nullptr;
   const std::int64_t* offsets = nullptr;
+  bool is_ordered = true;  // if not, the rows within a radius come in any order
 
   std::int32_t* indices = nullptr;
   void* distances = nullptr;
@@ -91,6 +109,9 @@ std::unique_ptr<Searcher> make_tree_searcher(const Table& rows, const Metric& me
 // only the coordinates along them.
 std::unique_ptr<Searcher> make_cell_searcher(const Table& rows, const Metric& metric,
                                              ConstSpan<double> centre, ConstMatrix<float> axes);
+
+// For the same metrics, and few queries.
+std::unique_ptr<Searcher> make_scan_searcher(const Table& rows, const Metric& metric);
 
 // For sparse rows.
 std::unique_ptr<Searcher> make_sparse_searcher(const Table& rows, const Metric& metric);

@@ -1,6 +1,7 @@
 #include "neighbors/sparse_keys.hpp"
 
 #include "base/parallel.hpp"
+#include "neighbors/exact_keys.hpp"
 
 namespace mf {
 namespace {
@@ -13,7 +14,7 @@ template <class Body>
 auto with_term(const Metric& metric, Body body) {
   switch (metric.norm) {
     case Norm::euclidean:
-    case Norm::cosine:
+
       return body([](double gap) { return gap * gap; });
     case Norm::minkowski:
       return body([&](double gap) { return std::pow(std::abs(gap), metric.power); });
@@ -28,127 +29,135 @@ auto with_term(const Metric& metric, Body body) {
 // Calls body(a, b) for each column that either row uses.
 template <class Body>
 void merge_rows(const Table& left, Index i, const Table& right, Index j, Body body) {
-  const auto value = [](const Table& table, Index entry) -> double {
-    return table.is_single ? static_cast<const float*>(table.values)[entry]
-                           : static_cast<const double*>(table.values)[entry];
-  };
   Index a = left.begin(i), b = right.begin(j);
   const Index a_end = left.begin(i + 1), b_end = right.begin(j + 1);
   while (a < a_end && b < b_end) {
     const bool has_a = left.entry_columns[a] <= right.entry_columns[b];
     const bool has_b = right.entry_columns[b] <= left.entry_columns[a];
-    body(value(left, a) * has_a, value(right, b) * has_b);
+    body(left.value(a) * has_a, right.value(b) * has_b);
     a += has_a;
     b += has_b;
   }
-  for (; a < a_end; ++a) body(value(left, a), 0.0);
-  for (; b < b_end; ++b) body(0.0, value(right, b));
+  for (; a < a_end; ++a) body(left.value(a), 0.0);
+  for (; b < b_end; ++b) body(0.0, right.value(b));
 }
 
 double jaccard_key(double n_unshared, double n_entries) {
   return n_entries > 0 ? 2 * n_unshared / (n_entries + n_unshared) : 0;
 }
 
-// The columns in use. Hashed features have far more columns than entries, and are sorted instead.
-std::vector<std::int32_t> used_columns(ConstSpan<std::int32_t> entries, Index n_columns) {
-  std::vector<std::int32_t> columns;
-  if (n_columns <= std::ssize(entries)) {
-    columns.resize(n_columns);
-    std::iota(columns.begin(), columns.end(), 0);
-    return columns;
-  }
-  columns.assign(entries.begin(), entries.end());
-  std::sort(columns.begin(), columns.end());
-  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
-  return columns;
-}
-
-// The place of a column among those in use, or -1.
-Index place_of(const std::vector<std::int32_t>& columns, std::int32_t column) {
-  if (column < std::ssize(columns) && columns[column] == column) return column;
-  const auto found = std::lower_bound(columns.begin(), columns.end(), column);
-  return found != columns.end() && *found == column ? found - columns.begin() : -1;
-}
-
 }  // namespace
 
 SparseKeys::SparseKeys(const Table& rows, const Metric& metric)
-    : metric_(metric), rows_(rows, metric), own_terms_(rows.rows) {
-  const ConstSpan<std::int32_t> entries(rows.entry_columns, rows.begin(rows.rows));
-  columns_ = used_columns(entries, rows.columns);
-  offsets_.assign(columns_.size() + 1, 0);
-  for (const std::int32_t column : entries) ++offsets_[place_of(columns_, column)];
-  std::partial_sum(offsets_.begin(), offsets_.end(), offsets_.begin());
-  users_.resize(entries.size());
-  values_.resize(entries.size());
-  for (Index i = rows.rows - 1; i >= 0; --i) {
-    own_terms_[i] = own_term(rows_, i);
-    const double scale = factor(rows_, i);
-    rows.with_row(i, [&](const auto* values) {
-      for (Index e = 0; e < rows.length(i); ++e) {
-        const Index place = --offsets_[place_of(columns_, entries[rows.begin(i) + e])];
-        users_[place] = static_cast<std::int32_t>(i);
-        values_[place] = values[e] * scale;
-      }
-    });
-    if (i % 1024 == 0) poll_interrupt();
-  }
+    : metric_(metric), rows_(rows), factors_(rows.rows), terms_(rows.rows), means_(rows.rows) {
+  parallel_for(size(), chunk_size_for(4 * rows.mean_length()), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      const Profile profile = profile_of(rows, i);
+      factors_[i] = profile.factor;
+      terms_[i] = profile.term;
+      means_[i] = profile.mean;
+    }
+  });
+  // Powers do not vectorise, and Chebyshev's metric has no use for the columns.
+  if (metric.norm == Norm::chebyshev) return;
+  index_ = ColumnIndex(rows, factors_, metric.norm != Norm::minkowski);
 }
 
-double SparseKeys::factor(const MeasuredRows& rows, Index i) const {
-  return metric_.norm == Norm::cosine && rows.lengths[i] > 0 ? 1 / rows.lengths[i] : metric_.scale;
-}
-
-// The key from a row to the origin.
-double SparseKeys::own_term(const MeasuredRows& rows, Index i) const {
-  if (metric_.norm == Norm::cosine) return 1;
-  return rows.table.with_row(i, [&](const auto* values) {
-    return with_term(metric_, [&](auto term) {
-      double key = 0;
-      for (Index e = 0; e < rows.table.length(i); ++e) {
-        const double next = term(values[e] * metric_.scale);
-        key = metric_.norm == Norm::chebyshev ? std::max(key, next) : key + next;
-      }
-      return key;
-    });
+SparseKeys::Profile SparseKeys::profile_of(const Table& table, Index i) const {
+  if (is_angular()) return angular_profile_of(table, i);
+  return with_term(metric_, [&](auto term) {
+    double key = 0;
+    for (Index entry = table.begin(i); entry < table.begin(i + 1); ++entry) {
+      const double next = term(table.value(entry) * metric_.scale);
+      key = metric_.norm == Norm::chebyshev ? std::max(key, next) : key + next;
+    }
+    return Profile{metric_.scale, key, 0};
   });
 }
 
+SparseKeys::Profile SparseKeys::angular_profile_of(const Table& table, Index i) const {
+  const Index begin = table.begin(i), end = table.begin(i + 1);
+  double largest = std::numeric_limits<double>::min(), mean = 0;
+  for (Index entry = begin; entry < end; ++entry) {
+    largest = std::max(largest, std::abs(table.value(entry)));
+  }
+  const double factor = std::ldexp(1.0, -std::ilogb(largest));
+  if (metric_.norm == Norm::correlation) {
+    for (Index entry = begin; entry < end; ++entry) mean += table.value(entry) * factor;
+    mean /= static_cast<double>(table.columns);
+  }
+  double square = static_cast<double>(table.columns - (end - begin)) * mean * mean;
+  for (Index entry = begin; entry < end; ++entry) {
+    square += (table.value(entry) * factor - mean) * (table.value(entry) * factor - mean);
+  }
+  return {factor, std::sqrt(square), mean};
+}
+
+// Adds correction(query's value, row's value) for each shared column. A zero must correct nothing.
 template <class Correction>
-void SparseKeys::add_shared(const MeasuredRows& queries, Index query, Correction correction,
-                            double* sums) const {
-  const Table& table = queries.table;
-  const double scale = factor(queries, query);
-  const std::int32_t* users = users_.data();
-  const double* values = values_.data();
-  for (Index e = 0; e < table.length(query); ++e) {
-    const Index column = place_of(columns_, table.entry_columns[table.begin(query) + e]);
-    if (column < 0) continue;
-    const double value = table.with_row(query, [&](const auto* row) { return row[e] * scale; });
+void SparseKeys::add_shared(const Table& queries, Index query, double factor, Correction correction,
+                            double* __restrict sums) const {
+  for (Index entry = queries.begin(query); entry < queries.begin(query + 1); ++entry) {
+    const auto [rows, values, count] = index_[queries.entry_columns[entry]];
+    const double value = queries.value(entry) * factor;
+    if (rows) {
 #pragma GCC unroll 4
-    for (Index i = offsets_[column], end = offsets_[column + 1]; i < end; ++i) {
-      sums[users[i]] += correction(value, values[i]);
+      for (Index i = 0; i < count; ++i) sums[rows[i]] += correction(value, values[i]);
+    } else {
+      for (Index i = 0; i < count; ++i) sums[i] += correction(value, values[i]);
     }
   }
 }
 
+void SparseKeys::angular_keys(const Table& queries, Index query, double* keys) const {
+  const Profile own = profile_of(queries, query);
+  const double *lengths = terms_.data(), *means = means_.data();
+  const double sum = own.mean * static_cast<double>(rows_.columns);
+  const Index n = size();
+  std::fill_n(keys, n, 0.0);
+  add_shared(queries, query, own.factor, std::multiplies{}, keys);
+  for (Index i = 0; i < n; ++i) {
+    const double product = own.term * lengths[i];
+    const double key = 2 - 2 * ((keys[i] - sum * means[i]) / product);
+    keys[i] = product > 0 ? (key < 4 ? key : 4) : kRightAngleKey;
+  }
+  for (Index i = 0; i < n; ++i) {
+    if (keys[i] <= kLeastKeyFromDot) keys[i] = direct_angular_key(queries, query, own, i);
+  }
+}
+
+double SparseKeys::direct_angular_key(const Table& queries, Index query, const Profile& own,
+                                      Index row) const {
+  const auto squared_gap = [&](double a, double b) {
+    const double gap =
+        (a * own.factor - own.mean) / own.term - (b * factors_[row] - means_[row]) / terms_[row];
+    return gap * gap;
+  };
+  double key = 0, n_unused = static_cast<double>(rows_.columns);
+  merge_rows(queries, query, rows_, row, [&](double a, double b) {
+    key += squared_gap(a, b);
+    --n_unused;
+  });
+  return unless_parallel(key + n_unused * squared_gap(0, 0), rows_.is_single);
+}
+
 // Returns the query's own term. Under Chebyshev's metric the estimate is only what the triangle
 // inequality gives through the origin.
-double SparseKeys::estimate(const MeasuredRows& queries, Index query, double* keys) const {
-  const double own = own_term(queries, query);
-  const double* others = own_terms_.data();
+double SparseKeys::estimate(const Table& queries, Index query, double* keys) const {
+  const double own = profile_of(queries, query).term;
+  const double* others = terms_.data();
   const Index n = size();
   if (metric_.norm == Norm::chebyshev) {
     for (Index i = 0; i < n; ++i) keys[i] = std::abs(own - others[i]);
     return own;
   }
   for (Index i = 0; i < n; ++i) keys[i] = own + others[i];
-  if (metric_.norm == Norm::euclidean || metric_.norm == Norm::cosine) {
-    add_shared(queries, query, [](double a, double b) { return -2 * a * b; }, keys);
+  if (metric_.norm == Norm::euclidean) {
+    add_shared(queries, query, metric_.scale, [](double a, double b) { return -2 * a * b; }, keys);
   } else {
     with_term(metric_, [&](auto term) {
       const auto correction = [&](double a, double b) { return term(a - b) - term(a) - term(b); };
-      add_shared(queries, query, correction, keys);
+      add_shared(queries, query, metric_.scale, correction, keys);
     });
   }
   if (metric_.norm == Norm::jaccard) {
@@ -157,55 +166,35 @@ double SparseKeys::estimate(const MeasuredRows& queries, Index query, double* ke
   return own;
 }
 
-void SparseKeys::lower_bounds(const MeasuredRows& queries, Index query, double* bounds) const {
-  const double own = estimate(queries, query, bounds);
-  if (metric_.norm == Norm::hamming || metric_.norm == Norm::jaccard) return;  // counts are exact
-  // So is a right angle, which spares the merging of the many rows that share no column.
-  const double exact = metric_.norm == Norm::cosine ? kRightAngleKey : 0;
-  const double* others = own_terms_.data();
-  for (Index i = 0, n = size(); i < n; ++i) {
-    const double bound = bounds[i] - (bounds[i] == exact ? 0 : kSumError * (own + others[i]));
-    bounds[i] = bound > 0 ? bound : 0;  // which also stands in for what overflowed
-  }
-}
-
-void SparseKeys::all_keys(const MeasuredRows& queries, Index query, double* keys) const {
+void SparseKeys::all_keys(const Table& queries, Index query, double* keys) const {
   constexpr double kLeastShareLeft = 1e-3;
+  if (is_angular()) return angular_keys(queries, query, keys);
   const double own = estimate(queries, query, keys);
-  if (metric_.norm == Norm::hamming || metric_.norm == Norm::jaccard) return;
+  if (is_counted()) return;
   for (Index i = 0; i < size(); ++i) {
-    const bool is_sound = keys[i] > kLeastShareLeft * (own + own_terms_[i]);
+    const bool is_sound = keys[i] > kLeastShareLeft * (own + terms_[i]);
     if (!is_sound || metric_.norm == Norm::chebyshev) keys[i] = exact_key(queries, query, i);
   }
 }
 
-double SparseKeys::exact_key(const MeasuredRows& queries, Index query, Index row) const {
-  const auto fold = [&](auto step) {
+void SparseKeys::lower_bounds(const Table& queries, Index query, double* bounds) const {
+  const double own = estimate(queries, query, bounds);
+  const double* others = terms_.data();
+  for (Index i = 0, n = size(); i < n; ++i) {
+    const double bound = bounds[i] - kSumError * (own + others[i]);
+    bounds[i] = bound > 0 ? bound : 0;  // which also stands in for what overflowed
+  }
+}
+
+double SparseKeys::exact_key(const Table& queries, Index query, Index row) const {
+  return with_term(metric_, [&](auto term) {
     double key = 0;
-    merge_rows(queries.table, query, rows_.table, row,
-               [&](double a, double b) { key = step(key, a, b); });
-    return key;
-  };
-  const double scale = metric_.scale;
-  if (metric_.norm == Norm::cosine) {
-    const double length = queries.lengths[query], other_length = rows_.lengths[row];
-    const double dot = fold([](double sum, double a, double b) { return sum + a * b; });
-    return cosine_key(dot, length, other_length, rows_.table.is_single, [&] {
-      return fold([&](double sum, double a, double b) {
-        const double gap = a / length - b / other_length;
-        return sum + gap * gap;
-      });
+    merge_rows(queries, query, rows_, row, [&](double a, double b) {
+      const double next = term((a - b) * metric_.scale);
+      key = metric_.norm == Norm::chebyshev ? std::max(key, next) : key + next;
     });
-  }
-  if (metric_.norm == Norm::chebyshev) {
-    return scale *
-           fold([](double key, double a, double b) { return std::max(key, std::abs(a - b)); });
-  }
-  const double key = with_term(metric_, [&](auto term) {
-    return fold([&](double sum, double a, double b) { return sum + term((a - b) * scale); });
+    return key;
   });
-  if (metric_.norm != Norm::jaccard) return key;
-  return jaccard_key(key, own_term(queries, query) + own_terms_[row]);
 }
 
 }  // namespace mf

@@ -1,11 +1,11 @@
 // Keys between sparse rows, through an index of the rows that use each column.
 //
 // Most keys are a term for each of the two rows, and a correction for each column that they share.
-// One pass over the columns of a query thus estimates its keys to all rows. The estimates can
-// cancel, so an exact key comes from merging the two rows.
+// One pass over the columns of a query thus gives its keys to all rows. Where those sums cancel, an
+// exact key comes from merging the two rows.
 #pragma once
 
-#include "neighbors/exact_keys.hpp"
+#include "neighbors/column_index.hpp"
 
 namespace mf {
 
@@ -13,34 +13,45 @@ class SparseKeys {
  public:
   SparseKeys(const Table& rows, const Metric& metric);
 
-  Index size() const { return rows_.table.rows; }
+  Index size() const { return rows_.rows; }
   const Metric& metric() const { return metric_; }
 
-  // A lower bound on the key from a query to each row, a few roundings below it except under
-  // Chebyshev's metric.
-  void lower_bounds(const MeasuredRows& queries, Index query, double* bounds) const;
+  // Whether `all_keys` is as quick as `lower_bounds`.
+  bool has_quick_keys() const { return is_angular() || is_counted(); }
 
-  double exact_key(const MeasuredRows& queries, Index query, Index row) const;
+  // The key from a query to each row, to at least eleven digits.
+  void all_keys(const Table& queries, Index query, double* keys) const;
 
-  // The key to each row: the estimate where little has cancelled, and else the exact one.
-  void all_keys(const MeasuredRows& queries, Index query, double* keys) const;
+  // For the other metrics: bounds that lie just below the keys, except under Chebyshev's,
+  void lower_bounds(const Table& queries, Index query, double* bounds) const;
+  // and one key to full precision.
+  double exact_key(const Table& queries, Index query, Index row) const;
 
  private:
-  double estimate(const MeasuredRows& queries, Index query, double* keys) const;
-  double factor(const MeasuredRows& rows, Index i) const;
-  double own_term(const MeasuredRows& rows, Index i) const;
+  // What a row brings to each of its keys. Its values count times `factor`, a power of two.
+  struct Profile {
+    double factor;
+    double term;  // the key to the origin, or under angles the length
+    double mean;  // under correlation
+  };
+
+  bool is_angular() const {
+    return metric_.norm == Norm::cosine || metric_.norm == Norm::correlation;
+  }
+  bool is_counted() const { return metric_.norm == Norm::hamming || metric_.norm == Norm::jaccard; }
+  Profile profile_of(const Table& table, Index i) const;
+  Profile angular_profile_of(const Table& table, Index i) const;
   template <class Correction>
-  void add_shared(const MeasuredRows& queries, Index query, Correction correction,
+  void add_shared(const Table& queries, Index query, double factor, Correction correction,
                   double* sums) const;
+  double estimate(const Table& queries, Index query, double* keys) const;
+  void angular_keys(const Table& queries, Index query, double* keys) const;
+  double direct_angular_key(const Table& queries, Index query, const Profile& own, Index row) const;
 
   Metric metric_;
-  MeasuredRows rows_;
-  std::vector<double> own_terms_;
-  // The columns in use, ascending, and for each the rows that use it with their scaled values.
-  std::vector<std::int32_t> columns_;
-  std::vector<Index> offsets_;
-  Buffer<std::int32_t> users_;
-  Buffer<double> values_;
+  Table rows_;
+  std::vector<double> factors_, terms_, means_;
+  ColumnIndex index_;
 };
 
 }  // namespace mf

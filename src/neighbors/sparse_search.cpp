@@ -1,4 +1,4 @@
-// Search among sparse rows: bounds to all of them, and exact keys for the few that may count.
+// Search among sparse rows: keys to all of them, or bounds and then keys to the few that may count.
 #include "base/parallel.hpp"
 #include "neighbors/answers.hpp"
 #include "neighbors/sparse_keys.hpp"
@@ -17,23 +17,29 @@ class SparseSearcher final : public Searcher {
  public:
   SparseSearcher(const Table& rows, const Metric& metric) : keys_(rows, metric) {}
 
-  void search(const Table& table, const Request& request) const override {
-    const MeasuredRows queries(table, keys_.metric());
+  void search(const Table& queries, const Request& request) const override {
     const auto make_scratch = [&] {
       return Scratch{Buffer<double>(round_up(keys_.size(), kLanes<double>), kVisited)};
     };
     const auto answer = [&](Index begin, Index end, Scratch& scratch) {
       for (Index query = begin; query < end; ++query) {
         begin_answer(request, keys_.metric(), scratch.list);
-        search_one(queries, query, scratch);
+        keys_.has_quick_keys() ? offer_all(queries, query, scratch)
+                               : offer_likeliest(queries, query, scratch);
         finish_answer(request, keys_.metric(), query, query, scratch.list);
       }
     };
-    parallel_for(table.rows, chunk_size_for(4 * keys_.size()), make_scratch, answer);
+    parallel_for(queries.rows, chunk_size_for(4 * keys_.size()), make_scratch, answer);
   }
 
  private:
-  void search_one(const MeasuredRows& queries, Index query, Scratch& scratch) const {
+  void offer_all(const Table& queries, Index query, Scratch& scratch) const {
+    keys_.all_keys(queries, query, scratch.bounds.data());
+    scratch.list.offer_all(scratch.bounds.data(), keys_.size(),
+                           [](Index i) { return std::int32_t(i); });
+  }
+
+  void offer_likeliest(const Table& queries, Index query, Scratch& scratch) const {
     auto& [bounds, likeliest, list] = scratch;
     keys_.lower_bounds(queries, query, bounds.data());
     const auto offer = [&](Index row) {
@@ -44,7 +50,7 @@ class SparseSearcher final : public Searcher {
     };
     if (list.wanted() < keys_.size()) {
       likeliest.reset(list.wanted());
-      likeliest.offer_row(bounds.data(), keys_.size(), [](Index i) { return std::int32_t(i); });
+      likeliest.offer_all(bounds.data(), keys_.size(), [](Index i) { return std::int32_t(i); });
       likeliest.sort();
       for (Index i = 0; i < likeliest.size(); ++i) offer(likeliest.id(i));
       list.cut_exactly();

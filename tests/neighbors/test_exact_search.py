@@ -82,7 +82,9 @@ def test_sparse_rows(instruction_set, name, n, dtype, seed):
     rng = np.random.default_rng(seed)
     n = min(n, 130)
     rows = (rng.integers(-2, 4, (n, 60)) * (rng.uniform(size=(n, 60)) < 0.08)).astype(dtype)
+    rows[:, 7] = rng.integers(0, 3, n)  # A column that is stored in full.
     rows[np.arange(n), rng.integers(0, 60, n)] = 1
+    rows[-1] = rows[0]
     k, expected = min(n - 1, 12), brute_force(rows, rows, name)
     search = search_of(sp.csr_array(rows), name)
     check = assert_same_distances if name in ("cosine", "correlation") else assert_same_neighbors
@@ -128,6 +130,15 @@ def test_wide_rows_are_exact_through_their_projection(instruction_set, name):
     rows = _clusters(rng, 8100, 12) @ rng.normal(size=(12, 130)) + rng.normal(size=(8100, 130))
     rows, queries = np.split(rows.astype("f4"), [8040])
     assert_same_distances(search_of(rows, name).query(queries, 9), brute_force(queries, rows, name))
+
+
+@pytest.mark.parametrize("name", ["euclidean", "cosine"])
+def test_a_first_small_search_gives_the_bits_of_later_ones(instruction_set, name):
+    rows = np.random.default_rng(0).normal(size=(17_000, 11))
+    search = search_of(rows, name)
+    first, second = (search.query(rows[-5:] + 0.1, 7) for _ in range(2))
+    assert_array_equal(first.indices, second.indices)
+    assert_array_equal(first.distances, second.distances)
 
 
 @pytest.mark.parametrize("unit", [1e-200, 1e200])

@@ -1,0 +1,83 @@
+#include "neighbors/column_index.hpp"
+
+#include "base/parallel.hpp"
+
+namespace mf {
+namespace {
+
+// A full column costs about as much as one that lists a third of the rows, since both come from memory.
+constexpr Index kRowsPerListed = 3;
+
+// Hashed features have far more columns than entries, and only those in use are kept.
+std::vector<std::int32_t> used_columns(ConstSpan<std::int32_t> entries, Index n_columns) {
+  std::vector<std::int32_t> columns;
+  if (n_columns <= std::ssize(entries)) {
+    columns.resize(n_columns);
+    std::iota(columns.begin(), columns.end(), 0);
+    return columns;
+  }
+  columns.assign(entries.begin(), entries.end());
+  std::sort(columns.begin(), columns.end());
+  columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
+  return columns;
+}
+
+}  // namespace
+
+ColumnIndex::ColumnIndex(const Table& table, ConstSpan<double> factors, bool may_fill) {
+  const ConstSpan<std::int32_t> entries(table.entry_columns, table.begin(table.rows));
+  used_ = used_columns(entries, table.columns);
+  columns_.resize(used_.size());
+  for (const std::int32_t column : entries) ++columns_[place_of(column)].size;
+
+  const auto is_full = [&](const Column& column) {
+    return may_fill && column.size * kRowsPerListed >= table.rows;
+  };
+  Index n_values = 0, n_listed = 0;
+  for (const Column& column : columns_) {
+    n_values += is_full(column) ? table.rows : column.size;
+    n_listed += is_full(column) ? 0 : column.size;
+  }
+  values_.assign(n_values, 0.0);
+  rows_.resize(n_listed + 1);  // so that an empty column has an address too
+
+  // Listed columns come first, where a value and its row have the same position.
+  std::vector<Index> next(columns_.size());
+  Index listed_end = 0, full_end = n_listed;
+  for (Index place = 0; place < std::ssize(columns_); ++place) {
+    Column& column = columns_[place];
+    if (is_full(column)) {
+      next[place] = std::exchange(full_end, full_end + table.rows);
+      column = {nullptr, values_.data() + next[place], table.rows};
+    } else {
+      next[place] = std::exchange(listed_end, listed_end + column.size);
+      column = {rows_.data() + next[place], values_.data() + next[place], column.size};
+    }
+  }
+  for (std::int32_t i = 0; i < table.rows; ++i) {
+    for (Index entry = table.begin(i); entry < table.begin(i + 1); ++entry) {
+      Index& position = next[place_of(entries[entry])];
+      const double value = table.value(entry) * factors[i];
+      if (position >= n_listed) {
+        values_[position + i] = value;
+      } else {
+        rows_[position] = i;
+        values_[position++] = value;
+      }
+    }
+    if (i % 1024 == 0) poll_interrupt();
+  }
+}
+
+ColumnIndex::Column ColumnIndex::operator[](std::int32_t column) const {
+  const Index place = place_of(column);
+  return place < 0 ? Column{} : columns_[place];
+}
+
+Index ColumnIndex::place_of(std::int32_t column) const {
+  if (column < std::ssize(used_) && used_[column] == column) return column;
+  const auto found = std::lower_bound(used_.begin(), used_.end(), column);
+  return found != used_.end() && *found == column ? found - used_.begin() : -1;
+}
+
+}  // namespace mf

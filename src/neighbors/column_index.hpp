@@ -1,0 +1,35 @@
+// Sparse rows turned over: for each column, the rows that use it and their values.
+//
+// A column that many rows use is stored in full, zeros too, since a pass over it then needs no
+// scattered access. In counts of words or genes those few columns are most of the work.
+#pragma once
+
+#include "base/buffer.hpp"
+#include "neighbors/search.hpp"
+
+namespace mf {
+
+class ColumnIndex {
+ public:
+  struct Column {
+    const std::int32_t* rows = nullptr;  // none if the column is stored in full
+    const double* values = nullptr;
+    Index size = 0;
+  };
+
+  ColumnIndex() = default;
+  // Each row's values are stored times its factor. Full columns are made only if `may_fill`.
+  ColumnIndex(const Table& table, ConstSpan<double> factors, bool may_fill);
+
+  Column operator[](std::int32_t column) const;
+
+ private:
+  Index place_of(std::int32_t column) const;
+
+  std::vector<std::int32_t> used_;  // ascending
+  std::vector<Column> columns_;
+  Buffer<std::int32_t> rows_;
+  Buffer<double> values_;
+};
+
+}  // namespace mf
