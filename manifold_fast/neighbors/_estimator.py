@@ -1,5 +1,6 @@
 """What the kNN estimators share: the search of their training rows."""
 
+import warnings
 from numbers import Integral
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -61,6 +62,9 @@ class NeighborEstimator(Estimator):
         return check_estimator_rows(self, X, reset=reset, allow_nan=name == "nan_euclidean")
 
     def _fit_search(self, rows: Rows) -> None:
+        if "p" in (self.metric_params or {}) and self.p is not None:
+            message = "Parameter p is found in metric_params, which overrides the estimator's p."
+            warnings.warn(message, SyntaxWarning, stacklevel=3)
         metric = Metric.of(self.metric, self.metric_params, self.p)
         self.effective_metric_ = metric.name
         self.effective_metric_params_ = dict(metric.parameters)

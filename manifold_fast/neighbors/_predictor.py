@@ -56,7 +56,8 @@ class NeighborPredictor(MultiOutputMixin, NeighborEstimator):
         weights = np.asarray(self.weights(distances), np.float64)
         if not weights.any(axis=1).all():
             raise ValueError(
-                "All neighbors of some sample is getting zero weights: row "
-                f"{weights.any(axis=1).argmin()}. Give the 'weights' function a longer reach."
+                "All neighbors of some sample is getting zero weights. Please modify 'weights' to "
+                "avoid this case if you are using a user-defined function. The first is row "
+                f"{weights.any(axis=1).argmin()}."
             )
         return graph.indices, weights

@@ -5,8 +5,9 @@
 namespace mf {
 namespace {
 
-// A full column costs about as much as one that lists a third of the rows, since both come from memory.
-constexpr Index kRowsPerListed = 3;
+// A full column costs about as much as one that lists a quarter of the rows, since both come from
+// memory.
+constexpr Index kRowsPerListed = 4;
 
 // Hashed features have far more columns than entries, and only those in use are kept.
 std::vector<std::int32_t> used_columns(ConstSpan<std::int32_t> entries, Index n_columns) {
@@ -48,10 +49,10 @@ ColumnIndex::ColumnIndex(const Table& table, ConstSpan<double> factors, bool may
     Column& column = columns_[place];
     if (is_full(column)) {
       next[place] = std::exchange(full_end, full_end + table.rows);
-      column = {nullptr, values_.data() + next[place], table.rows};
+      column = {nullptr, next[place], table.rows};
     } else {
       next[place] = std::exchange(listed_end, listed_end + column.size);
-      column = {rows_.data() + next[place], values_.data() + next[place], column.size};
+      column = {rows_.data() + next[place], next[place], column.size};
     }
   }
   for (std::int32_t i = 0; i < table.rows; ++i) {
@@ -66,6 +67,11 @@ ColumnIndex::ColumnIndex(const Table& table, ConstSpan<double> factors, bool may
       }
     }
     if (i % 1024 == 0) poll_interrupt();
+  }
+  if (std::ranges::all_of(values_,
+                          [](double value) { return static_cast<float>(value) == value; })) {
+    singles_.assign(values_.begin(), values_.end());
+    values_ = Buffer<double>();
   }
 }
 

@@ -13,7 +13,7 @@ class ColumnIndex {
  public:
   struct Column {
     const std::int32_t* rows = nullptr;  // none if the column is stored in full
-    const double* values = nullptr;
+    Index begin = 0;                     // among the values
     Index size = 0;
   };
 
@@ -23,6 +23,12 @@ class ColumnIndex {
 
   Column operator[](std::int32_t column) const;
 
+  // Calls body with the values. A search waits on memory, so they are floats if that loses nothing.
+  template <class Body>
+  void with_values(Body body) const {
+    singles_.empty() ? body(values_.data()) : body(singles_.data());
+  }
+
  private:
   Index place_of(std::int32_t column) const;
 
@@ -30,6 +36,7 @@ class ColumnIndex {
   std::vector<Column> columns_;
   Buffer<std::int32_t> rows_;
   Buffer<double> values_;
+  Buffer<float> singles_;
 };
 
 }  // namespace mf

@@ -96,17 +96,20 @@ SparseKeys::Profile SparseKeys::angular_profile_of(const Table& table, Index i) 
 // Adds correction(query's value, row's value) for each shared column. A zero must correct nothing.
 template <class Correction>
 void SparseKeys::add_shared(const Table& queries, Index query, double factor, Correction correction,
-                            double* __restrict sums) const {
-  for (Index entry = queries.begin(query); entry < queries.begin(query + 1); ++entry) {
-    const auto [rows, values, count] = index_[queries.entry_columns[entry]];
-    const double value = queries.value(entry) * factor;
-    if (rows) {
+                            double* sums) const {
+  index_.with_values([&, factor, correction, sums](const auto* all_values) {
+    for (Index entry = queries.begin(query); entry < queries.begin(query + 1); ++entry) {
+      const auto [rows, begin, count] = index_[queries.entry_columns[entry]];
+      const auto* values = all_values + begin;
+      const double value = queries.value(entry) * factor;
+      if (rows) {
 #pragma GCC unroll 4
-      for (Index i = 0; i < count; ++i) sums[rows[i]] += correction(value, values[i]);
-    } else {
-      for (Index i = 0; i < count; ++i) sums[i] += correction(value, values[i]);
+        for (Index i = 0; i < count; ++i) sums[rows[i]] += correction(value, values[i]);
+      } else {
+        for (Index i = 0; i < count; ++i) sums[i] += correction(value, values[i]);
+      }
     }
-  }
+  });
 }
 
 void SparseKeys::angular_keys(const Table& queries, Index query, double* keys) const {
@@ -115,7 +118,7 @@ void SparseKeys::angular_keys(const Table& queries, Index query, double* keys) c
   const double sum = own.mean * static_cast<double>(rows_.columns);
   const Index n = size();
   std::fill_n(keys, n, 0.0);
-  add_shared(queries, query, own.factor, std::multiplies{}, keys);
+  add_shared(queries, query, own.factor, std::multiplies<double>{}, keys);
   for (Index i = 0; i < n; ++i) {
     const double product = own.term * lengths[i];
     const double key = 2 - 2 * ((keys[i] - sum * means[i]) / product);
