@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,10 @@ _OURS = "manifold_fast"
 _LONG_RUN = 10.0
 # Lets the idle threads of the last side's BLAS or OpenMP stop spinning.
 _SETTLING_TIME = 0.2
+# A brief job has no pause. Each side runs for this long instead, which outlasts the spinning.
+_BURST = 0.05
+# A brief job is not repeated if it takes longer than this.
+_LONG_BRIEF_RUN = 0.3
 
 
 @dataclass
@@ -33,23 +38,32 @@ class Side:
     result: Any = None
 
     def run(self) -> None:
-        time.sleep(_SETTLING_TIME)
         start = time.perf_counter()
         self.result = self.call()
         self.seconds = min(self.seconds, time.perf_counter() - start)
+
+    def burst(self) -> None:
+        self.run()
+        end = time.perf_counter() + _BURST
+        while self.seconds < _LONG_BRIEF_RUN and time.perf_counter() < end:
+            self.run()
 
 
 def race(job: Job, data: Dataset, peers: list[str], repeats: int) -> dict[str, Side]:
     """Alternate the sides, and keep the best time of each."""
     sides = {_OURS: Side(ready(job.ours, data))}
     sides |= {name: Side(ready(job.peers[name], data)) for name in peers}
-    for repeat in range(1 if job.large else repeats):
+    for repeat in range(1 if job.large or job.brief else repeats):
         for side in sides.values():
-            if repeat == 0 or side.seconds < _LONG_RUN:
+            if job.brief:
+                side.burst()
+            elif repeat == 0 or side.seconds < _LONG_RUN:
+                time.sleep(_SETTLING_TIME)
                 side.run()
     return sides
 
 
+@cache
 def installed_version(peer: str) -> str | None:
     """A peer's name starts with that of its distribution."""
     try:
@@ -81,14 +95,16 @@ def report(job: Job, with_peers: bool, with_quality: bool, repeats: int) -> None
 
 def main() -> None:
     jobs = all_jobs()
-    parser = argparse.ArgumentParser(description=__doc__, epilog=f"jobs: {', '.join(jobs)}")
+    names = ", ".join(name for name, job in jobs.items() if not job.brief)
+    epilog = f"jobs: {names}, and sweep-METHOD-STEP-KIND-ROWS (see jobs/sweep.py)"
+    parser = argparse.ArgumentParser(description=__doc__, epilog=epilog)
     parser.add_argument("patterns", nargs="*", metavar="job", help="names or wildcard patterns")
     parser.add_argument("--ours-only", action="store_true", help="skip the peers")
     parser.add_argument("--no-quality", action="store_true", help="skip the quality measures")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
 
-    chosen = [] if options.patterns else [job for job in jobs.values() if not job.large]
+    chosen = [] if options.patterns else [job for job in jobs.values() if job.is_routine]
     for pattern in options.patterns:
         matches = [job for job in jobs.values() if fnmatch(job.name, pattern)]
         chosen += matches or parser.error(f"no job matches {pattern!r}")

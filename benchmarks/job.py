@@ -46,3 +46,9 @@ class Job:
     difference: Callable[[Any, Any], Figures] | None = None
     #: Large jobs run once, and only when they are named.
     large: bool = False
+    #: Brief jobs are many and mostly take milliseconds. They also run only when they are named.
+    brief: bool = False
+
+    @property
+    def is_routine(self) -> bool:
+        return not (self.large or self.brief)

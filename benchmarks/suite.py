@@ -1,11 +1,16 @@
-"""The asv suite: the time, peak memory and quality of our side of every job."""
+"""The asv suite: the time, peak memory and quality of our side of every job.
 
+asv starts a process for each job, so the hundreds of brief ones are listed only where the
+environment variable MANIFOLD_FAST_SWEEP is set.
+"""
+
+import os
 from typing import ClassVar
 
 from benchmarks.job import ready
 from benchmarks.jobs import all_jobs
 
-_JOBS = {name: job for name, job in all_jobs().items() if not job.large}
+_JOBS = all_jobs()
 
 
 class _Prepared:
@@ -18,7 +23,7 @@ class _Prepared:
 
 
 class Cost(_Prepared):
-    params: ClassVar = list(_JOBS)
+    params: ClassVar = [name for name, job in _JOBS.items() if job.is_routine]
     number, repeat, rounds = 1, 3, 1
 
     def time_job(self, name: str) -> None:
@@ -30,8 +35,19 @@ class Cost(_Prepared):
 
 
 class Quality(_Prepared):
-    params: ClassVar = [name for name, job in _JOBS.items() if job.quality]
+    params: ClassVar = [name for name, job in _JOBS.items() if job.is_routine and job.quality]
 
     def track_job(self, name: str) -> float:
         """The job's first quality figure."""
         return next(iter(_JOBS[name].quality(self.data, self.call()).values()))
+
+
+if os.environ.get("MANIFOLD_FAST_SWEEP"):
+
+    class Sweep(_Prepared):
+        params: ClassVar = [name for name, job in _JOBS.items() if job.brief]
+        # Between one and ten samples, within half a second.
+        number, repeat, rounds, warmup_time = 1, (1, 10, 0.5), 1, 0
+
+        def time_job(self, name: str) -> None:
+            self.call()
