@@ -7,10 +7,11 @@ from typing import Annotated, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
+from manifold_fast._input.centring import means_and_unit
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import map_blocks
 from manifold_fast._linalg.centred_rows import CentredRows
-from manifold_fast._linalg.moments import Moments, scatter_block_rows
+from manifold_fast._linalg.moments import Moments, require_scatter_memory, scatter_block_rows
 from manifold_fast._linalg.pencils import (
     RANK_TOLERANCE,
     least_ratio_directions,
@@ -23,6 +24,9 @@ from manifold_fast._types import Count, FloatArray, Range, Rows
 Share: TypeAlias = Annotated[float, Range(0, 1, open_low=True, open_high=True)]
 #: The principal components that are kept first: a count, a share of the variance, or None for all.
 PrincipalStep: TypeAlias = Count | Share | None
+
+# The sum is symmetric, so panels of this width cover only its lower triangle.
+_PANEL_COLUMNS = 160
 
 
 def laplacian(weights: Rows) -> Rows:
@@ -58,7 +62,7 @@ class Span:
     mean: FloatArray
     unit: float
     basis: FloatArray
-    #: X'X, about the plain mean.
+    #: X'X.
     total: FloatArray
     data: CentredRows
 
@@ -66,30 +70,31 @@ class Span:
     def of(
         cls, features: Rows, kept: PrincipalStep = None, weights: FloatArray | None = None
     ) -> "Span":
-        """With ``weights``, the rows are centred on their weighted mean."""
-        moments = Moments.of(features)
-        mean, unit = moments.means[0], moments.unit
-        basis = range_basis(moments.scatter)
-        if kept is not None:
-            basis = basis @ principal_subspace(basis.T @ moments.scatter @ basis, kept)
+        """With ``weights``, the rows count that much in the mean and in `total`."""
+        (mean,), unit = means_and_unit(features)
         data = CentredRows.of(features, mean, unit)
-        if weights is not None and weights.sum() > 0:
+        if weights is not None and weights.any():
             shift = data.transposed_times(weights[:, None] / weights.sum())[:, 0]
             mean, data = mean + shift * unit, CentredRows(data.stored, data.remainder + shift)
-        return cls(mean, unit, basis, basis.T @ moments.scatter @ basis, data)
-
-    @property
-    def n_rows(self) -> int:
-        return self.data.stored.shape[0]
+        if weights is not None and weights.all():
+            require_scatter_memory(len(mean))
+            roots = sp.diags_array(np.sqrt(weights / weights.mean()), format="csr")
+            total = _sum_of_products(data, roots, squared=True)
+        else:
+            total = Moments.of(features).scatter
+        basis = range_basis(total)
+        if kept is not None:
+            plain = total if weights is None else Moments.of(features).scatter
+            basis = basis @ principal_subspace(basis.T @ plain @ basis, kept)
+        return cls(mean, unit, basis, basis.T @ total @ basis, data)
 
     def scatter(self, matrix: Rows) -> FloatArray:
         """X' matrix X, for a symmetric matrix."""
-        identity = sp.eye_array(self.n_rows, format="csr")
-        return self._product(identity, matrix)
+        return self.basis.T @ _sum_of_products(self.data, matrix, squared=False) @ self.basis
 
     def squared_scatter(self, matrix: Rows) -> FloatArray:
         """X' matrix' matrix X."""
-        return self._product(matrix, matrix)
+        return self.basis.T @ _sum_of_products(self.data, matrix, squared=True) @ self.basis
 
     def axes(self, directions: FloatArray, constraint: FloatArray, total: float) -> FloatArray:
         """Axes for the features, scaled so that a'(constraint)a is ``total`` in their units."""
@@ -97,23 +102,28 @@ class Span:
         sizes = np.maximum(quadratic_forms(constraint, directions), least)
         return self.basis @ directions * np.sqrt(total / sizes) / self.unit
 
-    def _product(self, left: Rows, right: Rows) -> FloatArray:
-        size = len(self.mean)
-        used = np.arange(self.n_rows)
-        if not isinstance(right, np.ndarray):
-            used = used[np.diff(right.indptr) > 0]
 
-        def product(block: slice) -> FloatArray:
-            mixed = self._mixed(right[used[block]])
-            return (mixed if left is right else self._mixed(left[used[block]])).T @ mixed
+def _sum_of_products(data: CentredRows, matrix: Rows, *, squared: bool) -> FloatArray:
+    """X' matrix X, or X' matrix' matrix X, from blocks of the rows that have entries."""
+    n_rows, size = data.stored.shape
+    used = np.arange(n_rows)
+    if not isinstance(matrix, np.ndarray):
+        used = used[np.diff(matrix.indptr) > 0]
 
-        products = map_blocks(product, len(used), scatter_block_rows(size))
-        whole = reduce(np.ndarray.__iadd__, products, np.zeros((size, size)))
-        return self.basis.T @ (whole + whole.T) @ self.basis / 2
+    def product(block: slice) -> FloatArray:
+        weights = matrix[used[block]]
+        mixed = dense(weights @ data.stored)
+        if data.remainder.any():
+            mixed -= np.outer(weights.sum(axis=1), data.remainder)
+        if squared:
+            return mixed.T @ mixed
+        own, lower = dense(data.stored[used[block]]), np.zeros((size, size))
+        own -= data.remainder
+        for start in range(0, size, _PANEL_COLUMNS):
+            panel = slice(start, start + _PANEL_COLUMNS)
+            lower[start:, panel] = own[:, start:].T @ mixed[:, panel]
+        return lower
 
-    def _mixed(self, weights: Rows) -> FloatArray:
-        """weights X, as an array."""
-        mixed = dense(weights @ self.data.stored)
-        if self.data.remainder.any():
-            mixed -= np.outer(weights.sum(axis=1), self.data.remainder)
-        return mixed
+    products = map_blocks(product, len(used), scatter_block_rows(size))
+    whole = reduce(np.ndarray.__iadd__, products, np.zeros((size, size)))
+    return np.tril(whole) + np.tril(whole, -1).T

@@ -53,11 +53,7 @@ class Moments:
     ) -> "Moments":
         """Blocks are multiplied in ``dtype``, and their products are added in float64."""
         n_rows, n_columns = rows.shape
-        require_memory(
-            _MATRICES_AT_PEAK * 8 * n_columns**2,
-            f"The scatter matrix of {n_columns:,} features",
-            "Reduce them first with PCA and a small n_components.",
-        )
+        require_scatter_memory(n_columns)
         counts = np.array([n_rows]) if groups is None else np.bincount(groups, minlength=n_groups)
         means, unit = means_and_unit(rows, groups, n_groups)
         if groups is None and rows.dtype == dtype and _is_long_and_near(rows, means[0], unit):
@@ -100,6 +96,14 @@ class Moments:
         links = np.sqrt(self.counts * share)[:, None] * (gaps / unit)
         scatter = sum((part.scatter * (part.unit / unit) ** 2 for part in parts), links.T @ links)
         return Moments(counts, means, scatter, unit)
+
+
+def require_scatter_memory(n_columns: int) -> None:
+    require_memory(
+        _MATRICES_AT_PEAK * 8 * n_columns**2,
+        f"The scatter matrix of {n_columns:,} features",
+        "Reduce them first with PCA and a small n_components.",
+    )
 
 
 def product_type(rows: Rows) -> np.dtype[Any]:

@@ -121,9 +121,8 @@ class LocalityPreservingProjection(GraphProjector):
         degrees = weights.sum(axis=1)
         span = Span.of(features_of(points, space), self.pca_components, degrees)
         roughness = span.scatter(laplacian(weights))
-        spread = span.squared_scatter(sp.diags_array(np.sqrt(degrees), format="csr"))
         cost = with_ridge(roughness, self.ridge, span.total, len(points) - 1, self._least_ridge)
-        axes = span.axes(least_ratio_directions(cost, spread, count), spread, degrees.sum())
+        axes = span.axes(least_ratio_directions(cost, span.total, count), span.total, len(points))
         self._set_axes(space.lift, span.mean, axes, count)
 
     def _edge_weights(self, neighbors: NeighborGraph) -> sp.csr_array:

@@ -21,6 +21,7 @@ from support.scatters import (
 )
 
 import manifold_fast as mf
+from manifold_fast._engines.graph_embedding import Span
 from manifold_fast._engines.marginal_graphs import marginal_graphs
 from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._points import find_points
@@ -133,6 +134,12 @@ def test_on_independent_rows_lpp_is_laplacian_eigenmaps_and_npe_is_lle():
     npe = mf.NeighborhoodPreservingEmbedding(n_neighbors=6, ridge=0)
     expected = LocallyLinearEmbedding(n_neighbors=6, eigen_solver="dense").fit_transform(WIDE)
     assert_same_columns(npe.fit_transform(WIDE), expected, 1e-6)
+
+
+def test_graph_scatter_across_several_panels():
+    rows = np.random.default_rng(0).normal(size=(400, 350))
+    span, L = Span.of(rows), laplacian(knn_weights(rows, 3))
+    assert_allclose(span.scatter(sp.csr_array(L)) * span.unit**2, rows.T @ L @ rows, atol=1e-8)
 
 
 def test_a_principal_step_confines_the_axes():
