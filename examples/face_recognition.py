@@ -32,7 +32,7 @@ VALIDATION_FOLDS = 2
 @dataclass
 class Faces:
     images: np.ndarray
-    #: The images in an orthonormal basis of their span. That changes no distance, and makes the rows
+    #: The images in an orthonormal basis of their span. That keeps all distances, and makes rows
     #: far shorter for the methods that depend on nothing else.
     rows: np.ndarray
     people: np.ndarray

@@ -11,7 +11,12 @@ from manifold_fast._input.centring import means_and_unit
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import map_blocks
 from manifold_fast._linalg.centred_rows import CentredRows
-from manifold_fast._linalg.moments import Moments, require_scatter_memory, scatter_block_rows
+from manifold_fast._linalg.moments import (
+    Moments,
+    product_type,
+    require_scatter_memory,
+    scatter_block_rows,
+)
 from manifold_fast._linalg.pencils import (
     RANK_TOLERANCE,
     least_ratio_directions,
@@ -72,7 +77,8 @@ class Span:
     ) -> "Span":
         """With ``weights``, the rows count that much in the mean and in `total`."""
         (mean,), unit = means_and_unit(features)
-        data = CentredRows.of(features, mean, unit)
+        # Long float32 rows are stored and mixed as such. Their products are still float64.
+        data = CentredRows.of(features, mean, unit, product_type(features))
         if weights is not None and weights.any():
             shift = data.transposed_times(weights[:, None] / weights.sum())[:, 0]
             mean, data = mean + shift * unit, CentredRows(data.stored, data.remainder + shift)
@@ -112,13 +118,13 @@ def _sum_of_products(data: CentredRows, matrix: Rows, *, squared: bool) -> Float
 
     def product(block: slice) -> FloatArray:
         weights = matrix[used[block]]
-        mixed = dense(weights @ data.stored)
+        mixed = dense(weights.astype(data.stored.dtype) @ data.stored).astype(float, copy=False)
         if data.remainder.any():
             mixed -= np.outer(weights.sum(axis=1), data.remainder)
         if squared:
             return mixed.T @ mixed
         own, lower = dense(data.stored[used[block]]), np.zeros((size, size))
-        own -= data.remainder
+        own = own - data.remainder
         for start in range(0, size, _PANEL_COLUMNS):
             panel = slice(start, start + _PANEL_COLUMNS)
             lower[start:, panel] = own[:, start:].T @ mixed[:, panel]

@@ -142,6 +142,22 @@ def test_graph_scatter_across_several_panels():
     assert_allclose(span.scatter(sp.csr_array(L)) * span.unit**2, rows.T @ L @ rows, atol=1e-8)
 
 
+@pytest.mark.parametrize(
+    "kind",
+    [
+        mf.LocalityPreservingProjection,
+        mf.NeighborhoodPreservingEmbedding,
+        mf.MarginalFisherAnalysis,
+    ],
+)
+def test_long_float32_rows_give_the_result_of_float64(kind):
+    rows, labels = classes([1000] * 3, 80)
+    rows[:, 0], rows[:, 1] = rows[:, 2] + rows[:, 3], 7
+    rows = (rows + 10).astype(np.float32)
+    single, double = (kind().fit_transform(rows.astype(dtype), labels) for dtype in ("f4", "f8"))
+    assert_same_columns(single, double, 1e-4)
+
+
 def test_a_principal_step_confines_the_axes():
     axes = mf.LocalityPreservingProjection(3, pca_components=3).fit(X).components_
     assert subspace_angle(axes.T, PCA(3).fit(X).components_.T) < 1e-9
