@@ -9,18 +9,18 @@ from numpy.typing import NDArray
 from manifold_fast._input.rows import check_rows, dense
 from manifold_fast._types import Data, FloatArray, IndexArray
 
-# Petroff (2021) chose these ten to stay distinct under each kind of colour blindness.
+# Paul Tol's muted scheme, which stays distinct under each kind of colour blindness, and black.
 PALETTE = (
-    "#3f90da",
-    "#ffa90e",
-    "#bd1f01",
-    "#832db6",
-    "#92dadd",
-    "#a96b59",
-    "#e76300",
-    "#b9ac70",
-    "#717581",
-    "#94a4a2",
+    "#332288",
+    "#cc6677",
+    "#44aa99",
+    "#ddcc77",
+    "#88ccee",
+    "#882255",
+    "#117733",
+    "#aa4499",
+    "#999933",
+    "#222222",
 )
 MISSING_COLOUR = "#d9d9d9"
 VALUE_COLOURS = "viridis"
