@@ -167,11 +167,13 @@ def test_hard_shapes_give_finite_coordinates_or_name_what_is_out_of_range(kind, 
 @pytest.mark.parametrize("case", ["two_far_blobs", "two_far_blobs_large"])
 def test_separate_pieces_keep_their_shapes_and_lie_apart(kind, case):
     X = CASES[case]()[0]
-    estimator = make(kind)
+    # Isomap keeps the gap to scale, which takes an axis of its own.
+    n_components, least_overlap = (3, 0.8) if kind.__name__ == "Isomap" else (2, 0.3)
+    estimator = make(kind, n_components=n_components)
     Y, piece = estimator.fit_transform(X), np.arange(len(X)) * 2 // len(X)
     assert_array_equal(estimator.component_labels_, piece)
     for inside in (piece == 0, piece == 1):
-        assert neighbor_overlap(X[inside], Y[inside]) > 0.3
+        assert neighbor_overlap(X[inside], Y[inside]) > least_overlap
     assert_array_equal(
         KNeighborsClassifier(5).fit(Y, piece).predict(estimator.transform(X + 0.01)), piece
     )
