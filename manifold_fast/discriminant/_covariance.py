@@ -23,6 +23,8 @@ _LEAST_TOLERANCE = 1e-6
 _SEPARATION = 10
 # With fewer samples than this for each dimension, a null direction is an accident of sampling.
 _SAMPLES_PER_DIMENSION = 2
+# Principal scores in float32 correlate less than this.
+_UNCORRELATED = 1e-3
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ def whiten_covariance(moments: Moments, tol: float) -> Whitening:
     tol = max(tol, _LEAST_TOLERANCE)
     gaps = (moments.means - moments.mean) / moments.unit
     scales = _scales(moments.scatter.diagonal(), moments.counts @ gaps**2, moments.n_rows, tol)
+    if _are_all_principal_scores(moments, gaps):
+        scales = np.full_like(scales, np.sqrt(np.mean(scales**2)))
     covariance = moments.scatter / moments.n_rows / scales / scales[:, None]
     basis = _whitener(covariance, gaps / scales, moments.n_rows, tol) / scales[:, None]
     return Whitening(
@@ -68,6 +72,21 @@ def whiten_wide_rows(rows: Rows, codes: IndexArray, tol: float) -> Whitening:
         return space.lift(moments.mean, basis @ turn).axes / scales[:, None] / unit
 
     return Whitening(means, gaps @ basis, scales * unit, lift)
+
+
+def _are_all_principal_scores(moments: Moments, gaps: FloatArray) -> bool:
+    """Whether the features are uncorrelated, and too many for the samples.
+
+    Such features share one unit. Standardising each would put all rows equally far apart, and
+    leave the ridge nothing to go by.
+    """
+    size = len(moments.scatter)
+    if size < 2 or moments.n_rows - len(gaps) >= size:
+        return False
+    total = moments.scatter + (gaps.T * moments.counts) @ gaps
+    spreads = np.sqrt(total.diagonal())
+    pairs = np.abs(total.diagonal(1)) < _UNCORRELATED * spreads[1:] * spreads[:-1]
+    return bool(pairs.mean() > 0.5)
 
 
 def _scales(within: FloatArray, between: FloatArray, n_rows: int, tol: float) -> FloatArray:

@@ -102,3 +102,14 @@ def test_string_labels():
     names = np.array(["no", "yes"])
     predicted = mf.LinearDiscriminantAnalysis().fit(X, names[y]).predict(X)
     assert_array_equal(predicted, names[mf.LinearDiscriminantAnalysis().fit(X, y).predict(X)])
+
+
+def test_all_principal_scores_of_wide_data_still_tell_the_classes_apart():
+    rng = np.random.default_rng(0)
+    labels = np.arange(300) % 10
+    hidden = 2 * rng.normal(size=(10, 8))[labels] + rng.normal(size=(300, 8))
+    wide = hidden @ rng.normal(size=(8, 200)) + 0.01 * rng.normal(size=(300, 200))
+    wide[40:50] = wide[:10] + 1e-4 * rng.normal(size=(10, 200))
+    pca = mf.PCA().fit(wide[:50])
+    model = mf.LinearDiscriminantAnalysis().fit(pca.transform(wide[:50]), labels[:50])
+    assert model.score(pca.transform(wide[50:]), labels[50:]) > 0.85
