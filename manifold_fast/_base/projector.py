@@ -133,6 +133,7 @@ class Projector(Embedder):
 class FeatureGraphMethod(GraphMethod):
     """A method whose metric only picks neighbours, and which needs the features too."""
 
+    _exact = "auto"
     #: ``n_neighbors`` where none is given and there are rows enough.
     _default_neighbors: ClassVar[int] = 10
 

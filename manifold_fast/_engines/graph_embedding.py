@@ -11,6 +11,7 @@ from manifold_fast._input.centring import means_and_unit
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import map_blocks
 from manifold_fast._linalg.centred_rows import CentredRows
+from manifold_fast._linalg.checked_moments import checked_moments
 from manifold_fast._linalg.moments import (
     Moments,
     product_type,
@@ -87,7 +88,7 @@ class Span:
             roots = sp.diags_array(np.sqrt(weights / weights.mean()), format="csr")
             total = _sum_of_products(data, roots, squared=True)
         else:
-            total = Moments.of(features).scatter
+            total = checked_moments(features, np.zeros(features.shape[0], np.int32), 1).scatter
         basis = range_basis(total)
         if kept is not None:
             plain = total if weights is None else Moments.of(features).scatter
