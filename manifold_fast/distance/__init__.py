@@ -1,4 +1,5 @@
 """Methods that keep distances: the given ones, or those along a neighbour graph.
 
-They compose three engines: shortest paths, classical scaling and the majorisation of stress.
+They compose four engines: shortest paths (`_geodesics`, with `_joining` for a graph in pieces),
+classical scaling (`_scaling`), the majorisation of stress (`_stress`) and `_unfolding`.
 """

@@ -6,8 +6,6 @@ import numpy as np
 from sklearn.utils import Tags
 
 from manifold_fast._base.embedder import Embedder
-from manifold_fast._engines.geodesics import choose_landmarks
-from manifold_fast._engines.scaling import Triangulation, classical_scaling, on_principal_axes
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.centred_rows import project
@@ -25,6 +23,8 @@ from manifold_fast._types import (
     Verbosity,
 )
 from manifold_fast.distance._dissimilarities import Dissimilarities
+from manifold_fast.distance._geodesics import choose_landmarks
+from manifold_fast.distance._scaling import Triangulation, classical_scaling, on_principal_axes
 from manifold_fast.neighbors._metric import Metric
 
 

@@ -9,7 +9,6 @@ import scipy.sparse as sp
 
 from manifold_fast import _native
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
-from manifold_fast._engines import geodesics, scaling
 from manifold_fast._engines.pieces import number_by_first_point
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count
@@ -28,6 +27,8 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
+from manifold_fast.distance import _geodesics as geodesics
+from manifold_fast.distance import _scaling as scaling
 from manifold_fast.distance._isomap_results import GeodesicKernelPCA, Geodesics
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._nearest_neighbors import NearestNeighbors
@@ -239,7 +240,7 @@ class Isomap(NeighborEmbedder):
         if not labels.any():
             return graph, None
 
-        from manifold_fast._engines.joining import join_pieces  # It is slow to import.
+        from manifold_fast.distance._joining import join_pieces  # It is slow to import.
 
         problem = (
             f"The number of connected components of the neighbors graph is {labels.max() + 1}."

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from manifold_fast._engines.scaling import Triangulation
 from manifold_fast._input.rows import check_rows, dense
 from manifold_fast._types import Data, FloatArray, IndexArray, Shape
+from manifold_fast.distance._scaling import Triangulation
 
 
 @dataclass(eq=False)

@@ -5,9 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast._engines.geodesics import geodesics_from
 from manifold_fast._engines.pieces import piece_offsets
-from manifold_fast._engines.scaling import Links, Triangulation, links_to
 from manifold_fast._input.centring import power_of_two
 from manifold_fast._input.parameters import check_count
 from manifold_fast._types import (
@@ -21,7 +19,9 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
+from manifold_fast.distance._geodesics import geodesics_from
 from manifold_fast.distance._piecewise import NormalCoordinates, directions, lengths_of
+from manifold_fast.distance._scaling import Links, Triangulation, links_to
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._points import Points
 

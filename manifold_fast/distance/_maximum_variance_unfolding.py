@@ -10,7 +10,6 @@ from sklearn.utils import check_random_state
 
 from manifold_fast._engines.barycentric import place_barycentric
 from manifold_fast._engines.pieces import lay_apart
-from manifold_fast._engines.unfolding import Springs, Unfolding, unfold_at_low_rank, unfold_in_basis
 from manifold_fast._linalg.lanczos import dense_eigenpairs, fix_signs
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import (
@@ -25,6 +24,12 @@ from manifold_fast._types import (
     Verbosity,
 )
 from manifold_fast.distance._piecewise import PiecewiseEmbedder
+from manifold_fast.distance._unfolding import (
+    Springs,
+    Unfolding,
+    unfold_at_low_rank,
+    unfold_in_basis,
+)
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._points import Points
 

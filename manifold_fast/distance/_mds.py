@@ -7,7 +7,6 @@ from sklearn.utils import Tags
 
 from manifold_fast._base.embedder import Embedder
 from manifold_fast._base.neighbor_embedder import snap
-from manifold_fast._engines.stress import OrdinalStress, place_by_stress
 from manifold_fast._input.rows import check_estimator_rows
 from manifold_fast._types import (
     Count,
@@ -22,6 +21,7 @@ from manifold_fast._types import (
 )
 from manifold_fast.distance._dissimilarities import Dissimilarities
 from manifold_fast.distance._smacof import best_fit, fit_stress, require_stress_memory
+from manifold_fast.distance._stress import OrdinalStress, place_by_stress
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._metric import Metric
 

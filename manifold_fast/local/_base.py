@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
-from manifold_fast._engines.alignment import Aligned, Patches
 from manifold_fast._engines.barycentric import RIDGE, place_barycentric
 from manifold_fast._engines.neighborhoods import require_distances_among_neighbors
 from manifold_fast._engines.pieces import keep_neighbors, members_of_pieces, piece_offsets
@@ -26,6 +25,7 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
+from manifold_fast.local._alignment import Aligned, Patches
 from manifold_fast.local._partition import closed_classes, find_strays, label_pieces
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._points import Points

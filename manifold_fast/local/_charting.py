@@ -3,7 +3,6 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
-from manifold_fast._engines.alignment import Aligned, Patches
 from manifold_fast._engines.collapse import SPARE_AXES, sound_axes
 from manifold_fast._engines.graphs import symmetrize
 from manifold_fast._input.centring import power_of_two
@@ -11,6 +10,7 @@ from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.centred_rows import CentredRows
 from manifold_fast._linalg.lanczos import dense_eigenpairs, fix_signs
 from manifold_fast._types import Count, FloatArray, IndexArray, Seed, Verbosity
+from manifold_fast.local._alignment import Aligned, Patches
 from manifold_fast.local._base import LocalEmbedder
 from manifold_fast.local._charts import fit_charts
 

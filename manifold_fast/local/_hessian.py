@@ -1,6 +1,6 @@
 """Hessian eigenmaps (Donoho and Grimes, 2003)."""
 
-from manifold_fast._engines.alignment import Aligned, Patches
+from manifold_fast.local._alignment import Aligned, Patches
 from manifold_fast.local._base import TangentEmbedder
 from manifold_fast.local._rules import hessian_eigenmaps, least_hessian_neighbors
 

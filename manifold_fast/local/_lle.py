@@ -4,7 +4,6 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from manifold_fast._engines.alignment import Aligned, Patches
 from manifold_fast._input.parameters import public_function
 from manifold_fast._linalg.bottom_eigenpairs import Solver
 from manifold_fast._types import (
@@ -18,6 +17,7 @@ from manifold_fast._types import (
     Verbosity,
 )
 from manifold_fast.local import _rules
+from manifold_fast.local._alignment import Aligned, Patches
 from manifold_fast.local._base import EigenSolver, LocalEmbedder
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._nearest_neighbors import NearestNeighbors

@@ -1,6 +1,6 @@
 """Local tangent space alignment (Zhang and Zha, 2004)."""
 
-from manifold_fast._engines.alignment import Aligned, Patches
+from manifold_fast.local._alignment import Aligned, Patches
 from manifold_fast.local._base import TangentEmbedder
 from manifold_fast.local._rules import ltsa
 

@@ -4,7 +4,12 @@ from functools import partial
 
 import numpy as np
 
-from manifold_fast._engines.alignment import (
+from manifold_fast._engines.barycentric import weights_from_grams
+from manifold_fast._engines.neighborhoods import small_eigenpairs
+from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
+from manifold_fast._linalg.sparse_operators import SquaredOperator
+from manifold_fast._types import FloatArray, Mask
+from manifold_fast.local._alignment import (
     Aligned,
     Patches,
     affine_basis,
@@ -12,11 +17,6 @@ from manifold_fast._engines.alignment import (
     repair_collapse,
     solve_alignment,
 )
-from manifold_fast._engines.barycentric import weights_from_grams
-from manifold_fast._engines.neighborhoods import small_eigenpairs
-from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
-from manifold_fast._linalg.sparse_operators import SquaredOperator
-from manifold_fast._types import FloatArray, Mask
 from manifold_fast.local._partition import has_one_closed_class, open_closed_classes
 
 

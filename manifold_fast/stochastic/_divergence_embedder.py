@@ -7,13 +7,13 @@ import scipy.sparse as sp
 from sklearn.utils import check_random_state
 
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
-from manifold_fast._engines.affinities import Perplexity, perplexity_neighbor_count
-from manifold_fast._engines.fixed_map import FixedMap
-from manifold_fast._engines.starts import given_start, starting_layout
 from manifold_fast._input.memory import require_memory
 from manifold_fast._types import Data, FloatArray, IndexArray, Rows
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._points import Points, find_points
+from manifold_fast.stochastic._affinities import Perplexity, perplexity_neighbor_count
+from manifold_fast.stochastic._fixed_map import FixedMap
+from manifold_fast.stochastic._starts import given_start, starting_layout
 
 # The graph, its probabilities, their symmetric form and its packed copy, at their peak.
 _BYTES_PER_EDGE = 34

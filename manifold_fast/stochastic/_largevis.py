@@ -7,10 +7,7 @@ import scipy.sparse as sp
 from sklearn.utils import check_random_state
 
 from manifold_fast import _native
-from manifold_fast._engines.affinities import conditional_probabilities, perplexity_neighbor_count
 from manifold_fast._engines.graphs import symmetrize
-from manifold_fast._engines.sampled_forces import ForceLaw, place_by_attraction
-from manifold_fast._engines.starts import Start
 from manifold_fast._types import (
     Count,
     Data,
@@ -25,7 +22,13 @@ from manifold_fast._types import (
 )
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._points import Points
-from manifold_fast.stochastic._sampled import SampledEmbedder
+from manifold_fast.stochastic._affinities import (
+    conditional_probabilities,
+    perplexity_neighbor_count,
+)
+from manifold_fast.stochastic._sampled_embedder import SampledEmbedder
+from manifold_fast.stochastic._sampled_forces import ForceLaw, place_by_attraction
+from manifold_fast.stochastic._starts import Start
 
 _PERPLEXITY = 50.0
 _NEIGHBORS_PER_PERPLEXITY = 3

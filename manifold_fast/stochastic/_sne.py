@@ -5,10 +5,6 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
-from manifold_fast._engines.affinities import Perplexity, conditional_probabilities
-from manifold_fast._engines.fixed_map import GAUSSIAN, FixedMap
-from manifold_fast._engines.sne_cost import GaussianCost
-from manifold_fast._engines.starts import Start
 from manifold_fast._progress import progress
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import (
@@ -22,7 +18,11 @@ from manifold_fast._types import (
 )
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._points import Points
+from manifold_fast.stochastic._affinities import Perplexity, conditional_probabilities
 from manifold_fast.stochastic._divergence_embedder import DivergenceEmbedder
+from manifold_fast.stochastic._fixed_map import GAUSSIAN, FixedMap
+from manifold_fast.stochastic._sne_cost import GaussianCost
+from manifold_fast.stochastic._starts import Start
 
 _DEFAULT_PERPLEXITY = 30.0
 # Well inside the kernel's width, where the first steps can still undo the start's mistakes.

@@ -5,13 +5,7 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from manifold_fast._engines.affinities import Perplexity, conditional_probabilities
-from manifold_fast._engines.fixed_map import FixedMap
 from manifold_fast._engines.graphs import locality_order, symmetrize
-from manifold_fast._engines.starts import Start
-from manifold_fast._engines.tsne_cost import Approximation, StudentCost, StudentKernel
-from manifold_fast._engines.tsne_descent import Descent, GainDescent, Schedule, StiffnessDescent
-from manifold_fast._engines.tsne_stopping import Stopping
 from manifold_fast._progress import progress
 from manifold_fast._types import (
     Count,
@@ -28,7 +22,13 @@ from manifold_fast._types import (
 )
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._points import Points
+from manifold_fast.stochastic._affinities import Perplexity, conditional_probabilities
 from manifold_fast.stochastic._divergence_embedder import DivergenceEmbedder
+from manifold_fast.stochastic._fixed_map import FixedMap
+from manifold_fast.stochastic._starts import Start
+from manifold_fast.stochastic._tsne_cost import Approximation, StudentCost, StudentKernel
+from manifold_fast.stochastic._tsne_descent import Descent, GainDescent, Schedule, StiffnessDescent
+from manifold_fast.stochastic._tsne_stopping import Stopping
 
 # The original schedule, which goes with a given learning rate.
 _CLASSIC_STEPS, _CLASSIC_EARLY_STEPS, _CLASSIC_SPREAD = 1000, 250, 1e-4

@@ -7,8 +7,6 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.optimize import curve_fit
 
-from manifold_fast._engines.sampled_forces import ForceLaw, place_by_attraction
-from manifold_fast._engines.starts import Start
 from manifold_fast._input.labels import encode_labels
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import check_rows
@@ -32,7 +30,9 @@ from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._points import Points
 from manifold_fast.neighbors._search import NeighborSearch
 from manifold_fast.stochastic import _fuzzy_graph
-from manifold_fast.stochastic._sampled import SampledEmbedder
+from manifold_fast.stochastic._sampled_embedder import SampledEmbedder
+from manifold_fast.stochastic._sampled_forces import ForceLaw, place_by_attraction
+from manifold_fast.stochastic._starts import Start
 
 _DEFAULT_NEIGHBORS = 15
 _STARTS_OF_UMAP_LEARN = {

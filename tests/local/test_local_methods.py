@@ -13,8 +13,8 @@ from sklearn.datasets import make_blobs, make_swiss_roll
 from support.manifolds import affine_error, cylinder, flat, subspace_angle
 
 import manifold_fast as mf
-from manifold_fast._engines import alignment
 from manifold_fast._engines.collapse import CollapseError
+from manifold_fast.local import _alignment as alignment
 from manifold_fast.local._partition import closed_classes
 
 LLE = partial(mf.LocallyLinearEmbedding, n_neighbors=10)

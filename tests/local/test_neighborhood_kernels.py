@@ -5,9 +5,9 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
 
-from manifold_fast._engines.alignment import Patches, orthonormalize
 from manifold_fast._engines.barycentric import barycentric_weights
 from manifold_fast._engines.neighborhoods import small_eigenpairs
+from manifold_fast.local._alignment import Patches, orthonormalize
 from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._points import find_points
 

@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 from scipy.special import entr
 
-from manifold_fast._engines.affinities import conditional_probabilities, perplexity_neighbor_count
+from manifold_fast.stochastic._affinities import (
+    conditional_probabilities,
+    perplexity_neighbor_count,
+)
 
 pytestmark = pytest.mark.usefixtures("instruction_set")
 

@@ -9,9 +9,9 @@ from sklearn.manifold import SpectralEmbedding
 from support.manifolds import affine_error
 
 from manifold_fast._engines.graphs import symmetrize
-from manifold_fast._engines.starts import starting_layout
 from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._points import find_points
+from manifold_fast.stochastic._starts import starting_layout
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(400, 8)) * [5, 3, 1, 1, 1, 1, 1, 1] @ np.linalg.qr(RNG.normal(size=(8, 8)))[0]

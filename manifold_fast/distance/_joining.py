@@ -7,8 +7,8 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
-from manifold_fast._engines.geodesics import undirected
 from manifold_fast._types import FloatArray, IndexArray
+from manifold_fast.distance._geodesics import undirected
 from manifold_fast.neighbors._points import Points
 from manifold_fast.neighbors._search import NeighborSearch
 

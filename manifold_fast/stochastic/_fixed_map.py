@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import numpy as np
 
 from manifold_fast import _native
-from manifold_fast._engines.affinities import conditional_probabilities
 from manifold_fast._types import FloatArray, Shape
 from manifold_fast.neighbors._graph import NeighborGraph
+from manifold_fast.stochastic._affinities import conditional_probabilities
 
 #: The power that stands for the kernel ``exp(-distance**2)``.
 GAUSSIAN = 0.0
