@@ -96,7 +96,8 @@ class Ranker {
     }
   }
 
-  void count(Index query, Index row, Floats low, Floats high) {
+  // Out of line: the tile calls this from thirty places, and each copy would cost compile time.
+  [[gnu::noinline]] void count(Index query, Index row, Floats low, Floats high) {
     const float* limits = &limits_[query * targets_.columns];
     std::int32_t* ranks = ranks_.row(query);
     std::uint64_t doubtful = 0;
