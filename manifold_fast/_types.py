@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 import scipy.sparse as sp
@@ -39,13 +39,23 @@ class Shape:
     """The shape of a fitted array. Axes with the same name have the same length in one model.
 
     ``below`` marks an array of indices, and names the axis that they point into. ``finite`` is
-    turned off for an array in which NaN or infinity has a meaning.
+    turned off for an array in which NaN or infinity has a meaning, or is a function of the array's
+    owner where that depends on the owner.
     """
 
-    def __init__(self, *axes: str, below: str | None = None, finite: bool = True) -> None:
+    def __init__(
+        self, *axes: str, below: str | None = None, finite: bool | Callable[[Any], bool] = True
+    ) -> None:
         self.axes = axes
         self.below = below
         self.finite = finite
+
+
+@runtime_checkable
+class DistanceMetric(Protocol):
+    """What ``sklearn.metrics.DistanceMetric.get_metric`` returns. That module is slow to import."""
+
+    def pairwise(self, X: Any, Y: Any) -> FloatArray: ...
 
 
 Count: TypeAlias = Annotated[int, Range(1, open_high=True)]
@@ -55,4 +65,4 @@ NonNegative: TypeAlias = Annotated[float, Range(0, open_high=True)]
 Fraction: TypeAlias = Annotated[float, Range(0, 1)]
 Seed: TypeAlias = Annotated[int, Range(0, 2**32 - 1)] | np.random.RandomState | None
 Verbosity: TypeAlias = bool | NonNegativeInt
-MetricName: TypeAlias = str | Callable[..., float]
+MetricName: TypeAlias = str | Callable[..., float] | DistanceMetric

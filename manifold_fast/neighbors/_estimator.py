@@ -23,6 +23,9 @@ Algorithm: TypeAlias = Literal["auto", "ball_tree", "kd_tree", "brute", "approxi
 Mode: TypeAlias = Literal["distance", "connectivity"]
 Power: TypeAlias = Annotated[float, Range(0, open_low=True)] | None
 
+# The other formats drop stored zeros, or store zeros of their own.
+_GRAPH_FORMATS = ("csr", "csc", "coo", "lil")
+
 #: The entries that end every kNN estimator's list of parameters.
 _SEARCH_PARAMETERS = """algorithm : str, default="auto"
         "approximate" finds at least 99% of the true neighbours, and is faster on many dense rows.
@@ -30,7 +33,7 @@ _SEARCH_PARAMETERS = """algorithm : str, default="auto"
     leaf_size : int, default=30
         Has no effect: it picks among scikit-learn's equivalent trees.
     metric : str or callable, default="minkowski"
-        Any metric that scikit-learn knows, a function of two rows, or "precomputed".
+        A name that scikit-learn knows, a DistanceMetric, a function of two rows, or "precomputed".
     p : float, default=2
         The power of the Minkowski metric.
     metric_params : dict, optional
@@ -46,7 +49,6 @@ class NeighborEstimator(Estimator):
 
     effective_metric_: MetricName
     effective_metric_params_: dict[str, Any]
-    n_samples_fit_: int
     _search: NeighborSearch
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -57,9 +59,19 @@ class NeighborEstimator(Estimator):
             entries = _SEARCH_PARAMETERS.replace("\n    ", "\n    " if is_indented else "\n")
             cls.__doc__ = cls.__doc__.replace("{search_parameters}", entries)
 
+    @property
+    def n_samples_fit_(self) -> int:
+        """The number of training rows."""
+        return self._search.rows.shape[0]
+
     def _check_rows(self, X: Data, *, reset: bool) -> Rows:
-        name = self.metric if reset else self._search.metric.name
-        return check_estimator_rows(self, X, reset=reset, allow_nan=name == "nan_euclidean")
+        metric = Metric(self.metric) if reset else self._search.metric
+        if metric.is_precomputed and sp.issparse(X) and X.format not in _GRAPH_FORMATS:
+            raise TypeError(
+                f"The sparse format {X.format!r} is not supported due to its handling of explicit "
+                "zeros, which are distances here. Build the graph as CSR, CSC, COO or LIL."
+            )
+        return check_estimator_rows(self, X, reset=reset, allow_nan=metric.allows_nan)
 
     def _fit_search(self, rows: Rows) -> None:
         if "p" in (self.metric_params or {}) and self.p is not None:
@@ -68,7 +80,6 @@ class NeighborEstimator(Estimator):
         metric = Metric.of(self.metric, self.metric_params, self.p)
         self.effective_metric_ = metric.name
         self.effective_metric_params_ = dict(metric.parameters)
-        self.n_samples_fit_ = rows.shape[0]
         metric = metric.fitted_to(rows)
         check_metric(metric, rows)
         checked = check_distance_matrix(rows, directed=True) if metric.is_precomputed else rows
@@ -123,7 +134,7 @@ class NeighborEstimator(Estimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self.metric == "nan_euclidean"
+        tags.input_tags.allow_nan = Metric(self.metric).allows_nan
         return tags
 
 

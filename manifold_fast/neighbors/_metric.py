@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from manifold_fast._input.rows import dense
-from manifold_fast._types import MetricName, Rows
+from manifold_fast._types import DistanceMetric, MetricName, Rows
 
 _ALIASES = {
     "l2": "euclidean",
@@ -14,6 +14,12 @@ _ALIASES = {
     "cityblock": "manhattan",
     "infinity": "chebyshev",
     "p": "minkowski",
+}
+# Those of scikit-learn's metric objects that have no parameters and that the kernels compute.
+_OBJECT_NAMES = {
+    f"{name.title()}Distance{bits}": name
+    for name in ("euclidean", "manhattan", "chebyshev", "hamming", "jaccard", "haversine")
+    for bits in (32, 64)
 }
 _MINKOWSKI_NAMES = {1: "manhattan", 2: "euclidean", float("inf"): "chebyshev"}
 
@@ -31,7 +37,12 @@ class Metric:
     ) -> "Metric":
         """Resolve the ``metric``, ``metric_params`` and ``p`` of scikit-learn's interface."""
         parameters = dict(parameters or {})
-        name = _ALIASES.get(name, name) if isinstance(name, str) else name
+        if isinstance(name, str):
+            name = _ALIASES.get(name, name)
+        elif isinstance(name, DistanceMetric):
+            if parameters:
+                raise ValueError("metric_params has no effect on a DistanceMetric. Leave it out.")
+            name = _OBJECT_NAMES.get(type(name).__name__, name)
         if name == "minkowski":
             power = parameters.setdefault("p", 2 if p is None else p)
             if not power > 0:
@@ -45,6 +56,10 @@ class Metric:
     @property
     def is_precomputed(self) -> bool:
         return self.name == "precomputed"
+
+    @property
+    def allows_nan(self) -> bool:
+        return self.name == "nan_euclidean"
 
     def fitted_to(self, rows: Rows) -> "Metric":
         """Fix from ``rows`` what SciPy would estimate anew from each batch."""

@@ -6,9 +6,19 @@ from typing import Annotated, Any, Self
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from sklearn.utils import gen_batches
 
 from manifold_fast._threads import use_threads
-from manifold_fast._types import Count, Data, IndexArray, MetricName, Range, Verbosity
+from manifold_fast._types import (
+    Count,
+    Data,
+    FloatArray,
+    IndexArray,
+    MetricName,
+    Range,
+    Rows,
+    Verbosity,
+)
 from manifold_fast.neighbors._estimator import (
     Algorithm,
     Mode,
@@ -17,6 +27,11 @@ from manifold_fast.neighbors._estimator import (
     check_mode,
     graph_output,
 )
+from manifold_fast.neighbors._graph import entry_rows
+from manifold_fast.neighbors._search import NeighborSearch
+
+# Enough queries to pay for a call, and few enough for their radii to be alike.
+_RADIUS_BLOCK = 256
 
 
 class NearestNeighbors(NeighborEstimator):
@@ -79,7 +94,7 @@ class NearestNeighbors(NeighborEstimator):
     def radius_neighbors(
         self,
         X: Data = None,
-        radius: float | None = None,
+        radius: float | FloatArray | None = None,
         return_distance: bool = True,
         sort_results: bool = False,
     ) -> tuple[NDArray[Any], NDArray[Any]] | NDArray[Any]:
@@ -87,7 +102,7 @@ class NearestNeighbors(NeighborEstimator):
 
         Each is an array of arrays, one for each query. With ``X=None`` the queries are the training
         rows, each without itself. ``sort_results`` orders them by distance rather than by index.
-        The search is always exact.
+        ``radius`` is one number, or one for each query. The search is always exact.
         """
         if sort_results and not return_distance:
             raise ValueError("return_distance must be True if sort_results is True.")
@@ -98,7 +113,7 @@ class NearestNeighbors(NeighborEstimator):
     def radius_neighbors_graph(
         self,
         X: Data = None,
-        radius: float | None = None,
+        radius: float | FloatArray | None = None,
         mode: Mode = "connectivity",
         sort_results: bool = False,
     ) -> sp.csr_matrix:
@@ -106,16 +121,44 @@ class NearestNeighbors(NeighborEstimator):
         check_mode(mode)
         return graph_output(self._within(X, radius, sort_results), mode)
 
-    def _within(self, X: Data, radius: float | None, by_distance: bool) -> sp.csr_array:
+    def _within(self, X: Data, radius: Data, by_distance: bool) -> sp.csr_array:
         self._check_fitted()
         radius = self.radius if radius is None else radius
-        if radius is None or np.ndim(radius) > 0 or not radius >= 0:
-            raise ValueError(f"radius must be one number, at least 0; got {radius!r}.")
-        if X is None:
-            with use_threads(self.n_jobs):
-                return self._search.within(None, radius, by_distance)
-        with self._applying(X) as rows:
-            return self._search.within(rows, radius, by_distance)
+        radii = np.asarray(radius, np.float64)
+        if not (radii >= 0).all():
+            raise ValueError(f"radius must be at least 0; got {radius!r}.")
+        if getattr(radius, "dtype", None) == np.float32:
+            # It may be a distance that we returned, and so stands for all that round to it.
+            radii = radii * (1 + float(np.finfo(np.float32).eps))
+        with use_threads(self.n_jobs):
+            queries = None if X is None else self._check_rows(X, reset=False)
+            if radii.size == 1:
+                return self._search.within(queries, radii.item(), by_distance)
+            return _within_each(self._search, queries, radii, by_distance)
+
+
+def _within_each(
+    search: NeighborSearch, queries: Rows | None, radii: FloatArray, by_distance: bool
+) -> sp.csr_array:
+    """Queries of like radius are searched together at the largest, and then cut to their own."""
+    rows = search.rows if queries is None else queries
+    n_queries = rows.shape[0]
+    if radii.shape != (n_queries,):
+        raise ValueError(
+            f"radius must be one number, or one for each of {n_queries} queries; got the shape "
+            f"{radii.shape}."
+        )
+    order, parts = np.argsort(radii), []
+    for block in gen_batches(n_queries, _RADIUS_BLOCK):
+        chosen = order[block]
+        found = search.within(rows[chosen], radii[chosen[-1]], by_distance)
+        owners = chosen[entry_rows(found)]
+        kept = found.data <= radii[owners].astype(found.dtype)
+        if queries is None:
+            kept &= found.indices != owners
+        offsets = np.r_[0, np.cumsum(kept)][found.indptr]
+        parts.append(sp.csr_array((found.data[kept], found.indices[kept], offsets), found.shape))
+    return sp.vstack(parts, format="csr")[np.argsort(order)]
 
 
 def _split(values: NDArray[Any], offsets: IndexArray) -> NDArray[Any]:

@@ -5,7 +5,7 @@ from numpy.typing import DTypeLike
 
 from manifold_fast import _native
 from manifold_fast._input.rows import dense
-from manifold_fast._types import FloatArray, Rows
+from manifold_fast._types import DistanceMetric, FloatArray, Rows
 from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._space import space_of, table
 
@@ -58,6 +58,8 @@ def _general_distances(left: Rows, right: Rows, metric: Metric) -> FloatArray:
             return pairwise_distances(left, right, Metric(), np.float64)
         if metric.name in _BOOLEAN_METRICS:
             left, right = left != 0, right != 0
+    elif isinstance(metric.name, DistanceMetric):
+        return metric.name.pairwise(dense(left), dense(right))
     distances = metrics.pairwise_distances(left, right, metric=metric.name, **metric.parameters)
     if callable(metric.name) and (distances < -_ROUNDING).any():
         raise ValueError(

@@ -33,7 +33,9 @@ class NeighborSearch:
     dtype of ``rows``, and no query's result depends on the other queries.
     """
 
-    rows: Annotated[Rows, Shape("points", "search_columns")]
+    rows: Annotated[
+        Rows, Shape("points", "search_columns", finite=lambda own: not own.metric.allows_nan)
+    ]
     metric: Metric
     exact: Exactness = True
 

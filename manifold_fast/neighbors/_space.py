@@ -60,6 +60,10 @@ class Space:
             return Norm.cosine, self.power, 1.0
         if self.norm in (Norm.cosine, Norm.correlation, Norm.hamming, Norm.jaccard):
             return self.norm, self.power, 1.0
+        if (
+            self.norm == Norm.minkowski and self.power < 1
+        ):  # Roots do not overflow, and would round.
+            return self.norm, self.power, 1.0
         if isinstance(rows, np.ndarray):
             sample = sample_of(rows, _SAMPLE_ROWS)
             sizes = np.abs(np.subtract(sample[1:] / 2, sample[:-1] / 2)).max(axis=1)

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn import neighbors as reference
 from sklearn.manifold import Isomap
+from sklearn.metrics import DistanceMetric
 from sklearn.pipeline import make_pipeline
 
 import manifold_fast as mf
@@ -136,3 +137,45 @@ def test_scanpy_takes_our_transformer_and_we_take_its_graph():
         assert_allclose(ours.obsp[name].toarray(), theirs.obsp[name].toarray(), atol=1e-5)
     graph = mf.NeighborGraph.from_sparse(theirs.obsp["distances"], 11)
     assert_array_equal(graph.indices, mf.neighbor_graph(rows, 11).indices)
+
+
+@pytest.mark.parametrize(("name", "options"), [("manhattan", {}), ("minkowski", {"p": 3})])
+def test_a_metric_object_stands_for_its_name(name, options):
+    metric = DistanceMetric.get_metric(name, **options)
+    found = mf.NearestNeighbors(metric=metric).fit(X).kneighbors(QUERIES)
+    assert_allclose(found, mf.NearestNeighbors(metric=name, **options).fit(X).kneighbors(QUERIES))
+
+
+@pytest.mark.parametrize("by_distance", [False, True])
+@pytest.mark.parametrize("are_new", [False, True])
+def test_each_query_may_have_its_own_radius(are_new, by_distance):
+    random = np.random.default_rng(1)
+    rows, radii = random.normal(size=(600, 3)), random.uniform(0, 1, 600)
+    queries = rows + 0.1 if are_new else None
+    distances = cdist(rows + 0.1, rows) if are_new else cdist(rows, rows) + np.diag([np.inf] * 600)
+    search = mf.NearestNeighbors().fit(rows)
+    _, found = search.radius_neighbors(queries, radii, sort_results=by_distance)
+    for indices, row, radius in zip(found, distances, radii, strict=True):
+        inside = np.flatnonzero(row <= radius)
+        assert_array_equal(indices, inside[row[inside].argsort()] if by_distance else inside)
+    with pytest.raises(ValueError, match="one for each of 600 queries"):
+        search.radius_neighbors(queries, radii[1:])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_a_returned_distance_is_within_itself_as_a_radius(dtype):
+    search, queries = mf.NearestNeighbors().fit(X.astype(dtype)), QUERIES.astype(dtype)
+    radii = search.kneighbors(queries)[0][:, -1]
+    for query, radius in zip(queries, radii, strict=True):
+        assert search.radius_neighbors_graph([query], radius).nnz == 5
+    assert search.radius_neighbors_graph(queries, radii).nnz == 5 * len(queries)
+
+
+def test_a_row_on_the_radius_is_found_below_a_power_of_one():
+    search = mf.NearestNeighbors(p=0.5).fit([[1, 0], [0, 0], [0, 1]])
+    assert search.radius_neighbors_graph([[1, 0]], 4).nnz == 3
+
+
+def test_sparse_formats_that_lose_or_invent_zero_distances_are_refused():
+    with pytest.raises(TypeError, match="explicit zeros"):
+        mf.NearestNeighbors(metric="precomputed").fit(sp.bsr_array(cdist(X, X)))
