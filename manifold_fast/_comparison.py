@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_random_state, get_tags
 
 import manifold_fast as mf
 from manifold_fast._base.neighbor_embedder import GraphMethod
 from manifold_fast._input.parameters import check_parameters, public_function
-from manifold_fast._input.rows import check_rows
+from manifold_fast._input.rows import check_rows, dense
 from manifold_fast._types import Count, Data, FloatArray, MetricName, Rows, Seed
 from manifold_fast.metrics import distance_rank_correlation, neighbor_recall, trustworthiness
 from manifold_fast.neighbors._graph import NeighborGraph
@@ -136,23 +135,30 @@ def compare(
     }
     local = {"n_neighbors": min(_JUDGED_NEIGHBORS, (n_rows - 1) // 2), **judging}
     for name, method in methods.items():
-        labels = y if get_tags(method).target_tags.required else None
+        options = {"graph": graphs[name]} if name in graphs else {}
         start = perf_counter()
         try:
-            Y = method.fit_transform(
-                rows, labels, **({"graph": graphs[name]} if name in graphs else {})
-            )
-        except (ValueError, MemoryError, RuntimeError) as refusal:
+            Y = method.fit_transform(rows, y if _needs_labels(method) else None, **options)
+            seconds, Y = perf_counter() - start, dense(check_rows(Y, name="Y"))
+        except (ValueError, TypeError, MemoryError, RuntimeError) as refusal:
             result.rows[name] = {"refusal": " ".join(str(refusal).split())}
             continue
-        result.estimators[name], result.embeddings[name] = method, np.asarray(Y)
+        result.estimators[name], result.embeddings[name] = method, Y
         result.rows[name] = {
-            "seconds": perf_counter() - start,
+            "seconds": seconds,
             "neighbor_recall": neighbor_recall(rows, Y, **local),
             "trustworthiness": trustworthiness(rows, Y, **local),
             "distance_rank_correlation": distance_rank_correlation(rows, Y, **judging),
         }
     return result
+
+
+def _needs_labels(method: Any) -> bool:
+    if hasattr(method, "steps"):
+        return any(_needs_labels(step) for _, step in method.steps)
+    if isinstance(method, mf.GraphEmbedding):  # Its graphs may be functions of the labels.
+        return True
+    return hasattr(method, "__sklearn_tags__") and get_tags(method).target_tags.required
 
 
 def _one_seed(random_state: Seed) -> int:
@@ -173,13 +179,15 @@ def _defaults(n_rows: int, metric: MetricName, random_state: Seed) -> list[Any]:
 
 
 def _named(estimators: Sequence[Any] | Mapping[str, Any]) -> dict[str, Any]:
+    """Unfitted copies. Methods of one class are numbered."""
     if isinstance(estimators, Mapping):
-        return {str(name): clone(method) for name, method in estimators.items()}
+        return {str(name): clone(method, safe=False) for name, method in estimators.items()}
     kinds = [type(method).__name__ for method in estimators]
-    return {
-        kind if kinds.count(kind) == 1 else f"{kind} {kinds[: i + 1].count(kind)}": clone(method)
-        for i, (kind, method) in enumerate(zip(kinds, estimators, strict=True))
-    }
+    names = (
+        kind if kinds.count(kind) == 1 else f"{kind} {kinds[: i + 1].count(kind)}"
+        for i, kind in enumerate(kinds)
+    )
+    return _named(dict(zip(names, estimators, strict=True)))
 
 
 def _shared_graphs(rows: Rows, methods: dict[str, Any]) -> dict[str, NeighborGraph]:

@@ -176,14 +176,21 @@ class GraphProjector(Projector, FeatureGraphMethod):
     ) -> tuple[FeatureSpace, Points, NeighborGraph]:
         """Euclidean neighbours are those among the kernel's features, unless a graph is given."""
         self._neighbor_count(rows.shape[0])
-        follows_kernel = graph is None and self._metric().name == "euclidean"
-        if self._kernel_name == "precomputed" or (
-            follows_kernel and self._kernel_name not in _ORDER_KEEPING_KERNELS
-        ):
+        if self._kernel_picks_neighbors and (graph is None or self._kernel_name == "precomputed"):
             space = self._feature_space(rows)
             return space, *self._find_points(space.features[first_copies(rows)], graph)
         points, neighbors = self._find_points(rows, graph)
         return self._feature_space(rows), points, neighbors
+
+    @property
+    def _kernel_picks_neighbors(self) -> bool:
+        reorders = self._kernel_name not in _ORDER_KEEPING_KERNELS
+        return self._kernel_name == "precomputed" or (
+            reorders and self._metric().name == "euclidean"
+        )
+
+    def _shareable_neighbor_count(self, n_rows: int) -> int | None:
+        return None if self._kernel_picks_neighbors else self._neighbor_count(n_rows)
 
 
 def features_of(points: Points, space: FeatureSpace) -> Rows:

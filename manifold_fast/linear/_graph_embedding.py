@@ -59,7 +59,9 @@ _FORMS_OF_OPTION = {
 class _DirectMap(NeighborEmbedder):
     """Takes as ``y`` a function that lays out the points, and places new rows barycentrically."""
 
-    def __init__(self, n_components: Count, n_neighbors: Count, metric: MetricName) -> None:
+    def __init__(
+        self, n_components: Count = 2, n_neighbors: Count = 10, metric: MetricName = "euclidean"
+    ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
         self.metric = metric
@@ -215,8 +217,15 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
                 raise ValueError(f"{name} has no effect with form={self.form!r}.")
         if self.form != "tensor" and hasattr(self.n_components, "__len__"):
             raise ValueError("Only form='tensor' takes a sequence as n_components.")
-        if self.intrinsic is not None and self.form != "direct" and graph is not None:
+        if graph is not None and not self._takes_graph:
             raise ValueError("graph= has no effect when the intrinsic graph is given.")
+
+    def _shareable_neighbor_count(self, n_rows: int) -> int | None:
+        return super()._shareable_neighbor_count(n_rows) if self._takes_graph else None
+
+    @property
+    def _takes_graph(self) -> bool:
+        return self.intrinsic is None or self.form == "direct"
 
     @property
     def _kernel_name(self) -> KernelName | None:

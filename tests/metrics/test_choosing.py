@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from matplotlib import pyplot as plt
 from scipy.spatial.distance import cdist
-from sklearn.datasets import make_swiss_roll
+from sklearn.datasets import load_wine, make_swiss_roll
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from support.manifolds import cylinder
 
 import manifold_fast as mf
@@ -94,3 +96,23 @@ def test_compare_searches_the_data_once_and_reports_a_refusal(monkeypatch):
 def test_compare_has_defaults_that_accept_small_data(metric):
     result = mf.compare(cylinder(40)[0], metric=metric)
     assert len(result.embeddings) == len(result.rows) == 6
+
+
+def test_compare_gives_each_method_the_result_of_its_own_fit():
+    X, y = load_wine(return_X_y=True)
+    methods = {
+        "graph of labels": mf.GraphEmbedding(intrinsic=lambda X, y: y[:, None] == y),
+        "pipeline": make_pipeline(StandardScaler(), mf.RegularizedLDA()),
+        "kernel": mf.LocalityPreservingProjection(kernel="cosine"),
+    }
+    result = mf.compare(X, methods, y)
+    for name, method in methods.items():
+        np.testing.assert_allclose(result.embeddings[name], method.fit_transform(X, y))
+
+
+def test_compare_reports_a_foreign_method_that_returns_nan():
+    class Broken:
+        def fit_transform(self, X, y):
+            return X[:, :2] * np.nan
+
+    assert "NaN" in mf.compare(sphere(2), [Broken(), mf.PCA(2)]).rows["Broken"]["refusal"]
