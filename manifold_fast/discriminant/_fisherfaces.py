@@ -22,7 +22,7 @@ class Fisherfaces(Discriminant):
     n_components : int or None, default=None
         At most, and by default, one fewer than the classes.
     pca_components : int, float or "auto", default="auto"
-        The principal components to keep: a count, or a share of the variance. "auto" is a quarter
+        The principal components to keep: a count, or a share of the variance. "auto" is half
         of n_samples - n_classes, and at least n_classes - 1. No more than n_samples - n_classes are
         ever kept.
     n_jobs : int or None, default=None

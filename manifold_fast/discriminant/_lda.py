@@ -83,8 +83,9 @@ class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEmbedder):
     """
 
     coef_: Annotated[FloatArray, Shape("decisions", "features")]
-    intercept_: Annotated[FloatArray, Shape("decisions")]
-    covariance_: Annotated[FloatArray, Shape("features", "features")] | None
+    # A prior of zero gives an infinite intercept, and a covariance can overflow float32.
+    intercept_: Annotated[FloatArray, Shape("decisions", finite=False)]
+    covariance_: Annotated[FloatArray, Shape("features", "features", finite=False)] | None
     explained_variance_ratio_: Annotated[FloatArray, Shape("ratios")] | None
     means_: Annotated[FloatArray, Shape("classes", "features")]
     priors_: Annotated[FloatArray, Shape("classes")]
@@ -93,7 +94,7 @@ class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEmbedder):
     # The model in float64 and about its centre, where an offset costs no digits.
     _centre: Annotated[FloatArray, Shape("features")]
     _weights: Annotated[FloatArray, Shape("features", "classes")]
-    _biases: Annotated[FloatArray, Shape("classes")]
+    _biases: Annotated[FloatArray, Shape("classes", finite=False)]
     _common_weights: Annotated[FloatArray, Shape("features")]
     _axes: Annotated[FloatArray, Shape("features", "components")]
     _fitted_solver: str

@@ -1,20 +1,21 @@
 """Holds a loaded model to the annotations of its class."""
 
 import inspect
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.utils.metadata_routing import MetadataRequest
 
 import manifold_fast
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.parameters import conforms
 from manifold_fast._types import Shape
 
-# Where scikit-learn's `set_output` keeps its setting.
-_OUTPUT_SETTING = {"_sklearn_output_config": dict[str, str]}
+# Where scikit-learn keeps the settings of `set_output`, and of `set_fit_request` and its like.
+_SETTINGS = {"_sklearn_output_config": dict[str, str], "_metadata_request": MetadataRequest}
 
 
 def _is_model_part(kind: Any) -> bool:
@@ -26,10 +27,17 @@ def public_class(name: str) -> type | None:
     return kind if _is_model_part(kind) else None
 
 
+def state_of(part: Any) -> dict[str, Any]:
+    """What is saved of an estimator or a dataclass, which leaves out the latter's caches."""
+    if is_dataclass(part):
+        return {field.name: getattr(part, field.name) for field in fields(part)}
+    return vars(part)
+
+
 def _fitted_hints(kind: type) -> dict[str, Any]:
     if not issubclass(kind, Estimator):
         return get_type_hints(kind, include_extras=True)
-    hints = dict(_OUTPUT_SETTING)
+    hints = dict(_SETTINGS)
     for ancestor in reversed(kind.__mro__):
         hints |= {
             name: hint
@@ -73,24 +81,26 @@ class _Checker:
         parameters = inspect.signature(type(part)).parameters
         if isinstance(part, Estimator) and hasattr(part, "n_features_in_"):
             self.lengths["features"] = part.n_features_in_
-        for name, value in vars(part).items():
+        for name, value in state_of(part).items():
             if name in hints:
-                self._check(value, hints[name], f"{where}.{name}")
+                self._check(value, hints[name], part, f"{where}.{name}")
             elif name not in parameters:
                 raise ValueError(f"{where} has no attribute {name!r}.")
 
-    def _check(self, value: Any, hint: Any, where: str) -> None:
+    def _check(self, value: Any, hint: Any, owner: Any, where: str) -> None:
         origin, arguments = get_origin(hint) or hint, get_args(hint)
         if not _has_type(value, hint):
             raise ValueError(
                 f"{where} cannot be a {getattr(value, 'dtype', type(value).__name__)}."
             )
         if origin in (Union, UnionType):
-            self._check(value, next(one for one in arguments if _has_type(value, one)), where)
+            self._check(
+                value, next(one for one in arguments if _has_type(value, one)), owner, where
+            )
         elif origin is Annotated:
-            self._check(value, arguments[0], where)
+            self._check(value, arguments[0], owner, where)
             if isinstance(arguments[1], Shape) and value is not None:
-                self._check_array(value, arguments[1], where)
+                self._check_array(value, arguments[1], owner, where)
         elif isinstance(value, Estimator):
             check_model(value)
         elif _is_model_part(origin):
@@ -100,9 +110,9 @@ class _Checker:
             for item, one in zip(
                 value, arguments[:1] * len(value) if is_uniform else arguments, strict=True
             ):
-                self._check(item, one, where)
+                self._check(item, one, owner, where)
 
-    def _check_array(self, array: Any, shape: Shape, where: str) -> None:
+    def _check_array(self, array: Any, shape: Shape, owner: Any, where: str) -> None:
         if array.ndim != len(shape.axes) or any(
             self.lengths.setdefault(axis, length) != length
             for axis, length in zip(shape.axes, array.shape, strict=True)
@@ -113,7 +123,8 @@ class _Checker:
         if shape.below:
             self.index_arrays.append((where, array, shape.below))
         values = array.data if sp.issparse(array) else array
-        if shape.finite and values.dtype.kind == "f" and not np.isfinite(values).all():
+        is_finite = shape.finite(owner) if callable(shape.finite) else shape.finite
+        if is_finite and values.dtype.kind == "f" and not np.isfinite(values).all():
             raise ValueError(f"{where} is not finite.")
 
 

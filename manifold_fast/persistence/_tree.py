@@ -5,18 +5,31 @@ Whatever JSON lacks is written as an object with one key, which names its kind.
 
 import math
 from collections.abc import Callable
-from dataclasses import fields, is_dataclass
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import NDArray
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from manifold_fast._input.estimator import Estimator
-from manifold_fast.persistence._schema import check_model, known_classes, public_class
+from manifold_fast.persistence._schema import check_model, known_classes, public_class, state_of
 
 _SPARSE_CLASSES = {"csr_array": sp.csr_array, "csr_matrix": sp.csr_matrix}
+# The methods of our estimators that take more than X and y.
+_ROUTED_METHODS = ("fit", "score")
+_COVARIANCES = (
+    "EllipticEnvelope",
+    "EmpiricalCovariance",
+    "GraphicalLasso",
+    "GraphicalLassoCV",
+    "LedoitWolf",
+    "MinCovDet",
+    "OAS",
+    "ShrunkCovariance",
+)
 
 
 class Encoder:
@@ -31,7 +44,12 @@ class Encoder:
                 f"{type(model).__name__}. Save the steps of a pipeline one by one."
             )
         self._classes = known_classes(type(model))
-        return self._value(model, type(model).__name__)
+        tree = self._value(model, type(model).__name__)
+        try:
+            check_model(model)
+        except ValueError as error:
+            raise ValueError(f"Cannot save a model that would not load again: {error}") from None
+        return tree
 
     def _value(self, value: Any, where: str) -> Any:
         if isinstance(value, np.generic):
@@ -54,9 +72,14 @@ class Encoder:
             return {"sparse": [type(rows).__name__, list(map(int, rows.shape)), *parts]}
         if self._classes.get(type(value).__name__) is type(value):
             state = {
-                name: self._value(part, f"{where}.{name}") for name, part in _state(value).items()
+                name: self._value(part, f"{where}.{name}") for name, part in state_of(value).items()
             }
             return {"object": [type(value).__name__, state]}
+        if isinstance(value, MetadataRequest):
+            requests = {name: getattr(value, name).requests for name in _ROUTED_METHODS}
+            return {"requests": self._value(requests, where)}
+        if type(value) is _covariance_class(type(value).__name__):
+            return {"covariance": self._value([type(value).__name__, value.get_params()], where)}
         if hasattr(value, "__array__"):
             array = np.asarray(value)
             if array.dtype == object:
@@ -72,12 +95,6 @@ class Encoder:
         name = self._names.setdefault(id(array), f"{len(self.arrays)}.npy")
         self.arrays[name] = array  # Which also keeps its id from being reused.
         return name
-
-
-def _state(part: Any) -> dict[str, Any]:
-    if is_dataclass(part):
-        return {field.name: getattr(part, field.name) for field in fields(part)}
-    return vars(part)
 
 
 class Decoder:
@@ -113,6 +130,10 @@ class Decoder:
                 return np.array(self._value(items), dtype=object)
             case [("random_state", state)]:
                 return _random_state(self._value(state))
+            case [("requests", requests)]:
+                return _metadata_request(self._value(requests))
+            case [("covariance", [name, parameters])] if estimator := _covariance_class(name):
+                return estimator(**self._value(parameters))
             case [("sparse", [kind, shape, *parts])]:
                 matrix = _SPARSE_CLASSES[kind](tuple(map(self._array, parts)), shape=tuple(shape))
                 matrix.check_format(full_check=True)
@@ -131,6 +152,19 @@ def _random_state(state: tuple[Any, ...]) -> np.random.RandomState:
     generator = np.random.RandomState()
     generator.set_state(state)
     return generator
+
+
+def _metadata_request(requests: dict[str, dict[str, Any]]) -> MetadataRequest:
+    request = MetadataRequest(owner="a loaded model")
+    for method in _ROUTED_METHODS:
+        for parameter, alias in requests[method].items():
+            getattr(request, method).add_request(param=parameter, alias=alias)
+    return request
+
+
+def _covariance_class(name: str) -> Any:
+    """One of scikit-learn's covariance estimators, which LDA takes as a parameter."""
+    return getattr(import_module("sklearn.covariance"), name) if name in _COVARIANCES else None
 
 
 def _rebuild(kind: type, state: dict[str, Any]) -> Any:

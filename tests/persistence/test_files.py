@@ -11,6 +11,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from sklearn import config_context
+from sklearn.covariance import ShrunkCovariance
 from sklearn.pipeline import make_pipeline
 from support.awkward_inputs import baseline
 
@@ -70,6 +72,43 @@ def test_an_unfitted_model_keeps_its_parameters(path):
     mf.save(mf.TSNE(perplexity=np.float32(5), random_state=np.random.RandomState(3)), path)
     assert mf.load(path).perplexity == 5
     assert mf.load(path).random_state.rand() == np.random.RandomState(3).rand()
+
+
+@pytest.mark.parametrize(
+    ("model", "rows"),
+    [
+        (mf.GraphEmbedding(form="direct"), X),
+        (mf.GraphEmbedding(form="kernel"), X),
+        (mf.GraphEmbedding(form="tensor", shape=(2, 2)), X[:, :4]),
+        (mf.LinearDiscriminantAnalysis(priors=[0, 0.5, 0.5]), X),
+        (mf.LinearDiscriminantAnalysis("eigen"), X.astype(np.float32) * 1e22),
+        (
+            mf.LinearDiscriminantAnalysis(
+                "eigen", covariance_estimator=ShrunkCovariance(shrinkage=0.3)
+            ),
+            X,
+        ),
+        (mf.KNeighborsTransformer(metric="nan_euclidean"), np.where(np.eye(60, 5), np.nan, X)),
+    ],
+    ids=lambda value: "".join(repr(value).split()) if hasattr(value, "fit") else "",
+)
+def test_unusual_settings_load_again(path, model, rows):
+    mf.save(model.fit(rows, np.arange(60) % 3), path)
+    assert repr(mf.load(path)) == repr(model)
+    assert not abs(mf.load(path).transform(rows) - model.transform(rows)).sum()
+
+
+def test_metadata_requests_are_kept(path):
+    with config_context(enable_metadata_routing=True):
+        mf.save(mf.Isomap().set_fit_request(graph="neighbours").fit(X), path)
+        assert mf.load(path).get_metadata_routing().fit.requests == {"graph": "neighbours"}
+
+
+def test_a_model_that_would_not_load_is_not_saved(path):
+    model = mf.PCA().fit(X)
+    model.mean_ = model.mean_[1:]
+    with pytest.raises(ValueError, match=r"would not load.*mean_"):
+        mf.save(model, path)
 
 
 def test_code_is_not_saved(path):
