@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from numpy.typing import DTypeLike
 
 from manifold_fast._input.centring import centred, full_columns, power_of_two, shift_stored
-from manifold_fast._linalg.blocks import block_rows, for_each_block
+from manifold_fast._linalg.blocks import block_rows, for_each_block, map_blocks
 from manifold_fast._types import FloatArray, Rows
 
 # A sparse product costs about a hundred times more for each term than BLAS does, and the number
@@ -122,3 +122,20 @@ def project(
 
     for_each_block(project_block, len(rows), block_rows(rows.shape[1]))
     return result
+
+
+def residual_squares(rows: Rows, centre: FloatArray, axes: FloatArray) -> FloatArray:
+    """The squared distance of each row from the span of orthonormal ``axes`` through ``centre``.
+
+    Dense rows have their projection taken off entry by entry, so that a small residual survives.
+    """
+    if not isinstance(rows, np.ndarray):
+        data = CentredRows.of(rows, centre)
+        return np.maximum(data.row_squares() - squared_norms(data.times(axes)), 0)
+
+    def measure(block: slice) -> FloatArray:
+        deviations = centred(rows[block], centre)
+        deviations -= deviations @ axes @ axes.T
+        return squared_norms(deviations)
+
+    return np.concatenate(list(map_blocks(measure, len(rows), block_rows(rows.shape[1]))))

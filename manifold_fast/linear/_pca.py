@@ -13,9 +13,9 @@ from manifold_fast._engines.graph_embedding import Share
 from manifold_fast._input.centring import narrowed
 from manifold_fast._input.parameters import check_count, check_parameters
 from manifold_fast._input.rows import check_rows
-from manifold_fast._linalg.centred_rows import near_origin, project
+from manifold_fast._linalg.centred_rows import near_origin, project, residual_squares
 from manifold_fast._linalg.lanczos import operator_eigenpairs
-from manifold_fast._linalg.moments import Moments
+from manifold_fast._linalg.moments import Moments, product_type
 from manifold_fast._linalg.principal_axes import (
     PrincipalAxes,
     Solver,
@@ -36,6 +36,11 @@ from manifold_fast._types import (
 )
 from manifold_fast.linear._pca_options import check_components, named_solver
 from manifold_fast.linear._probabilistic import ProbabilisticPCA, likeliest_dimension
+
+# The discarded share of the variance is 1 less the kept share, until that has too few digits left.
+_LEAST_DIFFERENCE = {np.dtype(np.float32): 1e-4, np.dtype(np.float64): 1e-9}
+# The share that rounding in float64 leaves outside a subspace that holds the rows.
+_NULL_SHARE = 1e-26
 
 
 class PCA(ProbabilisticPCA, MomentEmbedder):
@@ -129,7 +134,8 @@ class PCA(ProbabilisticPCA, MomentEmbedder):
         name = named_solver(self.svd_solver, self.n_components, rows.shape, sp.issparse(rows))
         wanted = check_components(self.n_components, rows.shape, name)
         self._fit_svd_solver = name
-        self._adopt(principal_axes(rows, wanted, self._rough_solver()), rows.shape[0], rows.dtype)
+        found = principal_axes(rows, wanted, self._rough_solver())
+        self._adopt(found, rows.shape[0], rows.dtype, rows)
 
     def _rough_solver(self) -> Solver | None:
         if self._fit_svd_solver == "arpack" and self.tol > 0:
@@ -174,12 +180,14 @@ class PCA(ProbabilisticPCA, MomentEmbedder):
         self._adopt(axes_of_moments(moments, wanted, stored_as=dtype), n_rows, dtype)
         self._fit_svd_solver = "covariance_eigh"
 
-    def _adopt(self, found: PrincipalAxes, n_rows: int, dtype: np.dtype[Any]) -> None:
+    def _adopt(
+        self, found: PrincipalAxes, n_rows: int, dtype: np.dtype[Any], rows: Rows | None = None
+    ) -> None:
         lengths, root = found.singular_values, np.sqrt(max(n_rows - 1, 1))
         shares = (lengths / (found.norm or 1)) ** 2
         count = likeliest_dimension(shares, n_rows) if self.n_components == "mle" else len(lengths)
         n_left = min(n_rows, len(found.mean)) - count
-        noise_share = max(1 - shares[:count].sum(), 0) / n_left if n_left > 0 else 0
+        noise_share = _discarded_share(found, count, rows) / n_left if n_left > 0 else 0
         self._moments, self.n_samples_, self.n_components_ = found.moments, n_rows, count
         self.components_ = np.array(found.axes[:, :count].T, dtype, order="C")
         self.mean_ = found.mean.astype(dtype)
@@ -219,3 +227,14 @@ class PCA(ProbabilisticPCA, MomentEmbedder):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = self.svd_solver not in ("full", "randomized")
         return tags
+
+
+def _discarded_share(found: PrincipalAxes, count: int, rows: Rows | None) -> float:
+    """The share of the variance that lies outside the first ``count`` axes."""
+    if not found.norm:
+        return 0.0
+    share = 1 - np.sum((found.singular_values[:count] / found.norm) ** 2)
+    if isinstance(rows, np.ndarray) and share < _LEAST_DIFFERENCE[product_type(rows)]:
+        residual = np.sqrt(residual_squares(rows, found.mean, found.axes[:, :count]).sum())
+        share = (residual / found.norm) ** 2
+    return float(share) if share > _NULL_SHARE else 0.0

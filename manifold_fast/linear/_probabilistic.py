@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from manifold_fast._input.estimator import Estimator
-from manifold_fast._linalg.centred_rows import CentredRows, project
+from manifold_fast._linalg.centred_rows import project, residual_squares
 from manifold_fast._types import Data, FloatArray, Shape
 
 # A share of the variance below this is rounding.
@@ -48,8 +48,7 @@ class ProbabilisticPCA(Estimator):
             distances = squares @ _inverse(variances)
             log_volume = np.log(2 * np.pi * variances[variances > 0]).sum()
             if noise > 0:
-                lengths = CentredRows.of(rows, self._exact_mean).row_squares()
-                distances += np.maximum(lengths - squares.sum(axis=1), 0) / noise
+                distances += residual_squares(rows, self._exact_mean, axes) / noise
                 log_volume += (len(axes) - len(variances)) * np.log(2 * np.pi * noise)
             return (-(distances + log_volume) / 2).astype(rows.dtype)
 

@@ -110,3 +110,18 @@ def test_a_refused_batch_changes_nothing():
     with pytest.raises(ValueError, match="first batch"):
         model.partial_fit(X)
     assert_array_equal(model.transform(X), before)
+
+
+def test_the_noise_is_measured_beside_a_feature_in_huge_units():
+    rows = np.random.default_rng(0).normal(size=(300, 6)) * [1e9, 3, 1, 1, 1, 1]
+    model, tame = mf.PCA(2).fit(rows), mf.PCA(2).fit(rows / [1e6, 1, 1, 1, 1, 1])
+    assert model.noise_variance_ == pytest.approx(tame.noise_variance_, rel=1e-5)
+    expected = tame.score(rows / [1e6, 1, 1, 1, 1, 1]) - np.log(1e6)
+    assert model.score(rows) == pytest.approx(expected, rel=1e-5)
+
+
+def test_rows_that_the_components_hold_leave_no_noise():
+    random = np.random.default_rng(0)
+    for _ in range(5):
+        rows = random.normal(size=(100, 3)) @ random.normal(size=(3, 8))
+        assert mf.PCA(3).fit(rows).noise_variance_ == 0
