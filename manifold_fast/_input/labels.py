@@ -63,6 +63,8 @@ def _as_vector(y: Data, n_rows: int) -> NDArray[Any]:
     labels = np.asarray(y)
     if labels.dtype.kind == "U" and isinstance(y, list | tuple) and "nan" in labels:
         labels = np.asarray(y, dtype=object)  # NumPy would spell out a NaN among strings.
+    if labels.dtype.kind == "T":  # NumPy's strings of any length, which may hold missing values.
+        labels = labels.astype(object)
     if labels.ndim != 1:
         labels = column_or_1d(labels, warn=True)
     if len(labels) != n_rows:

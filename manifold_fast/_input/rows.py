@@ -1,5 +1,6 @@
 """Checks a table of samples, and brings it to the one layout that engines take."""
 
+from datetime import date, timedelta
 from typing import Any
 
 import numpy as np
@@ -78,7 +79,7 @@ def _convert(X: Data, name: str, min_rows: int) -> Rows:
             input_name=name,
         )
     except (ValueError, TypeError):
-        _refuse_text(X, name)
+        _refuse_non_numbers(X, name)
         raise
     return _canonical(rows) if sp.issparse(rows) else np.require(rows, requirements=["C", "A"])
 
@@ -97,19 +98,25 @@ def _column_name(X: Data, column: int) -> object:
     return name if isinstance(name, str) else int(column)
 
 
-def _refuse_text(X: Data, name: str) -> None:
+def _refuse_non_numbers(X: Data, name: str) -> None:
     table = np.asarray(X, dtype=object)
     if table.ndim != 2:
         return
     for column in range(table.shape[1]):
         for row, value in enumerate(table[:, column]):
-            if isinstance(value, str | bytes):
-                try:
-                    float(value)
-                except ValueError:
-                    raise BadValueError(
-                        name, f"text ({value!r})", row, _column_name(X, column)
-                    ) from None
+            if problem := _describe_non_number(value):
+                raise BadValueError(name, problem, row, _column_name(X, column)) from None
+
+
+def _describe_non_number(value: object) -> str | None:
+    if isinstance(value, str | bytes):
+        try:
+            float(value)
+        except ValueError:
+            return f"text ({value!r})"
+    if isinstance(value, date | timedelta):
+        return f"a time ({value})"
+    return "NaN (pandas.NA)" if type(value).__name__ == "NAType" else None
 
 
 def _refuse_nonfinite(rows: Rows, X: Data, name: str, allow_nan: bool) -> None:

@@ -94,3 +94,9 @@ def test_annotations_state_what_is_valid(hint, valid, invalid):
 def test_a_job_beyond_memory_is_refused_with_its_estimate():
     with pytest.raises(MemoryError, match=r"1,000,000\.0 GB.*Use landmarks"):
         require_memory(1e15, "This job", "Use landmarks.")
+
+
+@pytest.mark.parametrize(("value", "problem"), [(pd.NA, "NaN"), (pd.Timestamp("2020"), "a time")])
+def test_other_cells_that_are_not_numbers_are_named(value, problem):
+    with pytest.raises(ValueError, match=f"{problem}.* at row 1, column 'b'"):
+        check_rows(pd.DataFrame({"a": [1.0, 2.0], "b": [3.0, value]}))
