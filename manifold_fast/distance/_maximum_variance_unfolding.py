@@ -1,16 +1,14 @@
 """Maximum variance unfolding (Weinberger, Saul 2004)."""
 
-import warnings
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_random_state
 
 from manifold_fast._engines.barycentric import place_barycentric
 from manifold_fast._engines.pieces import lay_apart
-from manifold_fast._linalg.lanczos import dense_eigenpairs, fix_signs
+from manifold_fast._linalg.lanczos import ConvergenceError, dense_eigenpairs, fix_signs
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import (
     Count,
@@ -55,8 +53,8 @@ class MaximumVarianceUnfolding(PiecewiseEmbedder):
         "auto" takes the first up to 5,000 points.
     tol : float, default=0.01
         The duality gap at which "low_rank" stops.
-    max_iter : int, default=60
-        The most rounds of "low_rank".
+    max_iter : int, default=300
+        The most rounds of "low_rank", after which it raises. The default ``tol`` takes about ten.
     metric : str or callable, default="euclidean"
         Any metric that scikit-learn knows, a function of two rows, or "precomputed".
     metric_params : dict, optional
@@ -106,7 +104,7 @@ class MaximumVarianceUnfolding(PiecewiseEmbedder):
         n_neighbors: Count | None = None,
         solver: Literal["auto", "low_rank", "laplacian"] = "auto",
         tol: Annotated[float, Range(0, 1, open_low=True, open_high=True)] = 0.01,
-        max_iter: Count = 60,
+        max_iter: Count = 300,
         metric: MetricName = "euclidean",
         metric_params: dict[str, Any] | None = None,
         random_state: Seed = 0,
@@ -146,12 +144,10 @@ class MaximumVarianceUnfolding(PiecewiseEmbedder):
             return unfold_in_basis(springs, self.n_components, random)
         result = unfold_at_low_rank(springs, self.n_components, self.tol, self.max_iter, random)
         if result.lower < (1 - self.tol) * result.upper:
-            warnings.warn(
-                f"After max_iter={self.max_iter} rounds the duality gap is "
-                f"{1 - result.lower / result.upper:.2g}, above tol={self.tol:g}. No neighbours "
-                "have moved apart, but the variance may be short by that share.",
-                ConvergenceWarning,
-                stacklevel=2,
+            raise ConvergenceError(
+                f"The unfolding did not converge: after max_iter={self.max_iter} rounds its "
+                f"residual, the duality gap, is {1 - result.lower / result.upper:.2g}, and tol is "
+                f"{self.tol:g}. Raise max_iter or tol, or use solver='laplacian'."
             )
         return result
 

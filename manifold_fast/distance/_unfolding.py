@@ -65,6 +65,8 @@ class Springs:
         lengths = np.maximum(graph.data / self.unit, _SHORTEST_EDGE)
         lengths = np.minimum(lengths, _LONGEST_EDGE * np.quantile(lengths, 0.9))
         self.graph = sp.csr_array((lengths, graph.indices, graph.indptr), graph.shape)
+        #: How far each point is shaken: a share of its shortest edge.
+        self.noise = _NOISE * np.minimum.reduceat(lengths, graph.indptr[:-1])[:, None]
         edges = sp.triu(self.graph, format="coo")
         self.ends, self.limits = np.c_[edges.row, edges.col].astype(np.int32), edges.data**2
         numbers = sp.csr_array((np.arange(edges.nnz) + 1, (edges.row, edges.col)), graph.shape)
@@ -125,16 +127,15 @@ def unfold_at_low_rank(
     springs: Springs, n_components: int, tol: float, max_rounds: int, random: RandomState
 ) -> Unfolding:
     """The method of multipliers on ``Z`` (Burer, Monteiro 2003). The layout meets every limit."""
-    limits, graph = springs.limits, springs.graph
-    layout = _widened(_isomap(graph, n_components, random), _SPARE_COLUMNS)
-    noise = _NOISE * np.minimum.reduceat(graph.data, graph.indptr[:-1])[:, None]
+    limits = springs.limits
+    layout = _widened(_isomap(springs.graph, n_components, random), _SPARE_COLUMNS)
     even = 1 / springs.modes(np.ones(len(limits)), 1)[0][0]  # The best of equal weights.
     multipliers, penalty, excess = np.full(len(limits), even), _FIRST_PENALTY, np.inf
     best, lower, upper = layout, 0.0, float(multipliers @ limits)
 
     with progress("Unfolding", max_rounds) as advance:
         for n_rounds in range(1, max_rounds + 1):
-            layout += noise * random.standard_normal(layout.shape)
+            layout += springs.noise * random.standard_normal(layout.shape)
             # A few edges carry most of the pull, and their penalties grow with it.
             penalties = penalty * (even + multipliers) / limits
             springs.relax(layout, multipliers, penalties, _ROUND_ACCURACY * tol)
@@ -168,13 +169,17 @@ def unfold_in_basis(springs: Springs, n_components: int, random: RandomState) ->
     limits = springs.limits
     size = min(max(_BASIS_SIZE, n_components + _SPARE_COLUMNS), springs.n_points - 1)
     values, basis = springs.modes(np.ones(len(limits)), size)
-    penalty = 1 / values[0] / limits.mean()
-    mixes = _best_mixes(springs, basis, penalty, random)
-    axes = dense_eigenpairs(mixes.T @ mixes, min(n_components, size))[1]
-    layout = _widened(basis @ (mixes @ axes), n_components - axes.shape[1])
+    # A long edge is held less tightly, or those of one outlier would outweigh all others.
+    penalties = 1 / values[0] / np.maximum(limits, 1)
+    # Smooth functions cannot give such an edge its length at all, so there it counts still less.
+    mixes = _best_mixes(springs, basis, penalties / np.maximum(limits, 1), random)
+    width = n_components + _SPARE_COLUMNS
+    axes = dense_eigenpairs(mixes.T @ mixes, min(width, size))[1]
+    layout = _widened(basis @ (mixes @ axes), width - axes.shape[1])
+    layout += springs.noise * random.standard_normal(layout.shape)
     for factor in _REFINING_PENALTIES:
-        penalties = np.full(len(limits), 2 * factor * penalty)
-        springs.relax(layout, np.zeros(len(limits)), penalties, _ROUND_ACCURACY, is_equality=True)
+        tighter = 2 * factor * penalties
+        springs.relax(layout, np.zeros(len(limits)), tighter, _ROUND_ACCURACY, is_equality=True)
     return Unfolding(layout * springs.unit, 0, np.inf, len(_REFINING_PENALTIES))
 
 
@@ -209,9 +214,9 @@ def _nudged(springs: Springs, layout: FloatArray, mode: FloatArray, tol: float) 
 
 
 def _best_mixes(
-    springs: Springs, basis: FloatArray, penalty: float, random: RandomState
+    springs: Springs, basis: FloatArray, penalties: FloatArray, random: RandomState
 ) -> FloatArray:
-    """The ``S`` that maximises ``|S|² - penalty * |l - b|²`` for the layout ``basis @ S``."""
+    """The ``S`` that maximises ``|S|² - penalties·(l - b)²`` for the layout ``basis @ S``."""
     from scipy.optimize import minimize  # Slow to import.
 
     # Each l is linear in K = SSᵀ, so one pass over the edges gives the whole quadratic in K.
@@ -220,11 +225,12 @@ def _best_mixes(
     quadratic, linear = np.zeros((len(first), len(first))), np.zeros(len(first))
     step = max(_BLOCK_ENTRIES // len(first), 1)
     for start in range(0, len(springs.ends), step):
-        ends = springs.ends[start : start + step]
+        block = slice(start, start + step)
+        ends, roots = springs.ends[block], np.sqrt(penalties[block])
         differences = (basis[ends[:, 0]] - basis[ends[:, 1]]).T.copy()
-        terms = differences[first] * differences[second]
+        terms = differences[first] * differences[second] * roots
         quadratic += terms @ terms.T
-        linear += terms @ springs.limits[start : start + step]
+        linear += terms @ (roots * springs.limits[block])
     counts = np.where(first == second, 1, 2)
     scale = linear[0] / quadratic[0, 0]  # of K, from its first entry alone
 
@@ -233,8 +239,8 @@ def _best_mixes(
         entries = (mixes @ mixes.T)[first, second] * counts
         image = scale * quadratic @ entries
         slopes = np.zeros((size, size))
-        slopes[first, second] = slopes[second, first] = 2 * penalty * (image - linear)
-        value = penalty * entries @ (image - 2 * linear) - flat @ flat
+        slopes[first, second] = slopes[second, first] = 2 * (image - linear)
+        value = entries @ (image - 2 * linear) - flat @ flat
         return value, 2 * (slopes @ mixes - mixes).ravel()
 
     guess = random.standard_normal(size * size) / size

@@ -2,13 +2,11 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
-from sklearn.exceptions import ConvergenceWarning
+from sklearn.decomposition import PCA
 from sklearn.neighbors import kneighbors_graph
 from support.manifolds import cylinder, rigid_error
 
 from manifold_fast import MaximumVarianceUnfolding
-
-pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 
 
 def edges_of(X, k):
@@ -56,6 +54,14 @@ def test_the_laplacian_basis_unrolls_a_cylinder(seed):
     assert model.duality_gap_ == 1
 
 
+@pytest.mark.parametrize("distance", [1, 10, 1000])
+def test_outliers_leave_the_laplacian_solution_its_shape(distance):
+    X, truth = cylinder()
+    outliers = np.array([[2, 1, 0], [0, 1, 2]]) * distance
+    Y = MaximumVarianceUnfolding(4, solver="laplacian").fit_transform(np.r_[X, outliers])
+    assert rigid_error(PCA(2).fit_transform(Y[: len(X)]), truth) < 0.1
+
+
 @pytest.mark.parametrize("kind", ["near copies", "high dimension", "bottleneck", "outlier"])
 def test_certifies_awkward_graphs(kind):
     rng, X = np.random.default_rng(0), cylinder(200)[0]
@@ -69,10 +75,9 @@ def test_certifies_awkward_graphs(kind):
     assert MaximumVarianceUnfolding().fit(rows).duality_gap_ < 0.01
 
 
-def test_says_when_the_gap_is_not_reached():
-    with pytest.warns(ConvergenceWarning, match="duality gap"):
-        model = MaximumVarianceUnfolding(max_iter=1).fit(cylinder()[0])
-    assert model.duality_gap_ > 0.01
+def test_refuses_a_result_that_misses_the_gap():
+    with pytest.raises(RuntimeError, match=r"duality gap, is 0\.\d+"):
+        MaximumVarianceUnfolding(max_iter=1).fit(cylinder()[0])
 
 
 @pytest.mark.slow
