@@ -106,7 +106,9 @@ class RiemannianManifoldLearning(NormalCoordinates):
         order, parents = np.empty(n, np.int32), np.empty(n, np.int32)
         _native.kernels.shortest_path_tree(*parts, base, order, parents)
 
-        edges = slice(*graph.indptr[base : base + 2])
+        # Only the base's own neighbours: a remote point that lists it would tilt the tangents.
+        edges = np.arange(*graph.indptr[base : base + 2])
+        edges = edges[np.argsort(graph.data[edges], kind="stable")[:k]]
         seeds, radii = np.r_[base, graph.indices[edges]], np.r_[0, graph.data[edges]]
         tangents = self._tangent_coordinates(members, graph, seeds)
         tangents = tangents[:, : max(tangents.any(axis=0).sum(), 1)]

@@ -14,6 +14,7 @@ using Candidate = std::pair<double, std::int32_t>;  // a distance and a point
 // the depth of the tree. So each cosine goes this far towards the one that keeps the true distance
 // to the reference, as it lies in the chart. Where the chart is right, the two are equal.
 constexpr double kFeedback = 0.4;
+constexpr Index kPointsPerPoll = 64;
 
 // The unit vector whose cosines with some offsets best match those wanted.
 class DirectionFit {
@@ -139,6 +140,7 @@ void place_by_angles(ConstSpan<std::int32_t> anchors, ConstSpan<double> lengths,
   DirectionFit fit(size);
   std::vector<double> offset(size);
   for (Index i = 0; i < placed.rows; ++i) {
+    if (i % kPointsPerPoll == 0) poll_interrupt();
     const double* anchor = layout.row(anchors[i]);
     fit.clear();
     for (Index j = 0; j < references.columns; ++j) {

@@ -93,3 +93,9 @@ def test_the_base_point_serves_its_own_piece(kind):
 def test_errors_do_not_grow_with_the_number_of_points(kind):
     rows, truth = cylinder(100_000)
     assert rigid_error(kind().fit_transform(rows), truth) < (0.06 if kind is Logmap else 0.002)
+
+
+def test_an_outlier_that_lists_the_base_point_does_not_tilt_its_tangents():
+    outlier = X[0] * [4, 1, 4]
+    Y = RiemannianManifoldLearning(base_point=0).fit_transform(np.r_[X, [outlier]])
+    assert rigid_error(Y[:-1], TRUTH) < 0.05
