@@ -39,7 +39,9 @@ class Triangulation:
 
     def place(self, table: FloatArray, links: Links | None = None) -> FloatArray:
         """The coordinates of the points of a table, or of those that ``links`` tie to it."""
-        n = len(table)
+        n, n_landmarks = table.shape
+        if n_landmarks != len(self.centre):
+            raise ValueError(f"Expected {len(self.centre)} distances a row; got {n_landmarks}.")
         offsets, rows, lengths = links or (np.arange(n + 1), np.arange(n), np.zeros(n))
         coordinates = np.empty((len(offsets) - 1, len(self.axes)))
         _native.kernels.triangulate(

@@ -177,6 +177,8 @@ class OrdinalStress(Stress):
 
 def place_by_stress(targets: FloatArray, layout: FloatArray, starts: FloatArray) -> FloatArray:
     """Move each new point to a minimum of its own stress. NaN targets are left out."""
+    if targets.shape[1] != len(layout):
+        raise ValueError(f"Expected {len(layout)} distances a row; got {targets.shape[1]}.")
     unit = power_of_two(float(np.abs(layout).max()))
     targets, fixed, points = (
         np.multiply(array, 1 / unit, dtype=np.float64, order="C")

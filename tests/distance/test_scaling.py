@@ -186,3 +186,11 @@ def test_ekmans_colours_form_a_circle(data_folder):
     assert_allclose(abs(turns.sum()), 2 * np.pi)
     assert np.abs(places).std() < 0.15 * np.abs(places).mean()
     assert model.stress_ < 0.04
+
+
+def test_a_saved_model_that_has_lost_its_landmarks_is_refused(tmp_path):
+    model = mf.ClassicalMDS(n_landmarks=20).fit(X)
+    model.landmark_indices_ = None
+    mf.save(model, tmp_path / "model")
+    with pytest.raises(ValueError, match="Expected 20 distances"):
+        mf.load(tmp_path / "model").transform(X)
