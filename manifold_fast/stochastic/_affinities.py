@@ -11,8 +11,8 @@ from manifold_fast._types import FloatArray, Positive
 #: One perplexity, or several whose probabilities are averaged.
 Perplexity: TypeAlias = Positive | Sequence[Positive]
 
-# Beyond three times the perplexity, a Gaussian leaves neighbours next to no weight.
-_NEIGHBORS_PER_PERPLEXITY = 3
+#: Beyond three times the perplexity, a Gaussian leaves neighbours next to no weight.
+NEIGHBORS_PER_PERPLEXITY = 3
 
 
 def perplexity_neighbor_count(perplexity: Perplexity, n_rows: int) -> int:
@@ -25,7 +25,7 @@ def perplexity_neighbor_count(perplexity: Perplexity, n_rows: int) -> int:
             f"perplexity ({largest}) must be less than n_samples ({n_rows}): "
             f"with n_samples={n_rows} it must lie between 0 and {n_rows}, both excluded."
         )
-    return min(max(int(_NEIGHBORS_PER_PERPLEXITY * largest), 1), n_rows - 1)
+    return min(max(int(NEIGHBORS_PER_PERPLEXITY * largest), 1), n_rows - 1)
 
 
 def conditional_probabilities(

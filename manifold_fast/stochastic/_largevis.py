@@ -23,6 +23,7 @@ from manifold_fast._types import (
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._points import Points
 from manifold_fast.stochastic._affinities import (
+    NEIGHBORS_PER_PERPLEXITY,
     conditional_probabilities,
     perplexity_neighbor_count,
 )
@@ -30,8 +31,9 @@ from manifold_fast.stochastic._sampled_embedder import SampledEmbedder
 from manifold_fast.stochastic._sampled_forces import ForceLaw, place_by_attraction
 from manifold_fast.stochastic._starts import Start
 
-_PERPLEXITY = 50.0
-_NEIGHBORS_PER_PERPLEXITY = 3
+# The paper's perplexity is the upper bound. Neighbourhoods that cover much of a small set blur it.
+_DEFAULT_PERPLEXITIES = (10, 50)
+_ROWS_PER_PERPLEXITY = 12
 # The optimiser samples the edges anyway. Drawing them before they are symmetrised keeps their
 # expected weights, in a third of the memory.
 _DRAWN_EDGES = 48
@@ -51,10 +53,10 @@ class LargeVis(SampledEmbedder):
     n_components : int, default=2
         The dimension of the map.
     perplexity : float, optional
-        The effective number of neighbours. The default is 50, or a third of the neighbours if that
-        is less.
+        The effective number of neighbours. The default is a third of the neighbours, and at most 50.
     n_neighbors : int, optional
-        How many neighbours have an affinity at all. The default is three times the perplexity.
+        How many neighbours have an affinity at all. The default is three times the perplexity, or
+        without one a quarter of the rows, between 30 and 150.
     repulsion_strength : float, default=7.0
         The weight of a repelling pair, which the paper calls gamma.
     negative_sample_rate : int, default=5
@@ -148,10 +150,8 @@ class LargeVis(SampledEmbedder):
     def _affinities(self, graph: NeighborGraph) -> tuple[sp.csr_array, sp.csr_array]:
         """Symmetric SNE's affinities up to a factor, and their strongest part."""
         self.perplexity_ = self._perplexity_among(graph.n_neighbors)
-        indices, weights = (
-            graph.indices,
-            conditional_probabilities(graph.distances, self.perplexity_),
-        )
+        indices = graph.indices
+        weights = conditional_probabilities(graph.distances, self.perplexity_)
         nearest = np.s_[:, :_SKELETON_NEIGHBORS]
         skeleton = symmetrize(indices[nearest], weights[nearest], "sum")
         if graph.n_neighbors > _DRAWN_EDGES:
@@ -166,9 +166,10 @@ class LargeVis(SampledEmbedder):
         return super()._embed_single_point()
 
     def _perplexity_among(self, n_neighbors: int) -> float:
-        default = np.clip(n_neighbors / _NEIGHBORS_PER_PERPLEXITY, 1, _PERPLEXITY)
+        default = np.clip(n_neighbors / NEIGHBORS_PER_PERPLEXITY, 1, _DEFAULT_PERPLEXITIES[1])
         return float(self.perplexity or default)
 
     def _neighbor_count(self, n_rows: int) -> int:
-        count = perplexity_neighbor_count(self.perplexity or min(_PERPLEXITY, n_rows / 2), n_rows)
+        default = min(np.clip(n_rows // _ROWS_PER_PERPLEXITY, *_DEFAULT_PERPLEXITIES), n_rows / 2)
+        count = perplexity_neighbor_count(self.perplexity or default, n_rows)
         return count if self.n_neighbors is None else super()._neighbor_count(n_rows)

@@ -6,7 +6,7 @@ from scipy.optimize import brentq
 from scipy.spatial import procrustes
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import spearmanr
-from sklearn.datasets import load_digits, make_blobs
+from sklearn.datasets import load_digits, load_iris, make_blobs
 from sklearn.manifold import trustworthiness
 from sklearn.neighbors import KNeighborsClassifier
 from support.estimators import neighbor_overlap
@@ -214,5 +214,11 @@ def test_largevis_draws_edges_by_symmetric_snes_affinities():
 
 
 def test_largevis_defaults_adapt_to_small_data():
-    assert mf.LargeVis(n_epochs=0).fit(X).perplexity_ == 50
+    assert mf.LargeVis(n_epochs=0).fit(DIGITS[:600]).perplexity_ == 50
+    assert mf.LargeVis(n_epochs=0).fit(X).perplexity_ == 16
     assert mf.LargeVis(n_epochs=0).fit(X[:31]).perplexity_ == 10
+
+
+def test_largevis_keeps_the_neighbours_of_a_small_set():
+    iris = load_iris().data
+    assert mf.trustworthiness(iris, mf.LargeVis(random_state=0).fit_transform(iris)) > 0.975
