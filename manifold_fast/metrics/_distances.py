@@ -39,10 +39,10 @@ def stress(
     sums = np.empty((len(data.points), 3))
     for part in data.parts():
         blocks = data.distances(part), embedding.distances(part)
-        _native.kernels.sum_distance_products(*blocks, sums[part])
-    wanted, product, found = sums.T
-    scale = product.sum() / found.sum() if rescale and found.any() else 1.0
-    squared_errors = np.maximum(wanted - 2 * scale * product + scale**2 * found, 0)
+        _native.kernels.fit_distance_scales(*blocks, sums[part])
+    found, own_scales, least_errors = sums.T
+    scale = np.average(own_scales, weights=found) if rescale and found.any() else 1.0
+    squared_errors = least_errors + found * (scale - own_scales) ** 2
     if not (size := scale**2 * found.mean()):  # A map of one point is right only for equal rows.
         return summary(np.where(squared_errors > 0, np.inf, 0), per_point)
     return np.sqrt(squared_errors / size if per_point else squared_errors.mean() / size)

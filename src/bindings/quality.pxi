@@ -17,7 +17,7 @@ cdef extern from "quality/euclidean_ranks.hpp" namespace "mf" nogil:
     ) except +
 
 cdef extern from "quality/stress.hpp" namespace "mf" nogil:
-    void sum_distance_products_ "mf::sum_distance_products"(
+    void fit_distance_scales_ "mf::fit_distance_scales"(
         ConstMatrix[double], ConstMatrix[double], Matrix[double]
     ) except +
 
@@ -74,8 +74,8 @@ def correlate_ranks(
         )
 
 
-def sum_distance_products(
+def fit_distance_scales(
     const double[:, ::1] before, const double[:, ::1] after, double[:, ::1] sums
 ):
     with nogil:
-        sum_distance_products_(const_matrix(before), const_matrix(after), matrix(sums))
+        fit_distance_scales_(const_matrix(before), const_matrix(after), matrix(sums))

@@ -4,8 +4,10 @@
 
 namespace mf {
 
-// For each row of two blocks of distances, the sums of before^2, before * after and after^2.
-void sum_distance_products(ConstMatrix<double> before, ConstMatrix<double> after,
-                           Matrix<double> sums);
+// For each row of two blocks of distances, three numbers: the sum of after^2, the scale s that
+// minimises the sum of (before - s * after)^2, and that least sum. The error at any other scale
+// follows from them without cancellation.
+void fit_distance_scales(ConstMatrix<double> before, ConstMatrix<double> after,
+                         Matrix<double> sums);
 
 }  // namespace mf

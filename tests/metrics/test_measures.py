@@ -120,3 +120,8 @@ def test_sparse_rows_give_the_same_value(measure):
 def test_an_embedding_of_other_rows_is_refused():
     with pytest.raises(ValueError, match="300 rows and its embedding has 299"):
         mf.trustworthiness(X, Y[1:])
+
+
+def test_an_isometry_has_no_stress_beyond_rounding():
+    rows = np.random.default_rng(0).normal(size=(200, 5))
+    assert mf.metrics.stress(rows, 3 * rows[:, ::-1]) < 1e-14
