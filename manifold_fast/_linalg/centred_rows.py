@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import DTypeLike
 
+from manifold_fast import _native
 from manifold_fast._input.centring import centred, full_columns, power_of_two, shift_stored
 from manifold_fast._linalg.blocks import block_rows, for_each_block, map_blocks
 from manifold_fast._types import FloatArray, Rows
@@ -15,6 +16,8 @@ from manifold_fast._types import FloatArray, Rows
 # of terms goes with the square of the density.
 _DENSITY_FOR_BLAS = 0.07
 _MILD_OFFSET = 16
+# Up to this many axes, one compiled pass over the rows is quicker than BLAS.
+_FEW_AXES = 8
 # Spreads between this and its inverse keep every product well within the range of float32.
 _ORDINARY_RANGE = 1e12
 
@@ -106,6 +109,8 @@ def project(
     ``is_near`` says that the data lies `near_origin`, so that the product may come first.
     """
     dtype = dtype or rows.dtype
+    if isinstance(rows, np.ndarray) and rows.dtype == dtype and axes.shape[1] <= _FEW_AXES:
+        return _project_on_few(rows, centre, axes)
     if is_near and rows.dtype == dtype:
         product = rows @ np.ascontiguousarray(axes, dtype)
         product -= (centre @ axes).astype(dtype)
@@ -139,3 +144,16 @@ def residual_squares(rows: Rows, centre: FloatArray, axes: FloatArray) -> FloatA
         return squared_norms(deviations)
 
     return np.concatenate(list(map_blocks(measure, len(rows), block_rows(rows.shape[1]))))
+
+
+def _project_on_few(rows: FloatArray, centre: FloatArray, axes: FloatArray) -> FloatArray:
+    if not rows.shape[1] == len(centre) == len(axes):
+        raise ValueError(f"Rows of {rows.shape[1]} features do not fit axes of {len(axes)}.")
+    result = np.empty((len(rows), axes.shape[1]), rows.dtype)
+    _native.kernels.project_rows(
+        np.ascontiguousarray(rows),
+        np.ascontiguousarray(centre, np.float64),
+        np.ascontiguousarray(axes.T, np.float64),
+        result,
+    )
+    return result

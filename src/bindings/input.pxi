@@ -43,6 +43,11 @@ cdef extern from "input/centring.hpp" namespace "mf" nogil:
         ConstMatrix[T], ConstSpan[int32_t], ConstMatrix[double], double, Matrix[Result]
     ) except +
 
+cdef extern from "input/projection.hpp" namespace "mf" nogil:
+    void project_rows_ "mf::project_rows"[T](
+        ConstMatrix[T], ConstSpan[double], ConstMatrix[double], Matrix[T]
+    ) except +
+
 ctypedef fused real_result:
     float
     double
@@ -73,6 +78,16 @@ def centre_rows(
         centre_rows_(
             const_matrix(rows), const_span(groups), const_matrix(centres), scale, matrix(result)
         )
+
+
+def project_rows(
+    const real[:, ::1] rows,
+    const double[::1] centre,
+    const double[:, ::1] axes,
+    real[:, ::1] result,
+):
+    with nogil:
+        project_rows_(const_matrix(rows), const_span(centre), const_matrix(axes), matrix(result))
 
 
 def scan_square(const real[:, ::1] square, double relative, const double[::1] floors):
