@@ -10,6 +10,8 @@ from manifold_fast._engines.ridge import Ridge, with_ridge
 from manifold_fast._linalg.moments import Moments
 from manifold_fast._linalg.pencils import (
     RANK_TOLERANCE,
+    in_basis,
+    null_basis,
     quadratic_forms,
     range_basis,
     top_directions,
@@ -35,7 +37,7 @@ class ClassScatters:
         """The default basis spans the data, so that St has full rank."""
         if basis is None:
             basis = range_basis(moments.pooled().scatter)
-        within = basis.T @ moments.scatter @ basis
+        within = in_basis(moments.scatter, basis)
         return cls(basis, within, moments.gaps @ basis, moments.unit, moments.n_rows)
 
     @cached_property
@@ -56,7 +58,7 @@ class ClassScatters:
 
     def restricted(self, columns: FloatArray) -> Self:
         """The scatters in the subspace of some orthonormal columns."""
-        within = columns.T @ self.within @ columns
+        within = in_basis(self.within, columns)
         return replace(self, basis=self.basis @ columns, within=within, gaps=self.gaps @ columns)
 
     def within_plus(self, ridge: Ridge, least_share: float = 0.0) -> FloatArray:
@@ -79,8 +81,7 @@ class ClassScatters:
     def split_at_null_within(self) -> tuple[Self, Self]:
         """The subspace in which no class varies, and its orthogonal complement."""
         basis = whitener(self.total)
-        shares, turn = np.linalg.eigh(basis.T @ self.within @ basis)
-        null = unit_columns(basis @ turn[:, shares <= RANK_TOLERANCE])
+        null = unit_columns(basis @ null_basis(basis.T @ self.within @ basis, absolute=True)[0])
         columns = np.linalg.qr(null, mode="complete")[0]
         size = null.shape[1]
         return self.restricted(columns[:, :size]), self.restricted(columns[:, size:])

@@ -20,7 +20,7 @@ from manifold_fast._input.precomputed import check_square, check_symmetric
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.centred_rows import CentredRows
 from manifold_fast._linalg.kernels import Kernel, KernelColumns
-from manifold_fast._linalg.pencils import RANK_TOLERANCE
+from manifold_fast._linalg.pencils import RANK_TOLERANCE, gram_coordinates
 from manifold_fast._types import Count, FloatArray, Rows, Seed
 
 Projection: TypeAlias = LinearProjection | KernelProjection
@@ -53,14 +53,13 @@ def linear_space(rows: Rows) -> FeatureSpace:
     )
     (mean,), unit = means_and_unit(rows)
     data = CentredRows.of(rows, mean, unit)
-    values, vectors = positive_eigenpairs(data.gram())
-    mixes = vectors / np.sqrt(values)
+    features, mixes_of = gram_coordinates(data.gram())
 
     def lift(centre: FloatArray, directions: FloatArray) -> LinearProjection:
-        lifted = data.transposed_times(mixes @ np.column_stack([centre, directions]))
+        lifted = data.transposed_times(mixes_of(np.column_stack([centre, directions])))
         return LinearProjection(mean + lifted[:, 0], lifted[:, 1:])
 
-    return FeatureSpace(_coordinates(values, vectors) * unit, _past_filler(lift, len(values)))
+    return FeatureSpace(_with_filler(features * unit), _past_filler(lift, features.shape[1]))
 
 
 def kernel_space(rows: Rows, kernel: Kernel, n_landmarks: Landmarks, seed: Seed) -> FeatureSpace:
@@ -79,11 +78,11 @@ def kernel_space(rows: Rows, kernel: Kernel, n_landmarks: Landmarks, seed: Seed)
     matrix = matrix - mean
     if columns is not None and count < n_rows:
         mixes = landmark_whitener(columns)
-        features = matrix @ mixes if mixes.size else np.zeros((n_rows, 1))
+        features = matrix @ mixes
     else:
         matrix -= matrix.mean(axis=1, keepdims=True)
         values, vectors = positive_eigenpairs(matrix, rounding_of(mean, n_rows, np.float64))
-        features, mixes = _coordinates(values, vectors), vectors / np.sqrt(values)
+        features, mixes = vectors * np.sqrt(values), vectors / np.sqrt(values)
         mixes -= mixes.mean(axis=0)
 
     def lift(centre: FloatArray, directions: FloatArray) -> Projection:
@@ -93,7 +92,7 @@ def kernel_space(rows: Rows, kernel: Kernel, n_landmarks: Landmarks, seed: Seed)
             return LinearProjection(origin, axes)
         return KernelProjection(columns, origin, axes)
 
-    return FeatureSpace(features, _past_filler(lift, mixes.shape[1]))
+    return FeatureSpace(_with_filler(features), _past_filler(lift, mixes.shape[1]))
 
 
 def count_landmarks(n_landmarks: Landmarks, kernel: Kernel, n_rows: int, most_exact: int) -> int:
@@ -138,11 +137,9 @@ def positive_eigenpairs(gram: FloatArray, floor: float = 0.0) -> tuple[FloatArra
     return values[kept], vectors[:, kept]
 
 
-def _coordinates(values: FloatArray, vectors: FloatArray) -> FloatArray:
+def _with_filler(features: FloatArray) -> FloatArray:
     """Rows that are all equal have no coordinates, and get one of zeros as a filler."""
-    if not len(values):
-        return np.zeros((len(vectors), 1))
-    return np.ascontiguousarray(vectors * np.sqrt(values))
+    return np.ascontiguousarray(features) if features.size else np.zeros((len(features), 1))
 
 
 def _past_filler(lift: Lift, rank: int) -> Lift:

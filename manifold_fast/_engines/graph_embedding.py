@@ -20,6 +20,7 @@ from manifold_fast._linalg.moments import (
 )
 from manifold_fast._linalg.pencils import (
     RANK_TOLERANCE,
+    in_basis,
     least_ratio_directions,
     quadratic_forms,
     range_basis,
@@ -44,8 +45,12 @@ def laplacian(weights: Rows) -> Rows:
 
 
 def is_semidefinite(matrix: FloatArray) -> bool:
-    values = np.linalg.eigvalsh(matrix)
-    return bool(values.min(initial=0) >= -RANK_TOLERANCE * values.max(initial=0))
+    rounding = RANK_TOLERANCE * np.linalg.norm(matrix) or 1
+    try:
+        np.linalg.cholesky(matrix + rounding * np.eye(len(matrix)))
+    except np.linalg.LinAlgError:
+        return False
+    return True
 
 
 def extreme_directions(
@@ -92,16 +97,16 @@ class Span:
         basis = range_basis(total)
         if kept is not None:
             plain = total if weights is None else Moments.of(features).scatter
-            basis = basis @ principal_subspace(basis.T @ plain @ basis, kept)
-        return cls(mean, unit, basis, basis.T @ total @ basis, data)
+            basis = basis @ principal_subspace(in_basis(plain, basis), kept)
+        return cls(mean, unit, basis, in_basis(total, basis), data)
 
     def scatter(self, matrix: Rows) -> FloatArray:
         """X' matrix X, for a symmetric matrix."""
-        return self.basis.T @ _sum_of_products(self.data, matrix, squared=False) @ self.basis
+        return in_basis(_sum_of_products(self.data, matrix, squared=False), self.basis)
 
     def squared_scatter(self, matrix: Rows) -> FloatArray:
         """X' matrix' matrix X."""
-        return self.basis.T @ _sum_of_products(self.data, matrix, squared=True) @ self.basis
+        return in_basis(_sum_of_products(self.data, matrix, squared=True), self.basis)
 
     def axes(self, directions: FloatArray, constraint: FloatArray, total: float) -> FloatArray:
         """Axes for the features, scaled so that a'(constraint)a is ``total`` in their units."""

@@ -4,6 +4,8 @@ Ranks are judged on matrices scaled to a unit diagonal, so that a feature in sma
 mistaken for a missing one.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
 
@@ -55,6 +57,29 @@ def range_basis(matrix: FloatArray) -> FloatArray:
         return np.eye(len(matrix))
     order = np.r_[dependent, np.setdiff1d(np.arange(len(matrix)), dependent)]
     return np.linalg.qr(null[order], mode="complete")[0][np.argsort(order), len(dependent) :]
+
+
+def in_basis(matrix: FloatArray, basis: FloatArray) -> FloatArray:
+    """basis' matrix basis, for orthonormal columns. They are most often the identity."""
+    is_identity = basis.shape == matrix.shape and (basis.diagonal() == 1).all()
+    return matrix if is_identity else basis.T @ matrix @ basis
+
+
+def gram_coordinates(gram: FloatArray) -> tuple[FloatArray, Callable[[FloatArray], FloatArray]]:
+    """Coordinates with these inner products, and the mixes of rows that give any directions."""
+    scale = np.sqrt(gram.diagonal().max(initial=0)) or 1
+    factor, order = _pivoted_cholesky(gram, np.full(len(gram), scale), RANK_TOLERANCE)
+    factor *= scale
+    rank = factor.shape[1]
+
+    def mixes_of(directions: FloatArray) -> FloatArray:
+        mixes = np.zeros((len(gram), directions.shape[1]))
+        if rank:
+            with blas_for_scipy(rank):
+                mixes[order[:rank]] = solve_triangular(factor[:rank].T, directions)
+        return mixes
+
+    return np.ascontiguousarray(factor[np.argsort(order)]), mixes_of
 
 
 def whitener(
