@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache, lru_cache
 from time import monotonic
@@ -33,13 +33,14 @@ def thread_count(n_jobs: int | None = None) -> int:
 def use_threads(n_jobs: int | None) -> Iterator[None]:
     """Run kernels on ``n_jobs`` threads. Every public call opens this; outside it they use one."""
     count = thread_count(n_jobs)
-    with ExitStack() as stack:
-        if n_jobs is not None and count < thread_count():
-            stack.enter_context(limit_blas(count))
+    with limit_blas(count) if n_jobs is not None and count < thread_count() else nullcontext():
         kernels = _native.kernels
-        stack.callback(kernels.exchange_thread_count, kernels.exchange_thread_count(count))
-        stack.callback(_enclosing_count.reset, _enclosing_count.set(count))
-        yield
+        before, token = kernels.exchange_thread_count(count), _enclosing_count.set(count)
+        try:
+            yield
+        finally:
+            _enclosing_count.reset(token)
+            kernels.exchange_thread_count(before)
 
 
 @lru_cache(maxsize=1)
@@ -55,12 +56,18 @@ class _BlasLimits:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.requests: list[int] = []
-        self.restore = ExitStack()
+        #: Each library's own count, for as long as any request stands.
+        self.unlimited: list[int] = []
 
     def apply(self) -> None:
-        self.restore.close()
-        if self.requests:
-            self.restore.enter_context(_blas().limit(limits=min(self.requests)))
+        if not (self.requests or self.unlimited):
+            return
+        libraries = _blas().lib_controllers  # Its own `limit` takes longer than a small product.
+        self.unlimited = self.unlimited or [library.num_threads for library in libraries]
+        for library, own in zip(libraries, self.unlimited, strict=True):
+            library.set_num_threads(min(self.requests, default=own))
+        if not self.requests:
+            self.unlimited = []
 
     def reset_in_child(self) -> None:
         self.lock = threading.Lock()

@@ -12,6 +12,7 @@ from manifold_fast._input.memory import require_memory
 from manifold_fast._types import Data, FloatArray, Rows
 
 _FLOATS = (np.float64, np.float32)
+_READY_TYPES = (np.ndarray, sp.csr_array, sp.csr_matrix)
 
 
 class BadValueError(ValueError):
@@ -33,11 +34,9 @@ def check_rows(X: Data, *, name: str = "X", allow_nan: bool = False, min_rows: i
 
     The result may share memory with ``X``: never write to it, and copy it to keep it.
     """
-    is_ready = type(X) is np.ndarray and X.ndim == 2 and X.dtype in _FLOATS
-    if is_ready and X.shape[0] >= min_rows and X.shape[1] > 0:
-        rows = np.require(X, requirements=["C", "A"])
-    else:
-        rows = _convert(X, name, min_rows)
+    is_ready = type(X) in _READY_TYPES and X.ndim == 2 and X.dtype in _FLOATS
+    is_ready = is_ready and X.shape[0] >= min_rows and X.shape[1] > 0
+    rows = _laid_out(X if is_ready else _convert(X, name, min_rows))
     _refuse_nonfinite(rows, X, name, allow_nan)
     return rows
 
@@ -65,11 +64,11 @@ def dense(rows: Rows) -> FloatArray:
     return rows.toarray()
 
 
-def _convert(X: Data, name: str, min_rows: int) -> Rows:
+def _convert(X: Data, name: str, min_rows: int) -> Data:
     if np.ma.is_masked(X):
         X = X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan)
     try:
-        rows = check_array(
+        return check_array(
             X,
             accept_sparse="csr",
             dtype=_FLOATS,
@@ -81,7 +80,12 @@ def _convert(X: Data, name: str, min_rows: int) -> Rows:
     except (ValueError, TypeError):
         _refuse_non_numbers(X, name)
         raise
-    return _canonical(rows) if sp.issparse(rows) else np.require(rows, requirements=["C", "A"])
+
+
+def _laid_out(rows: Data) -> Rows:
+    if not isinstance(rows, np.ndarray):
+        return _canonical(rows)
+    return rows if rows.flags.c_contiguous and rows.flags.aligned else rows.copy()
 
 
 def _canonical(matrix: Any) -> sp.csr_array:
