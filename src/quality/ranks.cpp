@@ -4,6 +4,7 @@
 #include "quality/ranks.hpp"
 
 #include <cmath>
+#include <limits>
 #include <mutex>
 
 #include "base/buffer.hpp"
@@ -14,6 +15,8 @@ namespace {
 
 // This many distances stay in the first-level cache while every target is counted against them.
 constexpr Index kTile = 2048;
+// Roughly the operations that sorting spends on each distance.
+constexpr Index kSortingCost = 16;
 
 // How many of the points from `begin` up to `end` come before the target.
 Index count_ahead(const double* distances, Index begin, Index end, Index target) {
@@ -53,9 +56,15 @@ class RowSorter {
   void fill_buckets(const double* distances, Index self) {
     const Index n = std::ssize(buckets_);
     const double last = static_cast<double>(n - 1);
-    const double scale = last / *std::max_element(distances, distances + n);
+    // In many dimensions even the nearest point is nearly as far as the farthest.
+    double least = std::numeric_limits<double>::infinity(), most = 0;
     for (Index j = 0; j < n; ++j) {
-      const double position = distances[j] * scale;  // NaN when all distances are zero
+      if (j != self) least = std::min(least, distances[j]);
+      most = std::max(most, distances[j]);
+    }
+    const double scale = last / (most - least);
+    for (Index j = 0; j < n; ++j) {
+      const double position = (distances[j] - least) * scale;  // NaN when all are equal
       buckets_[j] = static_cast<std::int32_t>(position > 0 ? std::min(position, last) : 0);
     }
     std::fill(ends_.begin(), ends_.end(), 0);
@@ -114,7 +123,7 @@ void count_worse_ranks(ConstMatrix<double> before, ConstMatrix<double> after,
   };
   std::mutex counts_lock;
   parallel_for(
-      before.rows, chunk_size_for(n),
+      before.rows, chunk_size_for(kSortingCost * n),
       [&] { return Scratch{RowSorter(n), Buffer<std::int32_t>(n)}; },
       [&](Index begin, Index end, Scratch& scratch) {
         auto& [sorter, first_ranks] = scratch;
@@ -143,7 +152,7 @@ void correlate_ranks(ConstMatrix<double> before, ConstMatrix<double> after,
     Buffer<double> first, second;
   };
   parallel_for(
-      before.rows, chunk_size_for(n),
+      before.rows, chunk_size_for(kSortingCost * n),
       [&] { return Scratch{RowSorter(n), Buffer<double>(n), Buffer<double>(n)}; },
       [&](Index begin, Index end, Scratch& scratch) {
         auto& [sorter, first, second] = scratch;
