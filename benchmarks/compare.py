@@ -42,22 +42,23 @@ class Side:
         self.result = self.call()
         self.seconds = min(self.seconds, time.perf_counter() - start)
 
-    def burst(self) -> None:
+    def burst(self) -> "Side":
         self.run()
         end = time.perf_counter() + _BURST
         while self.seconds < _LONG_BRIEF_RUN and time.perf_counter() < end:
             self.run()
+        return self
 
 
 def race(job: Job, data: Dataset, peers: list[str], repeats: int) -> dict[str, Side]:
     """Alternate the sides, and keep the best time of each."""
-    sides = {_OURS: Side(ready(job.ours, data))}
-    sides |= {name: Side(ready(job.peers[name], data)) for name in peers}
-    for repeat in range(1 if job.large or job.brief else repeats):
+    calls = {_OURS: job.ours} | {name: job.peers[name] for name in peers}
+    if job.brief:  # No side's preparation may come just before another's run.
+        return {name: Side(ready(call, data)).burst() for name, call in calls.items()}
+    sides = {name: Side(ready(call, data)) for name, call in calls.items()}
+    for repeat in range(1 if job.large else repeats):
         for side in sides.values():
-            if job.brief:
-                side.burst()
-            elif repeat == 0 or side.seconds < _LONG_RUN:
+            if repeat == 0 or side.seconds < _LONG_RUN:
                 time.sleep(_SETTLING_TIME)
                 side.run()
     return sides

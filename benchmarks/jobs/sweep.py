@@ -22,6 +22,7 @@ from benchmarks.sweeping import LARGE, MEDIUM, PLAIN, SMALL, Fit, Method, Peer, 
 
 _DENSE = ("sheet", "blobs", "waves", "vectors", "images")
 _CONNECTED = ("sheet", "waves", "vectors", "images")
+_EUCLIDEAN = ("sheet", "blobs", "waves", "images")
 _FIT, _APPLY = ("fit",), ("apply",)
 _LLE = "manifold:LocallyLinearEmbedding"
 _TWELVE = {"n_neighbors": 12, "random_state": 0}
@@ -230,12 +231,13 @@ _EIGENMAPS = [
             "cluster:SpectralClustering",
             {"n_clusters": N_CLASSES, "random_state": 0, **graph},
             MEDIUM,
+            kinds=kinds,
             large_kind=large,
             steps=_FIT,
         )
-        for name, graph, large in [
-            ("rbf-clustering", {"gamma": 0.01}, None),
-            ("knn-clustering", {"affinity": "nearest_neighbors"}, "waves"),
+        for name, graph, kinds, large in [
+            ("rbf-clustering", {"gamma": 0.01}, _EUCLIDEAN, None),
+            ("knn-clustering", {"affinity": "nearest_neighbors"}, _EUCLIDEAN, "waves"),
         ]
     ),
 ]
