@@ -149,22 +149,7 @@ class DiffusionMap(NystromEmbedder):
     def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> FloatArray:
         nearest = graph.narrow(min(_BANDWIDTH_RANK, graph.n_neighbors))
         self.epsilon_ = float(self.epsilon or median_square(nearest.distances[:, -1]))
-        self._n_held = 0
-        walk = self._normalized_kernel(graph)
-        labels = affinity_pieces(walk)
-        cuts_points_off = (
-            self.epsilon is None and (labels[nearest.indices] != labels[:, None]).any()
-        )
-        spectrum = (
-            None if cuts_points_off else spectrum_of_pieces(walk, self.n_components, labels=labels)
-        )
-        if spectrum is None or (self.epsilon is None and _collapsed_pieces(spectrum)):
-            self._n_held = nearest.n_neighbors
-            walk = self._normalized_kernel(graph)
-            spectrum = _sound_spectrum(walk, self.n_components)
-        if _collapsed_pieces(spectrum):
-            raise CollapseError("Raise epsilon, or lower alpha.")
-
+        walk, spectrum = self._solve(graph, nearest)
         shares = spectrum.shares()
         self.eigenvalues_ = 1 - spectrum.values[shares.argmax()]
         # Each eigenvector gets unit variance under its piece's stationary distribution.
@@ -174,11 +159,32 @@ class DiffusionMap(NystromEmbedder):
         self._set_pieces(spectrum.labels, extension)
         return layout
 
-    def _normalized_kernel(self, graph: NeighborGraph) -> sp.csr_array:
-        """The weights of the walk, with loops, and with the density discounted at both ends."""
+    def _solve(self, graph: NeighborGraph, nearest: NeighborGraph) -> tuple[sp.csr_array, Spectrum]:
+        """The walk and its spectrum. Only the default kernel is repaired."""
+        self._n_held = 0
+        walk = self._normalized_kernel(graph)
+        labels = affinity_pieces(walk)
+        cuts_points_off = (labels[nearest.indices] != labels[:, None]).any()
+        if self.epsilon is not None or not cuts_points_off:
+            spectrum = spectrum_of_pieces(walk, self.n_components, labels=labels)
+            if not _collapsed_pieces(spectrum):
+                return walk, spectrum
+        if self.epsilon is None:
+            self._n_held = nearest.n_neighbors
+            # Once its dense neighbours are discounted, a remote point's loop can trap the walk.
+            for has_loops in (True, False):
+                walk = self._normalized_kernel(graph, has_loops=has_loops)
+                spectrum = _sound_spectrum(walk, self.n_components)
+                if not _collapsed_pieces(spectrum):
+                    return walk, spectrum
+        raise CollapseError("Raise epsilon, lower alpha, or use SpectralEmbedding.")
+
+    def _normalized_kernel(self, graph: NeighborGraph, *, has_loops: bool = True) -> sp.csr_array:
+        """The weights of the walk, with the density discounted at both ends."""
         weights = np.exp(heat_exponents(graph.distances, self.epsilon_, self._n_held))
         kernel = symmetrize(graph.indices, weights, "max")
-        kernel = kernel + diagonal_matrix(np.ones(graph.n_samples))
+        if has_loops:
+            kernel = kernel + diagonal_matrix(np.ones(graph.n_samples))
         discounts = degrees_of(kernel) ** -float(self.alpha)
         self._log_discounts = np.log(discounts)
         kernel.data *= np.repeat(discounts, np.diff(kernel.indptr)) * discounts[kernel.indices]

@@ -53,7 +53,7 @@ class LargeVis(SampledEmbedder):
     n_components : int, default=2
         The dimension of the map.
     perplexity : float, optional
-        The effective number of neighbours. The default is a third of the neighbours, and at most 50.
+        The effective number of neighbours. The default is a third of ``n_neighbors``, up to 50.
     n_neighbors : int, optional
         How many neighbours have an affinity at all. The default is three times the perplexity, or
         without one a quarter of the rows, between 30 and 150.
