@@ -35,12 +35,13 @@ def check_given_graph(given: Data, rows: Rows, metric: Metric) -> sp.csr_array:
         if indices.ndim != 2 or indices.shape != distances.shape or indices.dtype.kind not in "iu":
             raise ValueError("A graph needs whole-number indices and distances of one 2-D shape.")
         given = sparse_rows(indices, distances, len(indices))
-    matrix = check_sparse_graph(given)
-    if matrix.shape[0] != n_rows:
+    # Cross-validation cuts a sparse graph to the rows of a fold, and leaves all its columns.
+    if sp.issparse(given) and given.shape[-1] != n_rows:
         raise ValueError(
-            f"This graph was built for {matrix.shape[0]} rows, but X has {n_rows}. Build it from "
+            f"This graph was built for {given.shape[-1]} rows, but X has {n_rows}. Build it from "
             "the rows that are fitted; in cross-validation, leave graph= out."
         )
+    matrix = check_sparse_graph(given)
     if matrix.nnz:
         _check_edges(matrix, rows, metric)
     return matrix
@@ -49,9 +50,11 @@ def check_given_graph(given: Data, rows: Rows, metric: Metric) -> sp.csr_array:
 def complete_graph(matrix: sp.csr_array, search: NeighborSearch, n_neighbors: int) -> NeighborGraph:
     """The neighbours that ``matrix`` gives, with a search for the rows where it gives too few."""
     is_short = stored_neighbor_counts(matrix, skip_self=True) < n_neighbors
-    if not matrix.data.all():  # A zero would merge two points, so it is not taken on trust.
+    # A zero merges two points, so neither it nor what may be its rounding is taken on trust.
+    is_doubtful = matrix.data <= _ANGLE_ROUNDING * search.metric.is_angular
+    if is_doubtful.any():
         owners = entry_rows(matrix)
-        is_short[owners[(matrix.data == 0) & (owners != matrix.indices)]] = True
+        is_short[owners[is_doubtful & (owners != matrix.indices)]] = True
     if n_neighbors == 0 or is_short.all():
         return search.graph(n_neighbors)
     if is_short.any():
@@ -60,6 +63,8 @@ def complete_graph(matrix: sp.csr_array, search: NeighborSearch, n_neighbors: in
         parts = matrix[full], sparse_rows(found.indices, found.distances, matrix.shape[1])
         matrix = sp.vstack(parts, format="csr")[np.argsort(np.r_[full, short])]
     graph = nearest_stored(matrix, n_neighbors)
+    if (graph.indices[:, 1:] == graph.indices[:, :-1]).any():
+        raise ValueError("This graph lists the same neighbour twice in one row. List each once.")
     return NeighborGraph(graph.indices, graph.distances.astype(search.rows.dtype, copy=False))
 
 
@@ -78,7 +83,7 @@ def _check_edges(matrix: sp.csr_array, rows: Rows, metric: Metric) -> None:
     typical = np.median(actual)
     slack = _TOLERANCE * np.maximum(actual, typical, dtype=np.float64)
     slack[actual < _SHORT_EDGE * typical] = _SHORT_EDGE * typical
-    slack += _ANGLE_ROUNDING * (metric.name in ("cosine", "correlation"))
+    slack += _ANGLE_ROUNDING * metric.is_angular
     is_wrong = (np.abs(stated - actual) > slack) & (starts != ends)
     if is_wrong.any():
         edge = is_wrong.argmax()

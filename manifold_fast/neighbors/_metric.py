@@ -58,6 +58,11 @@ class Metric:
         return self.name == "precomputed"
 
     @property
+    def is_angular(self) -> bool:
+        """Whether it compares the directions of rows, and ignores their lengths."""
+        return self.name in ("cosine", "correlation")
+
+    @property
     def allows_nan(self) -> bool:
         return self.name == "nan_euclidean"
 
