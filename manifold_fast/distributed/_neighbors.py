@@ -54,7 +54,7 @@ def neighbor_graph(
     check_count("n_neighbors", n_neighbors, n_rows - 1, f"n_samples={n_rows}")
     if n_rows > np.iinfo(np.int32).max:
         raise ValueError(f"A neighbour graph numbers its rows in 32 bits, and X has {n_rows:,}.")
-    size = 2 * n_rows * n_neighbors * (4 + blocks.dtype.itemsize)
+    size = n_rows * n_neighbors * (16 + blocks.dtype.itemsize)
     require_memory(size, "This neighbour graph", "Use fewer neighbours, or fewer rows.")
 
     checked = [(task(_check)(part, start), start) for part, start, _ in blocks.filled()]
@@ -66,7 +66,8 @@ def neighbor_graph(
             own = None if rows is queries else queries
             nearest = task(_improve)(nearest, own, rows, start, shared, n_neighbors)
         results.append(nearest)
-    return NeighborGraph(*map(np.concatenate, zip(*dask.compute(*results), strict=True)))
+    indices, distances = zip(*dask.compute(*results), strict=True)
+    return NeighborGraph(np.concatenate(indices), np.concatenate(distances, dtype=blocks.dtype))
 
 
 def _check_metric(metric: Metric) -> Metric:
@@ -88,7 +89,8 @@ def _improve(
 ) -> Lists:
     """Merge in the nearest of one more block. Without ``queries``, they are its own rows."""
     with on_block(start):
-        search, n_rows = NeighborSearch(rows, metric), rows.shape[0]
+        # Distances that were rounded to float32 would tie, and be merged in the wrong order.
+        search, n_rows = NeighborSearch(rows.astype(np.float64, copy=False), metric), rows.shape[0]
         if queries is None:
             found = search.graph(min(count, n_rows - 1))
         else:

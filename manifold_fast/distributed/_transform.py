@@ -6,6 +6,7 @@ from typing import Any
 import dask
 import dask.array as da
 import numpy as np
+import scipy.sparse as sp
 from sklearn.utils.validation import check_is_fitted
 
 from manifold_fast._input.estimator import Estimator
@@ -83,7 +84,13 @@ def _place(parcel: _Parcel, block: Data, start: int, dtype: np.dtype[Any]) -> Fl
     if block.shape[0] == 0:
         return np.empty((0, len(parcel.names)), dtype)
     with on_block(start):
-        return np.asarray(parcel.model.transform(block), dtype)
+        placed = parcel.model.transform(block)
+    if sp.issparse(placed):
+        raise TypeError(
+            f"{type(parcel.model).__name__} returns a sparse matrix and not coordinates. For "
+            "neighbours, use manifold_fast.distributed.neighbor_graph."
+        )
+    return np.asarray(placed, dtype)
 
 
 def _place_frame(parcel: _Parcel, block: Data, start: int, dtype: np.dtype[Any]) -> Data:

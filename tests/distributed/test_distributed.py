@@ -194,3 +194,11 @@ def test_refusals():
         mf.distributed.transform(mf.PCA(), uneven())
     with pytest.raises(ValueError, match="expecting 5 features"):
         mf.distributed.transform(mf.PCA().fit(X[:, :5]), uneven())
+
+
+def test_float32_neighbours_are_merged_before_their_distances_are_rounded():
+    rows = (np.random.default_rng(0).integers(0, 4, (200, 6)) * 0.1).astype(np.float32)
+    found = mf.distributed.neighbor_graph(da.from_array(rows, chunks=(70, -1)), 10)
+    expected = mf.neighbor_graph(rows, 10)
+    np.testing.assert_array_equal(found.indices, expected.indices)
+    np.testing.assert_array_equal(found.distances, expected.distances, strict=True)
