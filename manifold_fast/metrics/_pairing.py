@@ -81,12 +81,15 @@ def pair(
         if not isinstance(rows, np.ndarray):
             raise ValueError("Quality is judged on all distances, so pass them as a dense matrix.")
         rows = check_distance_matrix(rows)
-    points = np.arange(n_rows, dtype=np.int32)
-    if sample_size is not None and sample_size < n_rows:
-        points = np.sort(
-            check_random_state(random_state).choice(points, sample_size, replace=False)
-        )
+    points = judged_rows(n_rows, sample_size, random_state)
     return Side(rows, resolved.fitted_to(rows), points), Side(coordinates, Metric(), points)
+
+
+def judged_rows(n_rows: int, sample_size: int | None, random_state: Seed) -> IndexArray:
+    rows = np.arange(n_rows, dtype=np.int32)
+    if sample_size is None or sample_size >= n_rows:
+        return rows
+    return np.sort(check_random_state(random_state).choice(rows, sample_size, replace=False))
 
 
 def summary(values: FloatArray, per_point: bool) -> float | FloatArray:

@@ -1,5 +1,6 @@
 """Reads the coordinates of a map, and decides how to colour its points."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,11 +67,14 @@ def colouring(labels: Data, values: Data, n_points: int) -> Categories | FloatAr
     if labels is None:
         return None
     array = one_for_each_point("labels", labels, n_points)
-    if array.dtype.kind in "iuf" and str(getattr(labels, "dtype", "")) != "category":
+    declared = getattr(labels, "dtype", None)
+    if getattr(declared, "ordered", False):
+        return _categories(*_in_given_order(array, labels.dtype.categories))
+    if array.dtype.kind in "iuf" and str(declared) != "category":
         distinct = np.unique(array[array == array])
         if len(distinct) > _MOST_NUMBERED_CLASSES or (distinct % 1).any():
             return array.astype(np.float64)
-    return _categories(array)
+    return _categories(*_in_sorted_order(array))
 
 
 def _name(label: Any) -> str | None:
@@ -83,22 +87,30 @@ def _name(label: Any) -> str | None:
     )
 
 
-def _categories(labels: NDArray[Any]) -> Categories:
-    if labels.dtype == object:
-        seen: dict[str | None, int] = {}
-        codes = np.array([seen.setdefault(_name(label), len(seen)) for label in labels])
-        # Shorter first among numerals, so that cluster "10" follows cluster "9".
-        names = sorted(
-            seen,
-            key=lambda name: (
-                name is None,
-                (name or "").zfill(9) if (name or "").isdigit() else name,
-            ),
-        )
-        codes = np.argsort([seen[name] for name in names])[codes]
-    else:
+def _in_sorted_order(labels: NDArray[Any]) -> tuple[list[str | None], IndexArray]:
+    """The distinct names, and the place of each label among them."""
+    if labels.dtype != object:
         distinct, codes = np.unique(labels, return_inverse=True)
-        names = [_name(label) for label in distinct]
+        return [_name(label) for label in distinct], codes
+    # Numerals are padded, so that cluster "10" follows cluster "9".
+    return _ordered_by(labels, lambda name: name.zfill(9) if name.isdigit() else name)
+
+
+def _in_given_order(labels: NDArray[Any], order: Data) -> tuple[list[str | None], IndexArray]:
+    places = {_name(category): place for place, category in enumerate(order)}
+    return _ordered_by(labels.astype(object), lambda name: places.get(name, 0))
+
+
+def _ordered_by(
+    labels: NDArray[Any], key: Callable[[str], Any]
+) -> tuple[list[str | None], IndexArray]:
+    seen: dict[str | None, int] = {}
+    codes = np.array([seen.setdefault(_name(label), len(seen)) for label in labels])
+    names = sorted(seen, key=lambda name: (True, None) if name is None else (False, key(name)))
+    return names, np.argsort([seen[name] for name in names])[codes]
+
+
+def _categories(names: list[str | None], codes: IndexArray) -> Categories:
     return Categories(
         ["missing" if name is None else name for name in names],
         [

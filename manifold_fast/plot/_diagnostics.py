@@ -1,18 +1,20 @@
 """Plots that show how far a map can be trusted."""
 
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from sklearn.utils import check_random_state
 
 from manifold_fast._input.parameters import public_function
 from manifold_fast._types import Count, Data, MetricName
 from manifold_fast.metrics import neighbor_recall
-from manifold_fast.metrics._pairing import pair
+from manifold_fast.metrics._pairing import judged_rows, pair
 from manifold_fast.metrics._rnx import curve_and_areas
-from manifold_fast.plot._colouring import PALETTE
+from manifold_fast.plot._colouring import PALETTE, map_coordinates
 from manifold_fast.plot._scatter import add_legend, axes_or_new, scatter
 
 _SHEPARD_PAIRS = 500_000
@@ -28,7 +30,8 @@ def point_quality(
 ) -> Axes:
     """Colour a map by each point's value of a measure from `manifold_fast.metrics`.
 
-    ``options``, such as ``n_neighbors`` or ``metric``, go to the measure.
+    ``options``, such as ``n_neighbors`` or ``metric``, go to the measure. With ``sample_size``,
+    only the judged points are drawn.
 
     Examples
     --------
@@ -37,8 +40,14 @@ def point_quality(
     >>> X = load_iris().data
     >>> ax = mf.plot.point_quality(X, X[:, :2], mf.trustworthiness, n_neighbors=10)
     """
+    points = map_coordinates(Y)
+    if options.get("sample_size") is not None:
+        random = check_random_state(options.get("random_state", 0))
+        options["random_state"] = deepcopy(random)  # So that the measure draws the same rows.
+        points = points[judged_rows(len(points), options["sample_size"], random)]
     values = measure(X, Y, per_point=True, **options)
-    return scatter(Y, values=values, legend=measure.__name__.replace("_", " "), ax=ax)
+    name = getattr(measure, "__name__", "quality").replace("_", " ")
+    return scatter(points, values=values, legend=name, ax=ax)
 
 
 @public_function

@@ -1,4 +1,5 @@
 import io
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from scipy.spatial.distance import pdist
 from support.manifolds import cylinder
 
 import manifold_fast as mf
+from manifold_fast.metrics._pairing import judged_rows
 
 X, Y = cylinder(200)
 
@@ -101,3 +103,21 @@ def test_point_quality_marks_a_misplaced_point(ax):
     [dots] = mf.plot.point_quality(Y, torn, ax=ax).collections
     darkest = dots.get_facecolors()[:, 1].argmin()
     assert_allclose(dots.get_offsets()[darkest], torn[0])
+
+
+def test_ordered_categories_keep_their_order():
+    labels = pd.Categorical(["high", None, "low", "mid"], ["low", "mid", "unused", "high"], True)
+    ax = mf.plot.scatter(np.eye(4), labels)
+    names = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert names == ["low", "mid", "high", "missing"]
+
+
+def test_point_quality_draws_the_sample_that_was_judged():
+    rows, drawn = np.random.default_rng(0).normal(size=(50, 2)), []
+
+    def measure(X, Y, *, per_point, sample_size, random_state):
+        drawn.extend(judged_rows(len(X), sample_size, random_state))
+        return np.zeros(sample_size)
+
+    ax = mf.plot.point_quality(rows, rows, partial(measure), sample_size=9, random_state=None)
+    assert sorted(ax.collections[0].get_offsets()[:, 0]) == sorted(rows[drawn, 0])
