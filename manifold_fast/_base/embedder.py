@@ -72,7 +72,9 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
                 "Precomputed input says nothing of the distances among new rows, so they cannot be "
                 "scored. Pass a scoring function."
             )
-        count = max(min(SCORE_NEIGHBORS, rows.shape[0] // 2), 1)
+        if rows.shape[0] == 1:
+            raise ValueError("The score compares neighbours within X, which has only one sample.")
+        count = min(SCORE_NEIGHBORS, rows.shape[0] // 2)
         before = NeighborSearch(rows, self._metric()).graph(count)
         after = NeighborSearch(np.ascontiguousarray(self._transform(rows)), Metric()).graph(count)
         return before.indices, after.indices

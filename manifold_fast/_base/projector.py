@@ -125,6 +125,7 @@ class Projector(Embedder):
         return self._linear_projection().mean
 
     def _linear_projection(self) -> LinearProjection:
+        self._check_fitted()
         if not isinstance(self._projection, LinearProjection):
             raise AttributeError("Only a linear form has axes and a mean among the features.")
         return self._projection

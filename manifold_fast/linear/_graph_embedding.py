@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Literal, cast
 
 import numpy as np
+from sklearn.utils.metaestimators import available_if
 
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
 from manifold_fast._base.projector import GraphProjector
@@ -305,6 +306,15 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
     def _transform(self, rows: Rows) -> FloatArray:
         fitted = self._projection
         return fitted.transform(rows) if isinstance(fitted, _DirectMap) else fitted(rows)
+
+    @available_if(lambda self: self.form == "direct")
+    def novelty(self, X: Data) -> FloatArray:
+        """For each new row, the share of training rows that lie closer to their neighbours.
+
+        Only the direct form keeps the training rows that this needs.
+        """
+        with self._applying(X) as rows:
+            return cast(_DirectMap, self._projection).novelty(rows)
 
     @property
     def _n_features_out(self) -> int:

@@ -205,3 +205,9 @@ def test_copies_with_different_labels_both_count():
 def test_refusals(options, message):
     with pytest.raises(ValueError, match=message):
         mf.GraphEmbedding(**options).fit(X)
+
+
+def test_the_direct_form_tells_foreign_rows_apart():
+    rows = np.random.default_rng(0).normal(size=(100, 3))
+    assert (mf.GraphEmbedding(form="direct").fit(rows).novelty(rows + 50) == 1).all()
+    assert not hasattr(mf.GraphEmbedding(form="linear"), "novelty")
