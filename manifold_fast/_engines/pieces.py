@@ -43,8 +43,8 @@ def piece_offsets(layout: FloatArray, labels: IndexArray) -> FloatArray:
     least = (radii.max() or 1) * np.sqrt(sizes / sizes.max()) / 2
     sides = _CELL_SIDE * np.where(radii > 0, radii, least)
 
-    is_flat = layout.shape[1] > 1
-    row_length = max(np.linalg.norm(sides), np.sort(sides)[-2:].sum()) if is_flat else np.inf
+    has_rows = layout.shape[1] > 1
+    row_length = max(np.linalg.norm(sides), np.sort(sides)[-2:].sum()) if has_rows else np.inf
     left = bottom = row_height = 0.0
     for piece in np.argsort(-sides, kind="stable"):
         if left + sides[piece] > row_length:

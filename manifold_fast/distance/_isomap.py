@@ -9,6 +9,7 @@ import scipy.sparse as sp
 
 from manifold_fast import _native
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
+from manifold_fast._base.training_search import training_search
 from manifold_fast._engines.pieces import number_by_first_point
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count
@@ -27,9 +28,22 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.distance import _geodesics as geodesics
-from manifold_fast.distance import _scaling as scaling
+from manifold_fast.distance._geodesics import (
+    all_geodesics,
+    choose_landmarks,
+    geodesics_from,
+    path_graph,
+    undirected,
+)
 from manifold_fast.distance._isomap_results import GeodesicKernelPCA, Geodesics
+from manifold_fast.distance._scaling import (
+    Triangulation,
+    classical_scaling,
+    links_to,
+    on_principal_axes,
+    residual_variances,
+    strain,
+)
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._nearest_neighbors import NearestNeighbors
 from manifold_fast.neighbors._points import Points, find_points
@@ -111,7 +125,7 @@ class Isomap(NeighborEmbedder):
     _snap_radius = 0.0
 
     _geodesics: Geodesics
-    _triangulation: scaling.Triangulation
+    _triangulation: Triangulation
     _eigenvalues: Annotated[FloatArray, Shape("components")]
     _fitted_radius: float | None
 
@@ -155,7 +169,7 @@ class Isomap(NeighborEmbedder):
     def _embed(self, points: Points, neighbors: NeighborGraph, y: Data) -> FloatArray:
         graph, members = self._connected_graph(points, neighbors)
         scale = partial(
-            scaling.classical_scaling,
+            classical_scaling,
             count=self.n_components,
             dense=self.eigen_solver == "dense",
             tol=self.tol,
@@ -163,14 +177,14 @@ class Isomap(NeighborEmbedder):
         )
         landmarks: IndexArray = np.arange(len(points))
         if self.n_landmarks is None or self.n_landmarks >= len(points):
-            table = geodesics.all_geodesics(graph)
+            table = all_geodesics(graph)
             result = scale(table, members=members)
         else:
             candidates = landmarks if members is None else landmarks[members]
-            landmarks = geodesics.choose_landmarks(candidates, self.n_landmarks, self.random_state)
-            table = geodesics.geodesics_from(_narrowed(graph, len(landmarks)), landmarks)
+            landmarks = choose_landmarks(candidates, self.n_landmarks, self.random_state)
+            table = geodesics_from(_narrowed(graph, len(landmarks)), landmarks)
             triangulation = scale(table[landmarks]).triangulation
-            result = scaling.on_principal_axes(triangulation.place(table), triangulation, members)
+            result = on_principal_axes(triangulation.place(table), triangulation, members)
         self._geodesics = Geodesics(table, landmarks, points.point_of_row)
         self._triangulation, self._eigenvalues = result.triangulation, result.eigenvalues
         return result.layout
@@ -179,7 +193,7 @@ class Isomap(NeighborEmbedder):
         return self._embed(self._points, self._points.search.graph(0), None)
 
     def _place(self, rows: Rows, neighbors: NeighborGraph) -> FloatArray:
-        return self._triangulation.place(self._geodesics.table, scaling.links_to(neighbors))
+        return self._triangulation.place(self._geodesics.table, links_to(neighbors))
 
     def _transform(self, rows: Rows) -> FloatArray:
         if self._fitted_radius is None:
@@ -229,11 +243,11 @@ class Isomap(NeighborEmbedder):
     ) -> tuple[sp.csr_array, Mask | None]:
         """The joined graph, and which points are fitted if not all."""
         if self.radius is None:
-            graph = geodesics.path_graph(neighbors)
+            graph = path_graph(neighbors)
         else:
             from scipy.sparse.csgraph import connected_components
 
-            graph = geodesics.undirected(points.search.radius_graph(self.radius))
+            graph = undirected(points.search.radius_graph(self.radius))
             pieces = number_by_first_point(connected_components(graph, connection="strong")[1])
             self.component_labels_ = pieces[points.point_of_row]
         labels = self.component_labels_[points.first_row]
@@ -266,7 +280,7 @@ class Isomap(NeighborEmbedder):
         table, landmarks = self._geodesics.table, self._geodesics.landmarks
         with use_threads(self.n_jobs):
             among = table if self._geodesics.is_square else table[landmarks]
-            return scaling.strain(among, self._layout[landmarks])
+            return strain(among, self._layout[landmarks])
 
     @property
     def dist_matrix_(self) -> FloatArray:
@@ -276,7 +290,7 @@ class Isomap(NeighborEmbedder):
     def residual_variance_(self) -> FloatArray:
         found = self._geodesics
         with use_threads(self.n_jobs):
-            return scaling.residual_variances(found.table, self._layout, found.landmarks)
+            return residual_variances(found.table, self._layout, found.landmarks)
 
     @property
     def landmark_indices_(self) -> IndexArray | None:
@@ -291,17 +305,13 @@ class Isomap(NeighborEmbedder):
 
     @property
     def nbrs_(self) -> NearestNeighbors:
-        points, metric = self._points, self._points.metric
-        rows = points.values[points.point_of_row]
-        search = NearestNeighbors(
+        return training_search(
+            self._points,
             n_neighbors=self.n_neighbors,
             radius=self.radius,
             algorithm=self.neighbors_algorithm,
-            metric=metric.name,
-            metric_params=metric.parameters or None,
             n_jobs=self.n_jobs,
         )
-        return search.fit(rows[:, points.point_of_row] if metric.is_precomputed else rows)
 
 
 def _narrowed(graph: sp.csr_array, n_landmarks: int) -> sp.csr_array:

@@ -172,9 +172,8 @@ class MDS(Embedder):
     def _targets_of(self, distances: FloatArray) -> FloatArray:
         if self._levels is None or self._targets is None:
             return distances
-        beyond = np.maximum(
-            distances / (self._levels[-1] or 1), 1
-        )  # The map goes on in proportion.
+        # Past the largest dissimilarity of the fit, the map goes on in proportion.
+        beyond = np.maximum(distances / (self._levels[-1] or 1), 1)
         return np.interp(distances, np.r_[0, self._levels], np.r_[0, self._targets]) * beyond
 
     def _check_rows(self, X: Data, *, reset: bool) -> Rows:

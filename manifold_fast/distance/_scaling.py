@@ -141,10 +141,8 @@ def residual_variances(table: FloatArray, layout: FloatArray, landmarks: IndexAr
     _native.kernels.distance_moments(table, scale, layout, layout[landmarks].T.copy(), moments)
     # A landmark's distance to itself is zero on both sides, and is not counted.
     means = moments.sum(axis=0) / max(table.size - len(landmarks), 1)
-    (given, given_squared), (fitted, fitted_squared, product) = (
-        means[:2],
-        means[2:].reshape(-1, 3).T,
-    )
+    given, given_squared = means[:2]
+    fitted, fitted_squared, product = means[2:].reshape(-1, 3).T
     spreads = (given_squared - given**2) * (fitted_squared - fitted**2)
     explained = (product - given * fitted) ** 2 / np.where(spreads > 0, spreads, np.inf)
     return np.clip(1 - explained, 0, 1)

@@ -113,10 +113,8 @@ class OrdinalStress(Stress):
 
         ordered = dissimilarities.take(positions)
         self._starts = np.flatnonzero(np.diff(ordered, prepend=-1))  # of each level
-        self._levels, self._sizes = (
-            ordered[self._starts],
-            np.diff(self._starts, append=len(ordered)),
-        )
+        self._levels = ordered[self._starts]
+        self._sizes = np.diff(self._starts, append=len(ordered))
         self._level_weights = np.add.reduceat(self._weighted(np.ones(len(ordered))), self._starts)
 
     def curve(self, layout: FloatArray) -> tuple[FloatArray, FloatArray]:

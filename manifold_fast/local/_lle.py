@@ -4,6 +4,7 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from manifold_fast._base.training_search import training_search
 from manifold_fast._input.parameters import public_function
 from manifold_fast._linalg.bottom_eigenpairs import Solver
 from manifold_fast._types import (
@@ -126,15 +127,12 @@ class LocallyLinearEmbedding(LocalEmbedder):
 
     @property
     def nbrs_(self) -> NearestNeighbors:
-        rows = self._points.point_of_row
-        metric, values = self._points.metric, self._points.values[rows]
-        return NearestNeighbors(
+        return training_search(
+            self._points,
             n_neighbors=self.n_neighbors,
             algorithm=self.neighbors_algorithm,
-            metric=metric.name,
-            metric_params=metric.parameters or None,
             n_jobs=self.n_jobs,
-        ).fit(values[:, rows] if metric.is_precomputed else values)
+        )
 
     def _least_neighbors(self) -> int:
         return {

@@ -120,9 +120,8 @@ class SNE(DivergenceEmbedder):
         probabilities = conditional_probabilities(graph.distances, perplexity)
         cost = GaussianCost(graph.indices, probabilities, self.symmetric)
         coordinates = self._minimize(cost, self._start(points, cost.affinity, _START_SPREAD))
-        self.kl_divergence_ = max(cost(coordinates)[0], 0.0) / (
-            len(points) if self.symmetric else 1
-        )
+        total = max(cost(coordinates)[0], 0.0)
+        self.kl_divergence_ = total / len(points) if self.symmetric else total
         self._map = FixedMap(coordinates, GAUSSIAN, 1.0, 1.0, float(perplexity.min()))
         return coordinates
 

@@ -1,0 +1,15 @@
+"""The ``nbrs_`` attribute that scikit-learn's Isomap and LLE have."""
+
+from typing import Any
+
+from manifold_fast.neighbors._nearest_neighbors import NearestNeighbors
+from manifold_fast.neighbors._points import Points
+
+
+def training_search(points: Points, **settings: Any) -> NearestNeighbors:
+    """A search of all the training rows, with the copies put back, under the fitted metric."""
+    metric, rows = points.metric, points.values[points.point_of_row]
+    search = NearestNeighbors(
+        metric=metric.name, metric_params=metric.parameters or None, **settings
+    )
+    return search.fit(rows[:, points.point_of_row] if metric.is_precomputed else rows)
