@@ -23,6 +23,8 @@ using Clock = std::chrono::steady_clock;
 // Optimisers start thousands of short loops. Workers spin over the gaps between them, because
 // waking a thread costs as much as such a loop.
 constexpr auto kSpinTime = std::chrono::microseconds(200);
+// While BLAS's idle threads hold the other cores, the thread that is waited for may share this one.
+constexpr auto kYieldTime = std::chrono::microseconds(3);
 // Polling takes Python's lock, so it is kept rare.
 constexpr auto kPollInterval = std::chrono::milliseconds(50);
 
@@ -34,8 +36,10 @@ int (*interrupt_check)() = nullptr;
 // Returns whether the condition came true within the spin time.
 template <class Condition>
 bool spin_until(Condition condition) {
-  for (const auto deadline = Clock::now() + kSpinTime; !condition();) {
-    if (Clock::now() > deadline) return false;
+  for (const auto start = Clock::now(); !condition();) {
+    const auto waited = Clock::now() - start;
+    if (waited > kSpinTime) return false;
+    if (waited > kYieldTime) std::this_thread::yield();
 #if defined(__x86_64__) || defined(_M_X64)
     _mm_pause();
 #endif

@@ -50,7 +50,7 @@ void project_by_groups(ConstMatrix<T> rows, ConstSpan<double> centre, ConstMatri
 template <class T>
 void project_rows(ConstMatrix<T> rows, ConstSpan<double> centre, ConstMatrix<double> axes,
                   Matrix<T> result) {
-  parallel_for(rows.rows, chunk_size_for(rows.columns), [&](Index begin, Index end) {
+  parallel_for(rows.rows, 2 * chunk_size_for(rows.columns), [&](Index begin, Index end) {
     project_by_groups<kAxesPerGroup, T>({rows.row(begin), end - begin, rows.columns}, centre, axes,
                                         0, {result.row(begin), end - begin, result.columns});
   });
