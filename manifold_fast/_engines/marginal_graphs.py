@@ -125,6 +125,9 @@ def _shortest(
     inside: IndexArray, outside: IndexArray, lengths: FloatArray, count: int
 ) -> tuple[IndexArray, IndexArray, FloatArray]:
     """The ``count`` shortest distinct pairs, with ties in the order of their indices."""
+    if len(lengths) > 2 * count:  # A pair is listed at most twice.
+        is_short = lengths <= np.partition(lengths, 2 * count)[2 * count]
+        inside, outside, lengths = inside[is_short], outside[is_short], lengths[is_short]
     distinct = np.unique(inside.astype(np.int64) << 32 | outside, return_index=True)[1]
     kept = distinct[np.argsort(lengths[distinct], kind="stable")[:count]]
     return inside[kept], outside[kept], lengths[kept]

@@ -1,11 +1,13 @@
 """The tensor form of graph embedding: the linear problem, solved for one mode at a time."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 from typing import TypeAlias
 
 import numpy as np
 
 from manifold_fast._engines.projections import mode_product
+from manifold_fast._linalg.blocks import block_rows, map_blocks
 from manifold_fast._linalg.lanczos import fix_signs
 from manifold_fast._linalg.pencils import padded, unit_columns
 from manifold_fast._progress import progress
@@ -58,10 +60,16 @@ def _mode_scatters(
             tensors = mode_product(tensors, other, factor)
         return np.moveaxis(tensors, mode + 1, -1).reshape(-1, shape[mode])
 
-    stacks = {id(stack): stack for pair in pairs for stack in pair}
-    unfolded = {key: unfold(stack) for key, stack in stacks.items()}
-    products = (unfolded[id(left)].T @ unfolded[id(right)] for left, right in pairs)
-    return [(product + product.T) / 2 for product in products]
+    def products(block: slice) -> FloatArray:
+        stacks = {id(stack): stack[block] for pair in pairs for stack in pair}
+        unfolded = {key: unfold(stack) for key, stack in stacks.items()}
+        return np.array([unfolded[id(left)].T @ unfolded[id(right)] for left, right in pairs])
+
+    n_samples, size = max(pair[0].shape for pair in pairs)
+    # Adding up a block's products must cost little beside forming them.
+    step = max(block_rows(size), shape[mode] ** 2 // size)
+    sums = reduce(np.ndarray.__iadd__, map_blocks(products, n_samples, step))
+    return list((sums + sums.mT) / 2)
 
 
 def _gap(before: FloatArray, after: FloatArray) -> float:

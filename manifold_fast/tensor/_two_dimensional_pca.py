@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Annotated
 
+import numpy as np
+
 from manifold_fast._base.tensor_embedder import TensorInput
 from manifold_fast._engines.graph_embedding import (
     Share,
@@ -10,6 +12,7 @@ from manifold_fast._engines.graph_embedding import (
 from manifold_fast._input.centring import centred, means_and_unit
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import check_rows, dense
+from manifold_fast._linalg.blocks import block_rows, for_each_block
 from manifold_fast._linalg.centred_rows import project
 from manifold_fast._linalg.principal_axes import principal_axes
 from manifold_fast._types import (
@@ -104,8 +107,15 @@ class TwoDimensionalPCA(TensorInput):
         width = self.components_.shape[1]
         if width == rows.shape[1]:
             return project(rows, self.mean_.ravel(), self.components_.T)
-        scores = self._lines(rows, self.mean_, width) @ self.components_.T.astype(rows.dtype)
-        return scores.reshape(rows.shape[0], -1)
+        axes = self.components_.T.astype(rows.dtype, order="C")
+        scores = np.empty((rows.shape[0], self._n_features_out), rows.dtype)
+
+        def place(block: slice) -> None:
+            lines = self._lines(rows[block], self.mean_, width)
+            np.matmul(lines, axes, out=scores[block].reshape(len(lines), -1))
+
+        for_each_block(place, len(scores), block_rows(rows.shape[1]))
+        return scores
 
     def inverse_transform(self, X: Data) -> FloatArray:
         """Rebuild the images; as flat rows if the model was given a ``shape``."""
