@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 from manifold_fast import _native
 from manifold_fast._types import FloatArray, IndexArray, Rows
 
-_SAMPLE_ROWS = 255
+_SAMPLE_ROWS = 63
 _ONE_GROUP = np.empty(0, np.int32)
 
 

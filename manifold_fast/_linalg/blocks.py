@@ -18,6 +18,8 @@ _LEAST_THREADED_BLOCKS = 12
 _ONE_THREAD_SIZE = 2000
 # OpenBLAS starts no threads below this size.
 _TINY_SIZE = 32
+# One thread squares a matrix with this many multiplications in under a millisecond.
+_ONE_THREAD_WORK = 2**26
 
 
 def blas_for_scipy(size: int) -> AbstractContextManager[None]:
@@ -32,6 +34,12 @@ def blas_for_scipy(size: int) -> AbstractContextManager[None]:
 def blas_for_eigenpairs(size: int, count: int) -> AbstractContextManager[None]:
     """As `blas_for_scipy`, around `lanczos`, which leaves whole spectra to NumPy."""
     return blas_for_scipy(size) if count <= size // 4 else nullcontext()
+
+
+def blas_for_squaring(shape: tuple[int, ...]) -> AbstractContextManager[None]:
+    """For the work on data of this shape. Waking a thread can take longer than all of it."""
+    work = shape[0] * shape[1] * min(shape)
+    return limit_blas() if _TINY_SIZE**3 < work <= _ONE_THREAD_WORK else nullcontext()
 
 
 def block_rows(n_columns: int) -> int:

@@ -22,6 +22,8 @@ _SPARE_VECTORS = 2
 _BLOCKS_IN_BASIS = 20
 _BLOCKS_KEPT = 6
 _MAX_PRODUCTS = 1000
+# Up to this size a check of convergence costs more than a product. The count divides the basis.
+_CHEAP_PRODUCT_SIZE, _BLOCKS_PER_CHECK = 1000, 2
 # LAPACK is the quicker way up to this size, and a bearable fallback up to the next.
 _DENSE_SIZE = 160
 _FALLBACK_SIZE = 5000
@@ -112,6 +114,7 @@ def _iterate(
     basis = np.empty((_BLOCKS_IN_BASIS * width, size))
     projected = np.zeros((len(basis), len(basis)))
     remainder, used = random.uniform(-1, 1, (width, size)), 0
+    stride = width * (_BLOCKS_PER_CHECK if size <= _CHEAP_PRODUCT_SIZE else 1)
 
     for products_left in reversed(range(max_products)):
         newest = slice(used, used + width)
@@ -120,6 +123,9 @@ def _iterate(
         image = np.ascontiguousarray(multiply(basis[newest].T).T, np.float64)
         projected[newest, :used] = image @ basis[:used].T
         remainder = image - projected[newest, :used] @ basis[:used]
+        if products_left and used % stride:
+            remainder /= np.abs(image).max() or 1
+            continue
 
         values, mixes = np.linalg.eigh(projected[:used, :used], UPLO="L")
         values, mixes = values[::-1], mixes[:, ::-1]

@@ -15,7 +15,7 @@ from numpy.typing import DTypeLike
 
 from manifold_fast._input.centring import means_and_unit
 from manifold_fast._input.memory import require_memory
-from manifold_fast._linalg.blocks import blas_for_eigenpairs
+from manifold_fast._linalg.blocks import blas_for_eigenpairs, blas_for_squaring
 from manifold_fast._linalg.centred_rows import CentredRows, project
 from manifold_fast._linalg.lanczos import (
     Multiply,
@@ -37,7 +37,7 @@ _FAINT = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-7}
 _NULL = 1e-13
 # Squaring the data is quicker than iterating while the shorter side is below the first length, plus
 # the second for each axis.
-_SQUARED_SIDE, _SPARSE_SQUARED_SIDE = (2048, 40), (100, 5)
+_SQUARED_SIDE, _SPARSE_SQUARED_SIDE = (2048, 40), (200, 5)
 # Up to this size, choosing a solver costs more than finding every eigenpair.
 _WHOLE_SPECTRUM_SIZE = 32
 # A start needs only rough axes, which this many numbers give.
@@ -64,6 +64,11 @@ def principal_axes(rows: Rows, n_components: float, solver: Solver | None = None
 
     A count must not exceed the shorter side of the rows. ``solver`` replaces the direct solves.
     """
+    with blas_for_squaring(rows.shape):
+        return _solve(rows, n_components, solver)
+
+
+def _solve(rows: Rows, n_components: float, solver: Solver | None) -> PrincipalAxes:
     n_rows, n_columns = rows.shape
     side = min(n_rows, n_columns)
     is_long = n_components >= 1 and side > _longest_squared_side(rows, n_components)
