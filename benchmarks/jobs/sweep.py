@@ -176,7 +176,7 @@ _DISTANCES = [
         for name, kind, plain, rows, large in [
             ("logmap", "Logmap", distance.logmap, LARGE, "sheet"),
             ("rml", "RiemannianManifoldLearning", distance.riemannian, MEDIUM, "waves"),
-            ("mvu", "MaximumVarianceUnfolding", distance.unfolding, SMALL, "sheet"),
+            ("mvu", "MaximumVarianceUnfolding", distance.unfolding, SMALL, None),
         ]
     ),
 ]
