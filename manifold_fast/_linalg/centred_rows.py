@@ -17,7 +17,7 @@ from manifold_fast._types import FloatArray, Rows
 _DENSITY_FOR_BLAS = 0.07
 _MILD_OFFSET = 16
 # Up to this many axes, one compiled pass over the rows is quicker than BLAS.
-_FEW_AXES = 8
+_FEW_AXES = 12
 # Spreads between this and its inverse keep every product well within the range of float32.
 _ORDINARY_RANGE = 1e12
 
@@ -86,8 +86,17 @@ def squared_norms(rows: Rows) -> FloatArray:
 
 def inner_products(left: Rows, right: Rows) -> FloatArray:
     """``left @ right.T`` as an array."""
-    products = left @ right.T
-    return products if isinstance(products, np.ndarray) else products.toarray()
+    if isinstance(left, np.ndarray) or isinstance(right, np.ndarray):
+        return left @ right.T
+    if left.shape[1] != right.shape[1]:
+        raise ValueError(f"Rows of {left.shape[1]} and {right.shape[1]} features have no product.")
+    first, second = (
+        _native.sparse_parts(side.tocsr().astype(np.float64, copy=False))
+        for side in (left, right.T)
+    )
+    products = np.empty((left.shape[0], right.shape[0]))
+    _native.kernels.multiply_into_dense(*first, *second, products)
+    return products
 
 
 def near_origin(offset: float | FloatArray, spread: float | FloatArray) -> bool:

@@ -27,8 +27,10 @@ def sparse_gram_eigenpairs(data: CentredRows, count: int) -> tuple[FloatArray, F
 
     def multiply(vector: FloatArray) -> FloatArray:
         product = np.empty(size)
-        _native.kernels.gram_product(*parts, vector if is_tall else vector - vector.mean(), product)
-        product -= n_rows * (mean @ vector) * mean if is_tall else product.mean()
+        _native.kernels.gram_product(
+            *parts, vector if is_tall else vector - vector.sum() / size, product
+        )
+        product -= n_rows * (mean @ vector) * mean if is_tall else product.sum() / size
         return product
 
     operator = LinearOperator((size, size), multiply, dtype=np.float64)

@@ -1,3 +1,8 @@
+cdef extern from "sparse/dense_product.hpp" namespace "mf" nogil:
+    void multiply_into_dense_ "mf::multiply_into_dense"(
+        SparseRows[double], SparseRows[double], Matrix[double]
+    ) except +
+
 cdef extern from "sparse/product.hpp" namespace "mf" nogil:
     void multiply_add_ "mf::multiply_add"(
         SparseRows[double], ConstMatrix[double], double, double, double, Matrix[double]
@@ -86,3 +91,20 @@ cdef class Factorization:
     def solve(self, const double[:, ::1] block, bint transpose, double[:, ::1] result):
         with nogil:
             self.factors.solve(const_matrix(block), transpose, matrix(result))
+
+
+def multiply_into_dense(
+    const int64_t[::1] left_offsets,
+    const int32_t[::1] left_columns,
+    const double[::1] left_values,
+    const int64_t[::1] right_offsets,
+    const int32_t[::1] right_columns,
+    const double[::1] right_values,
+    double[:, ::1] product,
+):
+    with nogil:
+        multiply_into_dense_(
+            sparse_rows(left_offsets, left_columns, left_values),
+            sparse_rows(right_offsets, right_columns, right_values),
+            matrix(product),
+        )

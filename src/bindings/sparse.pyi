@@ -17,3 +17,13 @@ class Factorization:
     def peak_bytes(self) -> float: ...
     def factor(self, parts: _Parts, transposed: _Parts) -> None: ...
     def solve(self, block: FloatArray, transpose: bool, result: FloatArray) -> None: ...
+
+def multiply_into_dense(
+    left_offsets: IndexArray,
+    left_columns: IndexArray,
+    left_values: FloatArray,
+    right_offsets: IndexArray,
+    right_columns: IndexArray,
+    right_values: FloatArray,
+    product: FloatArray,
+) -> None: ...

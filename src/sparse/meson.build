@@ -1,5 +1,6 @@
 kernel_sources += files(
   'dense_front.cpp',
+  'dense_product.cpp',
   'factorization.cpp',
   'front_tree.cpp',
   'levels.cpp',
