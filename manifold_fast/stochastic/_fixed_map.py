@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from manifold_fast import _native
-from manifold_fast._types import FloatArray, Shape
+from manifold_fast._types import FloatArray, NonNegative, Positive, Shape
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.stochastic._affinities import conditional_probabilities
 
@@ -20,10 +20,10 @@ class FixedMap:
     """A map with the similarity ``(1 + (distance / unit)**2) ** -power``, or the Gaussian one."""
 
     coordinates: Annotated[FloatArray, Shape("points", "components")]
-    power: float
-    unit: float
-    exaggeration: float
-    perplexity: float
+    power: NonNegative
+    unit: Positive
+    exaggeration: Positive
+    perplexity: Positive
 
     def place(self, neighbors: NeighborGraph) -> FloatArray:
         weights = conditional_probabilities(neighbors.distances, self.perplexity)

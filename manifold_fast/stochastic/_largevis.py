@@ -95,7 +95,7 @@ class LargeVis(SampledEmbedder):
     (1797, 2)
     """
 
-    perplexity_: float
+    perplexity_: Positive
 
     def __init__(
         self,

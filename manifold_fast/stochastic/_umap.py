@@ -125,7 +125,7 @@ class UMAP(SampledEmbedder):
     graph_: Annotated[sp.csr_array, Shape("rows", "rows")]
     a_: float
     b_: float
-    _connectivity: float
+    _connectivity: NonNegative
 
     def __init__(
         self,
