@@ -165,9 +165,8 @@ def test_several_closed_classes_in_one_sheet():
     assert closed_classes(mf.neighbor_graph(truth, 10).indices).max() >= 3
     model = LLE().fit(truth)
     assert not model.component_labels_.any()
-    null_vectors = sklearn.manifold.LocallyLinearEmbedding(n_neighbors=10, eigen_solver="dense")
-    unopened = affine_error(null_vectors.fit_transform(truth), truth)
-    assert affine_error(model.embedding_, truth) < 0.6 * unopened
+    # Unopened, the axes are null vectors that rounding picks, with errors of 0.35 to 0.43.
+    assert affine_error(model.embedding_, truth) < 0.25
 
 
 @pytest.mark.parametrize("method", ["modified", "ltsa", "hessian", "charting"])
