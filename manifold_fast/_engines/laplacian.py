@@ -13,7 +13,7 @@ from manifold_fast._engines.pieces import members_of_pieces, number_by_first_poi
 from manifold_fast._linalg.blocks import blas_for_scipy
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
 from manifold_fast._linalg.lanczos import fix_signs, operator_eigenpairs
-from manifold_fast._linalg.sparse_operators import SymmetricOperator, diagonal_matrix
+from manifold_fast._linalg.sparse_operators import LaplacianOperator, diagonal_matrix
 from manifold_fast._types import FloatArray, IndexArray, Rows
 
 # A link below this share of a degree would show only as a step between two collapsed pieces.
@@ -163,7 +163,7 @@ def _solve_sparse(
     diagonal = degrees / roots**2
     laplacian = diagonal_matrix(degrees) - affinity
     laplacian.data /= np.repeat(roots, np.diff(laplacian.indptr)) * roots[laplacian.indices]
-    return bottom_eigenpairs(SymmetricOperator(laplacian, roots, 2 * diagonal.max()), count, solver)
+    return bottom_eigenpairs(LaplacianOperator(laplacian, roots, 2 * diagonal.max()), count, solver)
 
 
 def _solve_dense(

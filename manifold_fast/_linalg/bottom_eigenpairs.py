@@ -20,6 +20,7 @@ from manifold_fast._linalg.lanczos import ConvergenceError, dense_eigenpairs, fi
 from manifold_fast._linalg.sparse_operators import (
     STRIP,
     BlockMap,
+    LaplacianOperator,
     SparseOperator,
     remove_component,
     zero_block,
@@ -42,7 +43,10 @@ _MAX_INVERSE_DEGREE = 8
 _WELL_SEPARATED = 0.3
 # Rough costs in nanoseconds, which only choose what is tried first.
 _PRODUCT_COST = {"call": 3000, "entry": 0.5}
-_FACTOR_COST = {"row": 1500, "entry": 60, "cubed_width": 0.001}
+_FACTOR_COST = {"row": 1500, "entry": 60, "cubed_width": 0.02}
+# Products seldom converge on an alignment matrix, whose condition number is about a Laplacian's
+# squared. There they may spend only this share of what a wide graph's factors cost.
+_ALIGNMENT_SHARE = 0.05
 _PRODUCTS_PER_LEVEL = 12
 
 
@@ -124,11 +128,12 @@ def _block_width(count: int) -> int:
 
 def _products_per_factorization(operator: SparseOperator, count: int) -> float:
     strips = _block_width(count) // STRIP
+    share = 1 if isinstance(operator, LaplacianOperator) else _ALIGNMENT_SHARE
     product = _PRODUCT_COST["call"] + _PRODUCT_COST["entry"] * operator.n_entries * strips
     return (
         _FACTOR_COST["row"] * operator.size * strips
         + _FACTOR_COST["entry"] * operator.n_entries
-        + _FACTOR_COST["cubed_width"] * operator.width**3
+        + _FACTOR_COST["cubed_width"] * operator.width**3 * share
     ) / product
 
 

@@ -93,6 +93,10 @@ class SymmetricOperator(SparseOperator):
         return _dense_matrix(self.parts)
 
 
+class LaplacianOperator(SymmetricOperator):
+    """A graph's Laplacian, on which products converge at a rate set by the graph's depth."""
+
+
 class SquaredOperator(SparseOperator):
     """M = AᵀA for a square A of rank n - 1 with its whole diagonal stored.
 
