@@ -4,6 +4,7 @@ Each cuts the queries into blocks, and offers for each block a function that fil
 """
 
 from collections.abc import Callable, Iterator
+from copy import copy
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,8 @@ _MOST_TREE_COLUMNS = 6
 _MOST_SCANNED = 48
 # The sample measures recall to about 0.001, and this leaves four times that above 0.99.
 _SAMPLE_RECALL = 0.994
+# From this many rows, coarse cells find the approximate graph sooner.
+_LEAST_COARSE_ROWS = 250_000
 _BLOCK_DISTANCES = 2**22
 _CENTRE_ROWS = 63
 
@@ -49,6 +52,10 @@ class Index:
 
     def approximate_effort(self, n_neighbors: int) -> Effort:
         return FULL_EFFORT
+
+    def for_approximate_graph(self) -> "Index":
+        """The index that is quickest when every row is a query."""
+        return self
 
 
 class GeneralIndex(Index):
@@ -73,6 +80,7 @@ class CompiledIndex(Index):
         self.metric = space.kernel_metric(self.rows)
         self.efforts: dict[int, Effort] = {}
         self.is_unused = True
+        self.is_coarse = False
 
     def blocks(self, queries: Rows | None) -> Iterator[Block]:
         queries = self.rows if queries is None else self.space.prepare(queries, like=self.rows)
@@ -90,6 +98,14 @@ class CompiledIndex(Index):
             self.efforts[n_neighbors] = self._searcher.effort_for(n_neighbors, _SAMPLE_RECALL)
         return self.efforts[n_neighbors]
 
+    def for_approximate_graph(self) -> Index:
+        if self.rows.shape[0] < _LEAST_COARSE_ROWS or not self._takes_cells():
+            return self
+        coarse = copy(self)  # It shares the prepared rows, and builds cells of its own.
+        vars(coarse).pop("_searcher", None)
+        coarse.is_coarse, coarse.efforts = True, {}
+        return coarse
+
     def _takes_cells(self) -> bool:
         norm, is_wide = self.metric[0], self.rows.shape[1] > _MOST_TREE_COLUMNS
         is_dense = isinstance(self.rows, np.ndarray)
@@ -106,7 +122,7 @@ class CompiledIndex(Index):
         axes: FloatArray = np.empty((0, rows.shape[1]), np.float32)
         if is_worth_projecting(*rows.shape):
             axes = filter_axes(self._sample(SAMPLE_ROWS) - centre)
-        return kernels.CellSearcher(table(rows), self.metric, centre, axes)
+        return kernels.CellSearcher(table(rows), self.metric, centre, axes, self.is_coarse)
 
     def _sample(self, count: int) -> FloatArray:
         some = sample_of(self.rows, count)

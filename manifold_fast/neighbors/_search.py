@@ -82,17 +82,18 @@ class NeighborSearch:
             return NeighborGraph(np.empty(shape, np.int32), np.empty(shape, self.rows.dtype))
         self._check_queries(queries, n_neighbors)
         is_exact = self._is_exact(n_neighbors)
-        effort = FULL_EFFORT if is_exact else self._index.approximate_effort(n_neighbors)
+        index = self._index.for_approximate_graph() if skip_self and not is_exact else self._index
+        effort = FULL_EFFORT if is_exact else index.approximate_effort(n_neighbors)
         n_queries = n_rows if queries is None else queries.shape[0]
         indices, lengths = self._allocate(n_queries * n_neighbors, "Use fewer neighbours.")
         start = 0
-        for count, search in self._index.blocks(queries):
+        for count, search in index.blocks(queries):
             outputs = indices[start:], lengths[start:]
             search(
                 _native.kernels.Request(skip_self, *outputs, n_neighbors=n_neighbors, effort=effort)
             )
             start += count * n_neighbors
-        distances = self._index.space.to_metric(lengths)
+        distances = index.space.to_metric(lengths)
         return NeighborGraph(indices.reshape(-1, n_neighbors), distances.reshape(-1, n_neighbors))
 
     def _is_exact(self, n_neighbors: int) -> bool:

@@ -72,6 +72,12 @@ class Shortlist {
   double key(Index i) const { return keys_[i]; }
   std::int32_t id(Index i) const { return ids_[i]; }
 
+  // Starts to bring into the cache the place where the next offer will go.
+  void prefetch_end() const {
+    prefetch(keys_.data() + size_);
+    prefetch(ids_.data() + size_);
+  }
+
   // Offers key(i) and id(i) for each i below `count`.
   template <class Key, class Id>
   void offer(Index count, Key key, Id id) {

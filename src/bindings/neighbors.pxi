@@ -42,7 +42,7 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
     unique_ptr[Searcher_] make_scan_searcher(const Table_&, const Metric_&) except +
     unique_ptr[Searcher_] make_sparse_searcher(const Table_&, const Metric_&) except +
     unique_ptr[Searcher_] make_cell_searcher(
-        const Table_&, const Metric_&, ConstSpan[double], ConstMatrix[float]
+        const Table_&, const Metric_&, ConstSpan[double], ConstMatrix[float], bint
     ) except +
     void select_given_ "mf::select_given"(const Table_&, Index, const Request_&) except +
     void pairwise_distances_ "mf::pairwise_distances"[T](
@@ -151,11 +151,14 @@ cdef class ScanSearcher(Searcher):
 
 
 cdef class CellSearcher(Searcher):
-    def __init__(self, Table rows, metric, const double[::1] centre, const float[:, ::1] axes):
+    def __init__(self, Table rows, metric, const double[::1] centre, const float[:, ::1] axes,
+                 bint is_coarse):
         cdef Metric_ view = metric_for(rows, metric)
         self.rows = rows
         with nogil:
-            self.index = make_cell_searcher(rows.view, view, const_span(centre), const_matrix(axes))
+            self.index = make_cell_searcher(
+                rows.view, view, const_span(centre), const_matrix(axes), is_coarse
+            )
 
 
 def select_given(Table distances, Index first_row, Request request):

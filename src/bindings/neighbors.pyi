@@ -39,7 +39,12 @@ class ScanSearcher(Searcher):
 
 class CellSearcher(Searcher):
     def __init__(
-        self, rows: Table, metric: tuple[int, float, float], centre: FloatArray, axes: FloatArray
+        self,
+        rows: Table,
+        metric: tuple[int, float, float],
+        centre: FloatArray,
+        axes: FloatArray,
+        is_coarse: bool,
     ) -> None: ...
 
 def select_given(distances: Table, first_row: int, request: Request) -> None: ...

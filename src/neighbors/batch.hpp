@@ -4,7 +4,7 @@
 // of a sketch rules out a row. A query first searches the cells around its home, which gives it a
 // radius. It then enters each other cell whose plane lies within `reach` times that radius. A reach
 // of 1 is exact. A smaller one misses only neighbours that lie almost straight behind a plane, and
-// in many dimensions few do.
+// in many dimensions few do. Of coarse cells it also scans only the fringes.
 //
 // An approximate search may also rank rows by their bounds alone, and measure only the best. A
 // query whose neighbours are too close for its codes to rank is then searched again, by exact keys.
@@ -14,20 +14,22 @@
 #pragma once
 
 #include "base/top_k.hpp"
-#include "neighbors/codes.hpp"
+#include "neighbors/fringe.hpp"
 
 namespace mf {
 
 struct CellIndex {
   CellIndex(const Table& table, const Metric& metric, ConstSpan<double> centre,
-            ConstMatrix<float> axes)
-      : metric(metric),
+            ConstMatrix<float> axes, bool is_coarse)
+      : is_coarse(is_coarse),
+        metric(metric),
         rows(table, metric),
         sketcher(metric, centre, axes),
         sketches(sketcher.sketch(rows)),
-        cells(sketches),
+        cells(sketches, is_coarse),
         codes(sketches, cells) {}
 
+  const bool is_coarse;
   const Metric metric;
   const MeasuredRows rows;
   const Sketcher sketcher;
@@ -59,6 +61,7 @@ class Batch {
   struct Visit {
     std::int32_t q;
     float bound, square;
+    std::int32_t end = 0;  // of the slots that it scans in a fringe
   };
 
   Index size() const { return std::ssize(members_); }
@@ -74,7 +77,12 @@ class Batch {
   void plan_visits(float reach);
   void find_bounds(Index q, const float* squares);
   void enter(Index cell);
-  void scan(ConstSpan<Visit> tile, Index cell, Index begin, Index end);
+  void enter_fringes(Index cell, float reach);
+  void enter_fringe(ConstSpan<Visit> visits, Index cell, float reach);
+  Matrix<float> score(ConstSpan<Visit> tile, Index cell, const CodedRows& rows, Index begin,
+                      Index end);
+  void prefetch_query(Index q) const;
+  void scan_fringe(ConstSpan<Visit> tile, Index cell, Index begin);
   void sift(const Visit& visit, Span<float> scores, const std::int32_t* ids);
   void choose(const Visit& visit, Span<float> scores, const std::int32_t* ids, float limit);
   void settle();
@@ -90,7 +98,9 @@ class Batch {
   Buffer<std::int32_t> codes_;
 
   std::vector<std::vector<Visit>> plans_;  // for each cell
-  std::vector<Visit> visits_;
+  std::vector<Visit> visits_, deepest_first_;
+  Buffer<std::int32_t> last_layers_;
+  Fringe fringe_;
 
   // Rows that await their exact keys, which go faster in a long run. Each query has one stretch.
   struct Stretch {

@@ -12,6 +12,8 @@ namespace {
 
 // A larger batch loads each cell less often, but its lists crowd the cache.
 constexpr Index kLeastBatched = 64, kMostBatched = 512;
+// Each batch copies out its fringes anew, so a coarse cell is cut only if it is very large.
+constexpr Index kMostBatchedCoarse = 8192;
 // A sample of this many rows, with this many neighbours in all, measures recall to about 0.001.
 constexpr Index kSampleRows = 1024, kSampleNeighbors = 16384;
 
@@ -24,10 +26,10 @@ constexpr double kMostCandidatesPerNeighbor = 8;
 
 // Where batches begin and end among queries sorted by home. Crowded homes are cut evenly, and
 // sparse ones share a batch.
-std::vector<Index> batch_offsets(const Grouping& by_home) {
+std::vector<Index> batch_offsets(const Grouping& by_home, bool is_coarse) {
   const Index n = std::ssize(by_home.items);
   const Index least = std::clamp<Index>(n / 8, kTileQueries, kLeastBatched);
-  const Index most = std::clamp<Index>(n / 4, least, kMostBatched);
+  const Index most = std::clamp<Index>(n / 4, least, is_coarse ? kMostBatchedCoarse : kMostBatched);
   std::vector<Index> offsets{0};
   for (const Index end : by_home.offsets) {
     const Index begin = offsets.back(), count = end - begin;
@@ -63,8 +65,8 @@ struct Sample {
 class CellSearcher final : public Searcher {
  public:
   CellSearcher(const Table& rows, const Metric& metric, ConstSpan<double> centre,
-               ConstMatrix<float> axes)
-      : index_(rows, metric, centre, axes) {}
+               ConstMatrix<float> axes, bool is_coarse)
+      : index_(rows, metric, centre, axes, is_coarse) {}
 
   void search(const Table& table, const Request& request) const override {
     const auto finish = [&](Batch& batch, Index q, Index query) {
@@ -120,7 +122,7 @@ class CellSearcher final : public Searcher {
   template <class Finish>
   void run(const Queries& queries, const Grouping& by_home, const Request& request,
            Finish finish) const {
-    const std::vector<Index> offsets = batch_offsets(by_home);
+    const std::vector<Index> offsets = batch_offsets(by_home, index_.is_coarse);
 
     const auto make_batch = [&] { return Batch(index_, queries); };
     parallel_for(std::ssize(offsets) - 1, 1, make_batch, [&](Index i, Index, Batch& batch) {
@@ -137,8 +139,9 @@ class CellSearcher final : public Searcher {
 }  // namespace
 
 std::unique_ptr<Searcher> make_cell_searcher(const Table& rows, const Metric& metric,
-                                             ConstSpan<double> centre, ConstMatrix<float> axes) {
-  return std::make_unique<CellSearcher>(rows, metric, centre, axes);
+                                             ConstSpan<double> centre, ConstMatrix<float> axes,
+                                             bool is_coarse) {
+  return std::make_unique<CellSearcher>(rows, metric, centre, axes, is_coarse);
 }
 
 }  // namespace mf

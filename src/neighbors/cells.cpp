@@ -13,6 +13,8 @@ namespace {
 // Every query meets every centre, and then the rows of a few cells, which balances near the root
 // of the number of rows. A small cell does not repay the cost of entering it.
 constexpr double kCellsPerRoot = 1.5;
+// Where only fringes are scanned, larger cells share each fringe among more queries.
+constexpr double kCoarseCellsPerRoot = 0.35;
 constexpr Index kLeastMeanSize = 200;
 constexpr Index kMostCells = 4096;
 // Rough centres prune nearly as well as converged ones.
@@ -22,8 +24,9 @@ constexpr int kLloydSteps = 4;
 constexpr float kOutlierDistance = 4;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-Index cell_count(Index n) {
-  const auto balanced = static_cast<Index>(kCellsPerRoot * std::sqrt(n));
+Index cell_count(Index n, bool is_coarse) {
+  const double per_root = is_coarse ? kCoarseCellsPerRoot : kCellsPerRoot;
+  const auto balanced = static_cast<Index>(per_root * std::sqrt(n));
   return std::clamp<Index>(std::min(balanced, n / kLeastMeanSize), 1, kMostCells);
 }
 
@@ -58,8 +61,8 @@ void set_to_trimmed_mean(float* centre, ConstMatrix<float> sample, ConstSpan<std
 
 }  // namespace
 
-Cells::Cells(const Sketches& sketches)
-    : size_(cell_count(sketches.size())),
+Cells::Cells(const Sketches& sketches, bool is_coarse)
+    : size_(cell_count(sketches.size(), is_coarse)),
       width_(sketches.width),
       centres_(size_ * width_ + kLanes<float>, 0.0f),
       panels_(size_, width_),

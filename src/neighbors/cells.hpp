@@ -12,7 +12,7 @@ namespace mf {
 
 class Cells {
  public:
-  explicit Cells(const Sketches& sketches);
+  Cells(const Sketches& sketches, bool is_coarse);
 
   Index size() const { return size_; }
   // The length of a row that has one value for each cell.
@@ -22,6 +22,7 @@ class Cells {
   const std::vector<std::int32_t>& homes() const { return homes_; }
   // The squared distance from a row to the centre of its cell.
   float home_square(Index row) const { return home_squares_[row]; }
+  float margin(Index home, Index cell) const { return margins_[home * padded_size() + cell]; }
   // All cells, by the distance of their centres from that of `home`.
   ConstSpan<std::int32_t> around(Index home) const {
     return {&around_[home * size_], size_t(size_)};

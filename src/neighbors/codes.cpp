@@ -48,16 +48,25 @@ void with_pair_step(Body body) {
 
 }  // namespace
 
+void CodedRows::score(const std::int32_t* codes, const float* query_steps, Index begin, Index end,
+                      Matrix<float> scores) const {
+  const float *row_steps = steps.data(), *row_halves = half_squares.data();
+
+  const auto emit = [=](Index query, Index slot, Ints dots) {
+    const Floats products = xsimd::to_float(dots) * load(row_steps + slot);
+    store(&scores(query, slot - begin),
+          xsimd::fnma(products, Floats(query_steps[query]), load(row_halves + slot)));
+  };
+  with_pair_step(
+      [&](auto step) { sweep(panels, begin, end, codes, code_length(), scores.rows, step, emit); });
+}
+
 Codes::Codes(const Sketches& sketches, const Cells& cells) : first_slots_(cells.size() + 1) {
   for (Index cell = 0; cell < cells.size(); ++cell) {
     const Index n_slots = round_up(std::ssize(cells.members(cell)), kPanelWidth<std::int32_t>);
     first_slots_[cell + 1] = first_slots_[cell] + n_slots;
   }
-  const Index n_slots = first_slots_.back();
-  panels_ = Panels<std::int32_t>(n_slots, sketches.width / 2);
-  ids_.resize(n_slots);
-  steps_.resize(n_slots);
-  half_squares_.resize(n_slots);
+  rows_ = CodedRows(first_slots_.back(), sketches.width / 2);
   // Rounding moves each code by at most half the root of its width, so a dot product is off by
   // that share of |a||b| twice over, and 2|a||b| is at most the sum of the squares.
   const float code_error = std::sqrt(static_cast<float>(sketches.width)) / kCodeLength;
@@ -66,20 +75,20 @@ Codes::Codes(const Sketches& sketches, const Cells& cells) : first_slots_(cells.
 }
 
 void Codes::encode_cell(const Sketches& sketches, const Cells& cells, Index cell) {
-  Buffer<std::int32_t> code(code_length());
+  Buffer<std::int32_t> code(rows_.code_length());
   Index slot = first_slot(cell);
   for (const std::int32_t id : cells.members(cell)) {
     const float square = cells.home_square(id);
-    ids_[slot] = id;
-    steps_[slot] = encode(sketches.row(id), cells.centre(cell), square, code.data());
-    half_squares_[slot] = shrink_ * square / 2;
-    panels_.set_row(slot++, code.data());
+    rows_.ids[slot] = id;
+    rows_.steps[slot] = encode(sketches.row(id), cells.centre(cell), square, code.data());
+    rows_.half_squares[slot] = shrink_ * square / 2;
+    rows_.panels.set_row(slot++, code.data());
   }
   for (; slot < first_slot(cell + 1); ++slot) {
-    ids_[slot] = 0;
-    steps_[slot] = 0;
-    half_squares_[slot] = std::numeric_limits<float>::quiet_NaN();
-    panels_.set_row(slot, code.data());
+    rows_.ids[slot] = 0;
+    rows_.steps[slot] = 0;
+    rows_.half_squares[slot] = std::numeric_limits<float>::quiet_NaN();
+    rows_.panels.set_row(slot, code.data());
   }
 }
 
@@ -87,27 +96,13 @@ float Codes::encode(const float* sketch, const float* centre, float square,
                     std::int32_t* code) const {
   const float step = (std::sqrt(square) + kTinyLength) * (1 / kCodeLength), inverse = 1 / step;
 
-  const Index half = panels_.depth();
+  const Index half = rows_.panels.depth();
   for (Index j = 0; j < half; j += kLanes<float>) {
     const Floats low = (load(sketch + j) - load(centre + j)) * inverse;
     const Floats high = (load(sketch + half + j) - load(centre + half + j)) * inverse;
     store(code + j, (round_to_ints(low) & Ints(0xffff)) | (round_to_ints(high) << 16));
   }
   return step;
-}
-
-void Codes::score(const std::int32_t* codes, const float* steps, Index begin, Index end,
-                  Matrix<float> scores) const {
-  const float *row_steps = steps_.data(), *half_squares = half_squares_.data();
-
-  const auto emit = [=](Index query, Index slot, Ints dots) {
-    const Floats products = xsimd::to_float(dots) * load(row_steps + slot);
-    store(&scores(query, slot - begin),
-          xsimd::fnma(products, Floats(steps[query]), load(half_squares + slot)));
-  };
-  with_pair_step([&](auto step) {
-    sweep(panels_, begin, end, codes, code_length(), scores.rows, step, emit);
-  });
 }
 
 }  // namespace mf

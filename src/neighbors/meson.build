@@ -6,6 +6,7 @@ kernel_sources += files(
   'codes.cpp',
   'column_index.cpp',
   'exact_keys.cpp',
+  'fringe.cpp',
   'given.cpp',
   'kd_tree.cpp',
   'norms.cpp',

@@ -32,13 +32,24 @@ class Panels {
   Index depth() const { return depth_; }
   const T* panel(Index first_row) const { return values_.data() + first_row * depth_; }
 
-  void set_row(Index row, const T* values) {
-    const Index lane = row % kPanelWidth<T>;
-    T* target = values_.data() + (row - lane) * depth_ + lane;
-    for (Index j = 0; j < depth_; ++j) target[j * kPanelWidth<T>] = values[j];
+  void set_row(Index row, const T* values) { set_strided(row, values, 1); }
+  void copy_row(Index row, const Panels& source, Index source_row) {
+    set_strided(row, source.values_.data() + start_of(source_row), kPanelWidth<T>);
   }
 
  private:
+  Index start_of(Index row) const {
+    const Index lane = row & (kPanelWidth<T> - 1);
+    return (row - lane) * depth_ + lane;
+  }
+
+  void set_strided(Index row, const T* values, Index stride) {
+    T* target = values_.data() + start_of(row);
+    const Index depth = depth_;
+#pragma GCC unroll 4
+    for (Index j = 0; j < depth; ++j) target[j * kPanelWidth<T>] = values[j * stride];
+  }
+
   Index rows_ = 0, depth_ = 0;
   Buffer<T> values_;
 };

@@ -106,9 +106,10 @@ std::unique_ptr<Searcher> make_tree_searcher(const Table& rows, const Metric& me
 
 // For dense rows under the Euclidean and cosine metrics. `centre` is a point amid the rows (their
 // directions, for the cosine). If there are `axes`, which are orthonormal rows, the filter sees
-// only the coordinates along them.
+// only the coordinates along them. Coarse cells suit only an approximate search for all the rows.
 std::unique_ptr<Searcher> make_cell_searcher(const Table& rows, const Metric& metric,
-                                             ConstSpan<double> centre, ConstMatrix<float> axes);
+                                             ConstSpan<double> centre, ConstMatrix<float> axes,
+                                             bool is_coarse);
 
 // For the same metrics, and few queries.
 std::unique_ptr<Searcher> make_scan_searcher(const Table& rows, const Metric& metric);

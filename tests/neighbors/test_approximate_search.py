@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import manifold_fast as mf
+from manifold_fast.neighbors import _indexes
 from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._search import NeighborSearch
 
@@ -72,6 +73,43 @@ def test_rows_too_close_for_their_codes_are_still_ranked():
         NeighborSearch(rows, Metric(), flag).query(rows[:60], 5) for flag in (False, True)
     )
     assert_array_equal(found.indices, exact.indices)
+
+
+@pytest.fixture
+def coarse_cells(monkeypatch):
+    """Searches small inputs as large ones are searched."""
+    monkeypatch.setattr(_indexes, "_LEAST_COARSE_ROWS", 0)
+
+
+AWKWARD_ROWS = {
+    **ROWS,
+    "copies": lambda: curved(600)[np.random.default_rng(0).zipf(1.5, 6000) % 600],
+    "far clusters": lambda: curved(12_000) + 1e4 * curved(30).astype("f8").repeat(400, axis=0),
+    "projected": lambda: np.repeat(curved(9000), 4, axis=1),
+}
+
+
+@pytest.mark.parametrize(
+    ("case", "k", "metric"),
+    [
+        *((case, 15, "euclidean") for case in AWKWARD_ROWS),
+        ("curved", 1, "euclidean"),
+        ("curved", 90, "cosine"),
+    ],
+)
+def test_fringes_keep_the_recall(coarse_cells, instruction_set, case, k, metric):
+    rows = AWKWARD_ROWS[case]()
+    graph, exact = (mf.neighbor_graph(rows, k, metric=metric, exact=flag) for flag in (False, True))
+    assert recall(graph, exact) >= 0.99
+    assert (np.diff(np.sort(graph.indices), axis=1) > 0).all()
+    assert (graph.distances >= exact.distances).all()
+
+
+def test_fringes_skip_work_alike_at_any_thread_count(coarse_cells):
+    rows = curved(30_000)
+    one, three = (mf.neighbor_graph(rows, 10, exact=False, n_jobs=count) for count in (1, 3))
+    assert_array_equal(one.indices, three.indices)
+    assert 0.99 <= recall(one, mf.neighbor_graph(rows, 10, exact=True)) < 1
 
 
 @pytest.mark.slow
