@@ -120,6 +120,9 @@ def axes_of_moments(
         lengths, axes = _sharpen(values, axes, lambda faint: scores(faint / unit), dtype)
         stored_as = rows.dtype
     _zero_rounding(lengths, axes, squares, moments.n_rows, mean / unit, stored_as)
+    if dtype == np.float32 and _count_strong(values, dtype) < len(values):
+        # The scatter may be merged with others later, and holds only noise along the faint axes.
+        moments = replace(moments, scatter=axes * lengths**2 @ axes.T)
     if count > len(values):  # The constant columns are the last axes.
         constant = np.flatnonzero(~varies)[: count - len(values)]
         axes = np.hstack([axes, np.arange(len(mean))[:, None] == constant])

@@ -125,3 +125,11 @@ def test_rows_that_the_components_hold_leave_no_noise():
     for _ in range(5):
         rows = random.normal(size=(100, 3)) @ random.normal(size=(3, 8))
         assert mf.PCA(3).fit(rows).noise_variance_ == 0
+
+
+def test_partial_fit_inherits_no_noise_from_a_fit_in_float32():
+    random = np.random.default_rng(0)
+    rows = (random.normal(size=(30_000, 5)) @ random.normal(size=(5, 30))).astype(np.float32)
+    model = mf.PCA().fit(rows[:25_000]).partial_fit(rows[25_000:])
+    expected = mf.PCA().fit(rows).explained_variance_
+    np.testing.assert_allclose(model.explained_variance_, expected, rtol=1e-4)
