@@ -10,6 +10,7 @@ from sklearn.utils.metaestimators import available_if
 
 from manifold_fast._engines.overlap import shared_neighbors
 from manifold_fast._input.estimator import Estimator
+from manifold_fast._input.rows import check_rows
 from manifold_fast._types import Data, FloatArray, IndexArray, Rows
 from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._search import NeighborSearch
@@ -78,6 +79,17 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
         before = NeighborSearch(rows, self._metric()).graph(count)
         after = NeighborSearch(np.ascontiguousarray(self._transform(rows)), Metric()).graph(count)
         return before.indices, after.indices
+
+    def _check_coordinates(self, X: Data) -> Rows:
+        """The argument of an ``inverse_transform``."""
+        self._check_fitted()
+        coordinates = check_rows(X)
+        if coordinates.shape[1] != self._n_features_out:
+            raise ValueError(
+                f"X has {coordinates.shape[1]} columns, but {type(self).__name__} gives "
+                f"{self._n_features_out} coordinates."
+            )
+        return coordinates
 
     def _metric(self) -> Metric:
         return Metric.of(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import reduce
-from typing import Annotated, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -26,9 +26,8 @@ from manifold_fast._linalg.pencils import (
     range_basis,
 )
 from manifold_fast._linalg.principal_axes import leading_pairs
-from manifold_fast._types import Count, FloatArray, Range, Rows
+from manifold_fast._types import Count, FloatArray, Rows, Share
 
-Share: TypeAlias = Annotated[float, Range(0, 1, open_low=True, open_high=True)]
 #: The principal components that are kept first: a count, a share of the variance, or None for all.
 PrincipalStep: TypeAlias = Count | Share | None
 

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from manifold_fast._base.projector import MomentEmbedder, Projector, Supervised
+from manifold_fast._base.moment_embedder import MomentEmbedder
+from manifold_fast._base.projector import Projector
+from manifold_fast._base.supervised import Supervised
 from manifold_fast._engines.class_scatters import ClassScatters
 from manifold_fast._engines.feature_spaces import Lift
 from manifold_fast._engines.projections import LinearProjection

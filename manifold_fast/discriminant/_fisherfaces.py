@@ -3,8 +3,8 @@
 from typing import Literal
 
 from manifold_fast._engines.class_scatters import ClassScatters
-from manifold_fast._engines.graph_embedding import Share, principal_subspace
-from manifold_fast._types import Count, FloatArray, Verbosity
+from manifold_fast._engines.graph_embedding import principal_subspace
+from manifold_fast._types import Count, FloatArray, Share, Verbosity
 from manifold_fast.discriminant._base import Discriminant
 
 # With fewer samples than this for each dimension, LDA mostly fits the noise in Sw.

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 from sklearn.base import ClassifierMixin
 
-from manifold_fast._base.projector import MomentEmbedder, Supervised
+from manifold_fast._base.moment_embedder import MomentEmbedder
+from manifold_fast._base.supervised import Supervised
 from manifold_fast._linalg.centred_rows import near_origin, project
 from manifold_fast._linalg.checked_moments import checked_moments
 from manifold_fast._linalg.lanczos import dense_eigenpairs, fix_signs

@@ -5,7 +5,8 @@ from abc import abstractmethod
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast._base.projector import GraphProjector, Supervised, features_of
+from manifold_fast._base.graph_projector import GraphProjector, features_of
+from manifold_fast._base.supervised import Supervised
 from manifold_fast._engines.class_scatters import ClassScatters
 from manifold_fast._engines.feature_spaces import Landmarks
 from manifold_fast._engines.graph_embedding import Span, laplacian

@@ -11,7 +11,8 @@ from dask.delayed import Delayed
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state, get_tags
 
-from manifold_fast._base.projector import MomentEmbedder, Supervised
+from manifold_fast._base.moment_embedder import MomentEmbedder
+from manifold_fast._base.supervised import Supervised
 from manifold_fast._input.labels import check_class_sizes, encode_labels
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_parameters, public_function

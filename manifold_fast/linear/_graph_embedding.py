@@ -6,8 +6,8 @@ from typing import Annotated, Literal, cast
 import numpy as np
 from sklearn.utils.metaestimators import available_if
 
+from manifold_fast._base.graph_projector import GraphProjector
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
-from manifold_fast._base.projector import GraphProjector
 from manifold_fast._base.tensor_embedder import TensorEmbedder
 from manifold_fast._engines.barycentric import place_barycentric
 from manifold_fast._engines.direct_embedding import direct_embedding

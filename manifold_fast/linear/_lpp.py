@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast._base.projector import GraphProjector, features_of
+from manifold_fast._base.graph_projector import GraphProjector, features_of
 from manifold_fast._engines.feature_spaces import Landmarks
 from manifold_fast._engines.graph_embedding import PrincipalStep, Span, laplacian
 from manifold_fast._engines.graphs import symmetrize

@@ -1,6 +1,7 @@
 """Marginal Fisher analysis (Yan et al., 2007)."""
 
-from manifold_fast._base.projector import GraphProjector, MarginalGraphMethod, Supervised
+from manifold_fast._base.graph_projector import GraphProjector, MarginalGraphMethod
+from manifold_fast._base.supervised import Supervised
 from manifold_fast._engines.feature_spaces import Landmarks
 from manifold_fast._engines.graph_embedding import PrincipalStep, Span
 from manifold_fast._engines.ridge import Ridge, with_ridge

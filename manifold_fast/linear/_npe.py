@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import scipy.sparse as sp
 
-from manifold_fast._base.projector import GraphProjector, features_of
+from manifold_fast._base.graph_projector import GraphProjector, features_of
 from manifold_fast._engines.barycentric import barycentric_weights
 from manifold_fast._engines.feature_spaces import Landmarks
 from manifold_fast._engines.graph_embedding import PrincipalStep, Span

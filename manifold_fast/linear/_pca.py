@@ -8,11 +8,9 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import Tags, check_random_state
 
-from manifold_fast._base.projector import MomentEmbedder
-from manifold_fast._engines.graph_embedding import Share
+from manifold_fast._base.moment_embedder import MomentEmbedder
 from manifold_fast._input.centring import narrowed
 from manifold_fast._input.parameters import check_count, check_parameters
-from manifold_fast._input.rows import check_rows
 from manifold_fast._linalg.centred_rows import near_origin, project, residual_squares
 from manifold_fast._linalg.lanczos import operator_eigenpairs
 from manifold_fast._linalg.moments import Moments, product_type
@@ -32,6 +30,7 @@ from manifold_fast._types import (
     Rows,
     Seed,
     Shape,
+    Share,
     Verbosity,
 )
 from manifold_fast.linear._pca_options import check_components, named_solver
@@ -208,12 +207,7 @@ class PCA(ProbabilisticPCA, MomentEmbedder):
 
     def inverse_transform(self, X: Data) -> FloatArray:
         """Return the points of the fitted subspace that have the coordinates ``X``."""
-        self._check_fitted()
-        scores = check_rows(X)
-        if scores.shape[1] != self.n_components_:
-            raise ValueError(
-                f"X has {scores.shape[1]} columns, but there are {self.n_components_} components."
-            )
+        scores = self._check_coordinates(X)
         axes = self.components_ * self._spreads[:, None] if self._whitens else self.components_
         rows = scores @ axes.astype(np.result_type(scores.dtype, self.components_), copy=False)
         rows += self._exact_mean

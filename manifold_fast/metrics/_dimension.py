@@ -11,8 +11,6 @@ from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._points import find_points
 
 _LIKELIHOOD_NEIGHBORS = 10
-# These are proportional to the square of a length.
-_SQUARED_METRICS = ("sqeuclidean", "cosine", "correlation")
 
 
 @public_function
@@ -60,7 +58,7 @@ def intrinsic_dimension(
     if len(points) < 3:
         return len(points) - 1.0
     logs = np.log(neighbors.distances, dtype=np.float64)
-    growth = (logs[:, -1:] - logs[:, :-1]).mean() / (2 if resolved.name in _SQUARED_METRICS else 1)
+    growth = (logs[:, -1:] - logs[:, :-1]).mean() / (2 if resolved.is_squared else 1)
     if growth < np.finfo(rows.dtype).eps ** 0.5:
         raise ValueError(
             "Each row's neighbours all lie at one distance, as on a grid, so they show no growth. "

@@ -63,6 +63,11 @@ class Metric:
         return self.name in ("cosine", "correlation")
 
     @property
+    def is_squared(self) -> bool:
+        """Whether it is proportional to the square of a Euclidean length."""
+        return self.is_angular or self.name == "sqeuclidean"
+
+    @property
     def allows_nan(self) -> bool:
         return self.name == "nan_euclidean"
 

@@ -20,7 +20,6 @@ from manifold_fast._engines.kernel_components import (
 from manifold_fast._engines.projections import KernelProjection, LinearProjection
 from manifold_fast._input.centring import narrowed
 from manifold_fast._input.memory import require_memory
-from manifold_fast._input.rows import check_rows
 from manifold_fast._linalg.kernels import Kernel, KernelColumns, KernelName
 from manifold_fast._linalg.lanczos import leading_signs, operator_eigenpairs
 from manifold_fast._linalg.pencils import padded
@@ -253,11 +252,7 @@ class KernelPCA(Embedder):
                 "The inverse transform is not available: fit with fit_inverse_transform=True."
             )
         with use_threads(self.n_jobs):
-            scores = check_rows(X)
-            if scores.shape[1] != self._n_features_out:
-                raise ValueError(
-                    f"X has {scores.shape[1]} columns, and not {self._n_features_out}."
-                )
+            scores = self._check_coordinates(X)
             return (self._inverse_columns(scores) @ weights).astype(scores.dtype)
 
     def _transform(self, rows: Rows) -> FloatArray:

@@ -5,7 +5,7 @@ from math import prod
 
 import numpy as np
 
-from manifold_fast._base.projector import Supervised
+from manifold_fast._base.supervised import Supervised
 from manifold_fast._base.tensor_embedder import TensorEmbedder
 from manifold_fast._engines.ridge import Ridge
 from manifold_fast._engines.tensor_factors import Pair

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from manifold_fast._base.projector import MarginalGraphMethod, Supervised
+from manifold_fast._base.graph_projector import MarginalGraphMethod
+from manifold_fast._base.supervised import Supervised
 from manifold_fast._base.tensor_embedder import TensorEmbedder
 from manifold_fast._engines.ridge import Ridge
 from manifold_fast._engines.tensor_factors import Pair, graph_pair

@@ -6,12 +6,9 @@ from typing import Annotated
 import numpy as np
 
 from manifold_fast._base.tensor_embedder import TensorInput
-from manifold_fast._engines.graph_embedding import (
-    Share,
-)
 from manifold_fast._input.centring import centred, means_and_unit
 from manifold_fast._input.parameters import check_count
-from manifold_fast._input.rows import check_rows, dense
+from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import block_rows, for_each_block
 from manifold_fast._linalg.centred_rows import project
 from manifold_fast._linalg.principal_axes import principal_axes
@@ -21,6 +18,7 @@ from manifold_fast._types import (
     FloatArray,
     Rows,
     Shape,
+    Share,
     Verbosity,
 )
 
@@ -119,10 +117,7 @@ class TwoDimensionalPCA(TensorInput):
 
     def inverse_transform(self, X: Data) -> FloatArray:
         """Rebuild the images; as flat rows if the model was given a ``shape``."""
-        self._check_fitted()
-        scores = dense(check_rows(X))
-        if scores.shape[1] != self._n_features_out:
-            raise ValueError(f"X has {scores.shape[1]} columns, and not {self._n_features_out}.")
+        scores = dense(self._check_coordinates(X))
         lines = scores.reshape(-1, len(self.components_)) @ self.components_
         images = (lines.reshape(-1, *self.mean_.shape) + self.mean_).astype(scores.dtype)
         return images.reshape(len(images), -1) if self._returns_flat else images

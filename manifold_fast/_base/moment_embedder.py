@@ -1,0 +1,25 @@
+"""The base of the embedders that can be fitted a block of rows at a time."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from manifold_fast._base.embedder import Embedder
+from manifold_fast._linalg.moments import Moments
+
+
+class MomentEmbedder(Embedder):
+    """An embedder that reads only the `Moments` of its rows, by class if it is `Supervised`.
+
+    Moments of separate blocks merge, so it can be fitted exactly to data of any length.
+    """
+
+    @property
+    def _moments_suffice(self) -> bool:
+        """False for parameters that need more than `_fit_moments` is given."""
+        return getattr(self, "kernel", None) is None
+
+    @abstractmethod
+    def _fit_moments(self, moments: Moments, dtype: np.dtype[Any]) -> None:
+        """Set the fitted attributes, for rows that were stored as ``dtype``."""
