@@ -37,7 +37,7 @@ _FAINT = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-7}
 _NULL = 1e-13
 # Squaring the data is quicker than iterating while the shorter side is below the first length, plus
 # the second for each axis.
-_SQUARED_SIDE, _SPARSE_SQUARED_SIDE = (2048, 40), (250, 5)
+_SQUARED_SIDE, _SPARSE_SQUARED_SIDE = (2048, 40), (150, 5)
 # Up to this size, choosing a solver costs more than finding every eigenpair.
 _WHOLE_SPECTRUM_SIZE = 32
 # A start needs only rough axes, which this many numbers give.
