@@ -19,6 +19,8 @@ endforeach
 
 # Neither flag changes a result; they let loops with roots and comparisons vectorise.
 kernel_flags = compiler.get_supported_arguments('-fno-math-errno', '-fno-trapping-math')
+# GCC 12 reports the deliberately undefined registers in its own AVX-512 headers.
+kernel_flags += compiler.get_supported_arguments('-Wno-uninitialized', '-Wno-maybe-uninitialized')
 instruction_set_flags = {
   'baseline': [],
   'avx2': is_msvc ? ['/arch:AVX2'] : ['-march=x86-64-v3'],
@@ -36,6 +38,7 @@ foreach instruction_set : instruction_sets
     'kernels_' + instruction_set,
     kernel_sources,
     cpp_args: kernel_flags + instruction_set_flags[instruction_set],
+    cpp_pch: 'base/precompiled.hpp',
     dependencies: [xsimd, dependency('threads')],
     gnu_symbol_visibility: 'inlineshidden',
     include_directories: headers,
