@@ -34,7 +34,7 @@ JOBS = [
             f"{method}-roll",
             partial(roll, 10_000),
             ours("LocallyLinearEmbedding", n_neighbors=12, method=method),
-            {"tapkee": tapkee("ltsa", 12), "scikit-learn": _lle(method=method)},
+            {"tapkee": tapkee("ltsa", 12)},
             10,
             unrolling_error,
         )

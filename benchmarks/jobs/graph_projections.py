@@ -8,7 +8,7 @@ from benchmarks.job import Call, Job
 
 
 def _search_and_pca(data: Dataset) -> Any:
-    return mf.neighbor_graph(data.X, 10, exact=True), mf.PCA(50).fit(data.X)
+    return mf.neighbor_graph(data.X, 10), mf.PCA(50).fit(data.X)
 
 
 def _fit(name: str) -> Call:

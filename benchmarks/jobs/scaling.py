@@ -37,7 +37,7 @@ JOBS = [
         "isomap-roll",
         partial(roll, 10_000),
         ours("Isomap", n_neighbors=12),
-        {"tapkee": tapkee("isomap", 12), "scikit-learn": _ISOMAP},
+        {"tapkee": tapkee("isomap", 12)},
         20,
         difference=same_embedding,
     ),

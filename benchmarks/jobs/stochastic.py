@@ -16,7 +16,7 @@ from benchmarks.datasets import Dataset, mnist_50
 from benchmarks.job import Call, Job, Staged, warmed_up
 from benchmarks.quality import layout_quality, tsne_quality
 
-_SINGLE_ROWS = 200
+_SINGLE_ROWS = 20
 
 
 def _open_tsne(data: Dataset) -> np.ndarray:
