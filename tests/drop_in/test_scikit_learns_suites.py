@@ -54,7 +54,7 @@ def records(tmp_path_factory):
     }
 
 
-def listed(case, kinds=("private_api", "array_api", "deliberate")):
+def listed(case, kinds=("private_api", "array_api", "pyamg", "deliberate")):
     return any(matches(case, pattern) for kind in kinds for pattern in EXPECTED[kind])
 
 

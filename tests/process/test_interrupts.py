@@ -1,6 +1,7 @@
 """Ctrl-C stops every long kernel."""
 
 import _thread
+import signal
 import threading
 import time
 
@@ -58,6 +59,14 @@ JOBS = {
     "rank counts": lambda: calling(mf.trustworthiness, noise(200_000, 30), noise(200_000, 2)),
     "rank sorts": lambda: calling(mf.metrics.rnx_area, noise(30_000, 5), noise(30_000, 2)),
 }
+
+
+@pytest.fixture(autouse=True)
+def _listen_for_ctrl_c():
+    """A shell starts its background jobs with the signal ignored."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
 
 
 @pytest.mark.slow
