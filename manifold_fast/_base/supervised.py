@@ -3,12 +3,11 @@
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.utils import Tags
 
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.labels import UNLABELLED, check_class_sizes, encode_labels
-from manifold_fast._types import Data, IndexArray, Shape
+from manifold_fast._types import Data, IndexArray, NDArray, Shape
 
 
 class Supervised(Estimator):

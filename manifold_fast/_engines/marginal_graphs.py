@@ -7,9 +7,8 @@ missing only if it is longer than the reach of both its ends.
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
 
-from manifold_fast._types import FloatArray, IndexArray
+from manifold_fast._types import FloatArray, IndexArray, NDArray
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._points import Points
 from manifold_fast.neighbors._search import NeighborSearch

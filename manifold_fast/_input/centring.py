@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from manifold_fast import _native
-from manifold_fast._types import FloatArray, IndexArray, Rows
+from manifold_fast._types import FloatArray, IndexArray, NDArray, Rows
 
 _SAMPLE_ROWS = 63
 _ONE_GROUP = np.empty(0, np.int32)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any, ClassVar
 
-from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
@@ -13,7 +12,7 @@ from manifold_fast._input.parameters import check_parameters
 from manifold_fast._input.rows import check_estimator_rows
 from manifold_fast._progress import progress, show_progress
 from manifold_fast._threads import use_threads
-from manifold_fast._types import Data, Rows, Shape
+from manifold_fast._types import Data, NDArray, Rows, Shape
 
 
 class Estimator(BaseEstimator):

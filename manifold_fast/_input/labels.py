@@ -3,10 +3,9 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.utils.validation import column_or_1d
 
-from manifold_fast._types import Data, IndexArray
+from manifold_fast._types import Data, IndexArray, NDArray
 
 UNLABELLED = -1
 

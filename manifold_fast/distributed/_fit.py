@@ -8,7 +8,6 @@ import dask
 import numpy as np
 import scipy.sparse as sp
 from dask.delayed import Delayed
-from numpy.typing import NDArray
 from sklearn.utils import check_random_state, get_tags
 
 from manifold_fast._base.moment_embedder import MomentEmbedder
@@ -18,7 +17,7 @@ from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_parameters, public_function
 from manifold_fast._input.rows import check_rows
 from manifold_fast._linalg.moments import Moments
-from manifold_fast._types import Count, Data, IndexArray, Seed
+from manifold_fast._types import Count, Data, IndexArray, NDArray, Seed
 from manifold_fast.distributed._blocks import Blocks, on_block, renumbered, task
 
 # The moments that one task merges. A tree of them keeps few in memory at once.

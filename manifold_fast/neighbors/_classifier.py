@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from typing import Annotated, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils import Tags, gen_batches
 
 from manifold_fast._input.labels import encode_labels
-from manifold_fast._types import Data, FloatArray, IndexArray, Shape
+from manifold_fast._types import Data, FloatArray, IndexArray, NDArray, Shape
 from manifold_fast.neighbors._predictor import NeighborPredictor
 
 # Bounds the table of votes, where there are very many classes.

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 
 from manifold_fast._threads import use_threads
@@ -15,6 +14,7 @@ from manifold_fast._types import (
     FloatArray,
     IndexArray,
     MetricName,
+    NDArray,
     Range,
     Rows,
     Verbosity,

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
-from numpy.typing import NDArray
 
 import manifold_fast
+from manifold_fast._types import NDArray
 from manifold_fast.persistence._tree import Decoder, Encoder
 
 FORMAT = "manifold_fast"

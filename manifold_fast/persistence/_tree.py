@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from numpy.typing import NDArray
 from sklearn.utils.metadata_routing import MetadataRequest
 
 from manifold_fast._input.estimator import Estimator
+from manifold_fast._types import NDArray
 from manifold_fast.persistence._schema import check_model, known_classes, public_class, state_of
 
 _SPARSE_CLASSES = {"csr_array": sp.csr_array, "csr_matrix": sp.csr_matrix}

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from manifold_fast._input.rows import check_rows, dense
-from manifold_fast._types import Data, FloatArray, IndexArray
+from manifold_fast._types import Data, FloatArray, IndexArray, NDArray
 
 # Paul Tol's muted scheme, which stays distinct under each kind of colour blindness, and black.
 PALETTE = (
