@@ -29,7 +29,8 @@ constexpr auto kYieldTime = std::chrono::microseconds(3);
 constexpr auto kPollInterval = std::chrono::milliseconds(50);
 
 thread_local int requested_threads = 1;
-thread_local bool is_pool_thread = false;
+// On a thread of the pool, whether the loop that it is helping with has failed.
+thread_local const std::atomic<bool>* served_loop_failed = nullptr;
 thread_local Clock::time_point next_poll;
 int (*interrupt_check)() = nullptr;
 
@@ -52,15 +53,21 @@ class Loop {
   Loop(Index n_chunks, ChunkTask task) : n_chunks_(n_chunks), task_(task) {}
 
   void work(int worker) noexcept {
-    try {
+    record_failure([&] {
       for (Index chunk = next_chunk_++; chunk < n_chunks_; chunk = next_chunk_++) {
         task_.run(task_.context, chunk, worker);
         poll_interrupt();
       }
-    } catch (...) {
-      next_chunk_ = n_chunks_;
-      if (!failed_.exchange(true)) failure_ = std::current_exception();
-    }
+    });
+  }
+
+  void help(int worker) noexcept {
+    served_loop_failed = &failed_;
+    work(worker);
+  }
+
+  void poll() noexcept {
+    if (!failed_) record_failure(poll_interrupt);
   }
 
   void rethrow_failure() const {
@@ -68,6 +75,16 @@ class Loop {
   }
 
  private:
+  template <class Action>
+  void record_failure(Action action) noexcept {
+    try {
+      action();
+    } catch (...) {
+      next_chunk_ = n_chunks_;
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+    }
+  }
+
   const Index n_chunks_;
   const ChunkTask task_;
   std::atomic<Index> next_chunk_{0};
@@ -96,29 +113,32 @@ class Pool {
     wake(loop_posted_);
     loop.work(0);
     loop_ = nullptr;
-    wait(helpers_left_, [&] { return n_inside_ == 0; });
+    // Only this thread can hear Ctrl-C, and a helper may be deep in a long chunk.
+    while (!wait(helpers_left_, kPollInterval, [&] { return n_inside_ == 0; })) loop.poll();
     return true;
   }
 
  private:
   void serve(int worker) {
-    is_pool_thread = true;
     for (std::uint64_t seen = 0;;) {
-      wait(loop_posted_, [&] { return generation_ != seen && worker <= n_wanted_; });
+      const auto is_wanted = [&] { return generation_ != seen && worker <= n_wanted_; };
+      if (!wait(loop_posted_, std::chrono::hours(1), is_wanted)) continue;
       seen = generation_;
       ++n_inside_;  // before loop_ is read, which keeps that loop alive
-      if (Loop* loop = loop_; loop && worker <= n_wanted_) loop->work(worker);
+      if (Loop* loop = loop_; loop && worker <= n_wanted_) loop->help(worker);
       if (--n_inside_ == 0) wake(helpers_left_);
     }
   }
 
+  // Returns whether the condition came true in time.
   template <class Condition>
-  void wait(std::condition_variable& signal, Condition condition) {
-    if (spin_until(condition)) return;
+  bool wait(std::condition_variable& signal, Clock::duration time, Condition condition) {
+    if (spin_until(condition)) return true;
     std::unique_lock lock(mutex_);
     ++n_asleep_;
-    signal.wait(lock, condition);
+    const bool is_met = signal.wait_for(lock, time, condition);
     --n_asleep_;
+    return is_met;
   }
 
   void wake(std::condition_variable& signal) {
@@ -156,7 +176,8 @@ int thread_count() { return requested_threads; }
 void set_interrupt_check(int (*check)()) { interrupt_check = check; }
 
 void poll_interrupt() {
-  if (is_pool_thread || !interrupt_check) return;
+  if (served_loop_failed && *served_loop_failed) throw std::runtime_error("abandoned");
+  if (served_loop_failed || !interrupt_check) return;
   const auto now = Clock::now();
   if (now < next_poll) return;
   next_poll = now + kPollInterval;

@@ -2,8 +2,8 @@
 //
 // A range is cut into chunks of a size that the kernel picks, never from the thread count, so a
 // kernel that writes only to its chunk's outputs gives the same bits on any number of threads.
-// Ctrl-C is polled between chunks. A loop that finds the pool busy, being nested or called from a
-// second Python thread, runs on its own thread.
+// Ctrl-C is polled between chunks, nested ones too. A loop that finds the pool busy, being nested
+// or called from a second Python thread, runs on its own thread.
 #pragma once
 
 #include <algorithm>
@@ -22,7 +22,8 @@ int thread_count();
 // The check returns non-zero to stop the running kernel.
 void set_interrupt_check(int (*check)());
 
-// Throws if the user has asked to stop. Cheap enough for every pass of a long serial loop.
+// Throws if the user has asked to stop, or another chunk of the enclosing loop has failed. Cheap
+// enough for every pass of a long serial loop.
 void poll_interrupt();
 
 struct ChunkTask {

@@ -11,6 +11,8 @@ import scipy.sparse as sp
 from sklearn.datasets import make_swiss_roll
 
 import manifold_fast as mf
+from manifold_fast import _native
+from manifold_fast._threads import use_threads
 
 
 def noise(n, width):
@@ -38,6 +40,14 @@ def calling(function, *arguments, **keywords):
     return lambda: function(*arguments, **keywords)
 
 
+def factorising(X):
+    """Its first chunks are whole subtrees, which keep a helper thread busy for seconds."""
+    links = mf.neighbor_graph(X, 12).to_sparse()
+    parts = _native.sparse_parts(sp.csr_array(links + links.T + 1e3 * sp.eye_array(len(X))))
+    factors = _native.kernels.Factorization(parts, parts)
+    return use_threads(2)(calling(factors.factor, parts, parts))
+
+
 # Each is made so that nearly all its time goes to the kernel that it is named for.
 JOBS = {
     "tiled search": lambda: calling(mf.neighbor_graph, noise(200_000, 60), 10, exact=True),
@@ -55,7 +65,8 @@ JOBS = {
     "stress": lambda: fitting(mf.MDS(max_iter=10**6, eps=0, init="random"), noise(3000, 9)),
     "unfolding": lambda: fitting(mf.MaximumVarianceUnfolding(tol=1e-9), roll(2000)),
     "alignment": lambda: fitting(mf.LTSA(n_neighbors=60), roll(100_000)),
-    "factorisation": lambda: fitting(mf.LocallyLinearEmbedding(n_neighbors=12), noise(40_000, 8)),
+    "eigensolver": lambda: fitting(mf.LocallyLinearEmbedding(n_neighbors=12), noise(40_000, 8)),
+    "factorisation": lambda: factorising(noise(40_000, 8)),
     "rank counts": lambda: calling(mf.trustworthiness, noise(200_000, 30), noise(200_000, 2)),
     "rank sorts": lambda: calling(mf.metrics.rnx_area, noise(30_000, 5), noise(30_000, 2)),
 }
