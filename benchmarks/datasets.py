@@ -7,7 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 from scipy import ndimage
+from scipy.spatial.distance import pdist, squareform
 from sklearn.datasets import load_digits, make_swiss_roll
 from sklearn.decomposition import PCA
 
@@ -26,12 +28,31 @@ class Dataset:
         return Dataset(self.X[:n], self.y[:n], f"first {n:,} of {self.source}")
 
 
-def data_file(name: str) -> Path | None:
+def _read(name: str, key: str = "X") -> Dataset | None:
+    """One array of a file of real data as flat float32 rows, or None if the file is not there."""
     folder = os.environ.get("MANIFOLD_FAST_DATA")
-    return Path(folder, name) if folder and Path(folder, name).exists() else None
+    if not folder or not (path := Path(folder, f"{name}.npz")).exists():
+        return None
+    with np.load(path) as arrays:
+        X = arrays[key].astype(np.float32)
+        return Dataset(X.reshape(len(X), -1), arrays.get("y", np.zeros(len(X))), name)
 
 
-def jitter(images: np.ndarray, seed: int) -> np.ndarray:
+def real_or_digits(name: str, key: str = "X") -> Dataset:
+    source = f"scikit-learn's digits (no {name} in MANIFOLD_FAST_DATA)"
+    return _read(name, key) or Dataset(*load_digits(return_X_y=True), source)
+
+
+def sparse_counts(name: str, shape: tuple[int, int]) -> Dataset:
+    """``shape`` is that of the real counts, for those that are generated in their place."""
+    if counts := _read(name):
+        return replace(counts, X=sp.csr_matrix(counts.X))
+    rates = 0.002 * shape[1] / np.arange(1, shape[1] + 1)  # Zipf's law
+    X = sp.csr_matrix(np.random.default_rng(0).poisson(rates, shape), dtype=np.float32)
+    return Dataset(X, np.zeros(shape[0]), f"generated counts (no {name} in MANIFOLD_FAST_DATA)")
+
+
+def _jitter(images: np.ndarray, seed: int) -> np.ndarray:
     """The images as flat rows, all turned by one small angle and shifted by one small step."""
     rng = np.random.default_rng(seed)
     side = images.shape[1]
@@ -43,15 +64,14 @@ def jitter(images: np.ndarray, seed: int) -> np.ndarray:
 
 @cache
 def mnist_784() -> Dataset:
-    if path := data_file("mnist.npz"):
-        with np.load(path) as mnist:
-            return Dataset(mnist["X"].reshape(-1, 784).astype(np.float32), mnist["y"], "MNIST")
+    if mnist := _read("mnist"):
+        return replace(mnist, source="MNIST")
     digits = load_digits()
     images = np.pad(
         ndimage.zoom(digits.images * 16, (1, 2.5, 2.5), order=1), [(0, 0), (4, 4), (4, 4)]
     )
     n_copies = -(-MNIST_SIZE // len(images))
-    X = np.vstack([jitter(images, seed) for seed in range(n_copies)])
+    X = np.vstack([_jitter(images, seed) for seed in range(n_copies)])
     source = "scikit-learn's digits, enlarged and jittered (no MNIST in MANIFOLD_FAST_DATA)"
     return Dataset(X[:MNIST_SIZE], np.tile(digits.target, n_copies)[:MNIST_SIZE], source)
 
@@ -68,12 +88,17 @@ def mnist_50() -> Dataset:
     return replace(pixels, X=X, source=f"{pixels.source}, 50 components")
 
 
+def distances_of_mnist_50(n: int) -> Dataset:
+    data = mnist_50().head(n)
+    return replace(data, X=squareform(pdist(data.X)), source=f"distances of the {data.source}")
+
+
 def augmented_mnist_50(n: int) -> Dataset:
     """Any number of rows: jittered copies of MNIST, reduced to 50 components."""
     pixels = mnist_784()
     n_copies = -(-n // MNIST_SIZE)
     images = pixels.X.reshape(-1, 28, 28)
-    X = np.vstack([_mnist_pca().transform(jitter(images, seed)) for seed in range(n_copies)])
+    X = np.vstack([_mnist_pca().transform(_jitter(images, seed)) for seed in range(n_copies)])
     source = f"{n:,} jittered rows of {pixels.source}, 50 components"
     return Dataset(np.ascontiguousarray(X[:n]), np.tile(pixels.y, n_copies)[:n], source)
 

@@ -1,11 +1,14 @@
 """Quality measures in plain NumPy and SciPy, so that no side is judged by its own code."""
 
+from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.linalg import subspace_angles
+from scipy.linalg import orthogonal_procrustes, subspace_angles
 from scipy.spatial import KDTree, procrustes
+from scipy.spatial.distance import pdist
 from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.datasets import Dataset
@@ -93,11 +96,36 @@ def tsne_quality(data: Dataset, Y: np.ndarray) -> Figures:
     return {"KL": float(divergence), **layout_quality(data, Y)}
 
 
-def unrolling_error(data: Dataset, Y: np.ndarray) -> Figures:
-    """The relative error against the true coordinates that the best affine map leaves."""
+def _error_after_map(data: Dataset, Y: np.ndarray, solver: Callable[..., Any]) -> float:
+    """The relative error against the true coordinates that the solver's linear map leaves."""
     truth, Y = data.y - data.y.mean(axis=0), Y - Y.mean(axis=0)
-    left = Y @ np.linalg.lstsq(Y, truth)[0] - truth
-    return {"affine error": float(np.linalg.norm(left) / np.linalg.norm(truth))}
+    return float(np.linalg.norm(Y @ solver(Y, truth)[0] - truth) / np.linalg.norm(truth))
+
+
+def _procrustes_error(first: np.ndarray, second: np.ndarray) -> float:
+    """What the best rigid motion and change of scale leave."""
+    return float(np.sqrt(procrustes(first, second)[2]))
+
+
+def affine_error(data: Dataset, Y: np.ndarray) -> Figures:
+    return {"affine error": _error_after_map(data, Y, np.linalg.lstsq)}
+
+
+def rigid_error(data: Dataset, Y: np.ndarray) -> Figures:
+    return {
+        "rigid error": _error_after_map(data, Y, orthogonal_procrustes),
+        "Procrustes error": _procrustes_error(data.y, Y),
+    }
+
+
+def relative_stress(data: Dataset, Y: np.ndarray) -> Figures:
+    wanted = pdist(data.X)
+    return {"relative stress": float(((pdist(Y) - wanted) ** 2).sum() / (wanted**2).sum())}
+
+
+def returned(name: str) -> Callable[[Dataset, float], Figures]:
+    """For a call that returns its own figure."""
+    return lambda data, value: {name: value}
 
 
 def same_subspace(ours: np.ndarray, peer: np.ndarray) -> Figures:
@@ -106,4 +134,8 @@ def same_subspace(ours: np.ndarray, peer: np.ndarray) -> Figures:
 
 
 def same_embedding(ours: np.ndarray, peer: np.ndarray) -> Figures:
-    return {"Procrustes error to ours": float(np.sqrt(procrustes(ours, peer)[2]))}
+    return {"Procrustes error to ours": _procrustes_error(ours, peer)}
+
+
+def same_values(ours: np.ndarray, peer: np.ndarray) -> Figures:
+    return {"largest difference": float(np.abs(ours - peer).max())}

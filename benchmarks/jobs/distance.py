@@ -1,33 +1,23 @@
-"""Landmark Isomap, non-metric scaling, and the distance methods that have no direct peer."""
+"""Isomap, multidimensional scaling, and the other methods that keep distances."""
 
 from functools import partial
 
-import numpy as np
 import scipy.sparse as sp
-from scipy.linalg import orthogonal_procrustes
-from scipy.spatial import procrustes
 from sklearn.neighbors import kneighbors_graph
 
-from benchmarks.calls import embed, ours
-from benchmarks.datasets import Dataset, mnist_50, roll
-from benchmarks.job import Figures, Job
+import manifold_fast as mf
+from benchmarks.calls import embed, ours, tapkee
+from benchmarks.datasets import Dataset, distances_of_mnist_50, mnist_50, roll
+from benchmarks.job import Job
+from benchmarks.quality import relative_stress, returned, rigid_error, same_embedding
 
 _UNFOLDING_NEIGHBORS = 6
-
-
-def _rigid_error(data: Dataset, Y: np.ndarray) -> Figures:
-    truth, Y = data.y - data.y.mean(axis=0), Y - Y.mean(axis=0)
-    left = Y @ orthogonal_procrustes(Y, truth)[0] - truth
-    return {
-        "rigid error": float(np.linalg.norm(left) / np.linalg.norm(truth)),
-        "Procrustes error": float(np.sqrt(procrustes(truth, Y)[2])),  # also allows a scale
-    }
+_LANDMARKS = {"n_neighbors": 12, "n_landmarks": 500, "random_state": 0}
+_ORDINAL = {"metric_mds": False, "init": "classical_mds", "max_iter": 30}
 
 
 def _unfolded_variance(data: Dataset) -> float:
-    from manifold_fast import MaximumVarianceUnfolding
-
-    return MaximumVarianceUnfolding(n_neighbors=_UNFOLDING_NEIGHBORS).fit(data.X).trace_
+    return mf.MaximumVarianceUnfolding(n_neighbors=_UNFOLDING_NEIGHBORS).fit(data.X).trace_
 
 
 def _semidefinite_program(data: Dataset) -> float:
@@ -42,22 +32,49 @@ def _semidefinite_program(data: Dataset) -> float:
 
 
 def _certified_gap(data: Dataset) -> float:
-    from manifold_fast import MaximumVarianceUnfolding
-
-    return MaximumVarianceUnfolding().fit(data.X).duality_gap_
+    return mf.MaximumVarianceUnfolding().fit(data.X).duality_gap_
 
 
 def _unrolling(name: str, n: int, estimator: str, **parameters: object) -> Job:
     call = ours(estimator, **parameters)
-    return Job(name, partial(roll, n), call, quality=_rigid_error, large=n > 100_000)
+    return Job(name, partial(roll, n), call, quality=rigid_error, large=n > 100_000)
 
-
-_LANDMARKS = {"n_neighbors": 12, "n_landmarks": 500, "random_state": 0}
-_ORDINAL = {"metric_mds": False, "init": "classical_mds", "max_iter": 30}
 
 JOBS = [
+    Job(
+        "isomap-mnist10k",
+        lambda: mnist_50().head(10_000),
+        ours("Isomap", n_neighbors=12),
+        {"scikit-learn": embed("sklearn.manifold:Isomap", n_neighbors=12, n_jobs=-1)},
+        30,
+        difference=same_embedding,
+    ),
+    Job(
+        "isomap-roll",
+        partial(roll, 10_000),
+        ours("Isomap", n_neighbors=12),
+        {"tapkee": tapkee("isomap", 12)},
+        20,
+        difference=same_embedding,
+    ),
     _unrolling("landmark-isomap-100k", 100_000, "Isomap", **_LANDMARKS),
     _unrolling("landmark-isomap-1m", 1_000_000, "Isomap", **_LANDMARKS),
+    Job(
+        "classical-mds",
+        partial(distances_of_mnist_50, 5000),
+        ours("ClassicalMDS", metric="precomputed"),
+        {"scikit-learn": embed("sklearn.manifold:ClassicalMDS", metric="precomputed")},
+        30,
+        difference=same_embedding,
+    ),
+    Job(
+        "smacof",
+        lambda: mnist_50().head(3000),
+        ours("MDS", random_state=0),
+        {"scikit-learn": embed("sklearn.manifold:MDS", init="classical_mds", random_state=0)},
+        10,
+        relative_stress,
+    ),
     Job(
         "smacof-non-metric",
         lambda: mnist_50().head(1000),
@@ -70,9 +87,9 @@ JOBS = [
         _unfolded_variance,
         {"cvxpy": _semidefinite_program},
         20,
-        lambda data, trace: {"trace": trace},
+        returned("trace"),
     ),
-    Job("mvu-2k", partial(roll, 2000), _certified_gap, quality=lambda data, gap: {"gap": gap}),
+    Job("mvu-2k", partial(roll, 2000), _certified_gap, quality=returned("gap")),
     _unrolling("mvu-10k", 10_000, "MaximumVarianceUnfolding"),
     _unrolling("mvu-100k", 100_000, "MaximumVarianceUnfolding"),
     _unrolling("logmap-10k", 10_000, "Logmap"),

@@ -5,7 +5,7 @@ from functools import partial
 from benchmarks.calls import embed, ours, tapkee
 from benchmarks.datasets import mnist_50, roll
 from benchmarks.job import Job
-from benchmarks.quality import same_subspace, unrolling_error
+from benchmarks.quality import affine_error, same_subspace
 
 _lle = partial(
     embed, "sklearn.manifold:LocallyLinearEmbedding", n_neighbors=12, n_jobs=-1, random_state=0
@@ -36,7 +36,7 @@ JOBS = [
             ours("LocallyLinearEmbedding", n_neighbors=12, method=method),
             {"tapkee": tapkee("ltsa", 12)},
             10,
-            unrolling_error,
+            affine_error,
         )
         for method in ("ltsa", "hessian", "modified")
     ),

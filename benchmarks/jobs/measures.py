@@ -2,8 +2,9 @@
 
 from pkgutil import resolve_name
 
-from benchmarks.datasets import Dataset, mnist_50, mnist_784
-from benchmarks.job import Call, Figures, Job
+from benchmarks.datasets import mnist_50, mnist_784
+from benchmarks.job import Call, Job
+from benchmarks.quality import returned
 
 
 def _trustworthiness(module: str) -> Call:
@@ -13,17 +14,12 @@ def _trustworthiness(module: str) -> Call:
     )
 
 
-def _value(data: Dataset, value: float) -> Figures:
-    return {"value": value}
-
-
-_OURS, _PEER = (
-    _trustworthiness("manifold_fast"),
-    {"scikit-learn": _trustworthiness("sklearn.manifold")},
-)
+_OURS = _trustworthiness("manifold_fast")
+_PEER = {"scikit-learn": _trustworthiness("sklearn.manifold")}
+_VALUE = returned("value")
 
 JOBS = [
-    Job("trustworthiness-mnist10k", lambda: mnist_50().head(10_000), _OURS, _PEER, 10, _value),
-    Job("trustworthiness-mnist10k-784", lambda: mnist_784().head(10_000), _OURS, _PEER, 10, _value),
-    Job("trustworthiness-mnist50", mnist_50, _OURS, quality=_value),
+    Job("trustworthiness-mnist10k", lambda: mnist_50().head(10_000), _OURS, _PEER, 10, _VALUE),
+    Job("trustworthiness-mnist10k-784", lambda: mnist_784().head(10_000), _OURS, _PEER, 10, _VALUE),
+    Job("trustworthiness-mnist50", mnist_50, _OURS, quality=_VALUE),
 ]

@@ -1,9 +1,11 @@
-"""PCA, kernel PCA and LDA."""
+"""PCA, kernel PCA, LDA and the linear methods on a graph."""
 
 from pkgutil import resolve_name
+from typing import Any
 
+import manifold_fast as mf
 from benchmarks.calls import embed, ours
-from benchmarks.datasets import mnist_50, mnist_784
+from benchmarks.datasets import Dataset, mnist_50, mnist_784
 from benchmarks.job import Call, Job
 from benchmarks.quality import same_embedding, same_subspace
 
@@ -15,6 +17,15 @@ def _discriminate(module: str) -> Call:
     return lambda data: resolve_name(f"{module}:LinearDiscriminantAnalysis")().fit_transform(
         data.X, data.y
     )
+
+
+def _fit_on_graph(name: str) -> Call:
+    return lambda data: getattr(mf, name)(9).fit(data.X, data.y)
+
+
+def _search_and_pca(data: Dataset) -> Any:
+    """The yardstick of the methods on a graph, which are due within twice its time."""
+    return mf.neighbor_graph(data.X, 10), mf.PCA(50).fit(data.X)
 
 
 JOBS = [
@@ -42,4 +53,8 @@ JOBS = [
         1,
         difference=same_subspace,
     ),
+    Job("search-and-pca-mnist784", mnist_784, _search_and_pca),
+    Job("lpp-mnist784", mnist_784, _fit_on_graph("LocalityPreservingProjection")),
+    Job("npe-mnist784", mnist_784, _fit_on_graph("NeighborhoodPreservingEmbedding")),
+    Job("mfa-mnist784", mnist_784, _fit_on_graph("MarginalFisherAnalysis")),
 ]

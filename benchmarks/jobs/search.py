@@ -1,13 +1,14 @@
-"""Neighbour search. Every side returns the indices of k neighbours, the row itself left out."""
+"""Neighbour search. The row itself is left out of its neighbours on every side."""
 
 from functools import partial
 
 import numpy as np
+from sklearn import neighbors
 
 import manifold_fast as mf
-from benchmarks.datasets import Dataset, mnist_50, mnist_784, roll
+from benchmarks.datasets import Dataset, mnist_50, mnist_784, roll, sparse_counts
 from benchmarks.job import Job, warmed_up
-from benchmarks.quality import search_recall
+from benchmarks.quality import same_values, search_recall
 
 
 def _ours(data: Dataset, k: int, exact: bool) -> np.ndarray:
@@ -42,7 +43,11 @@ def _hnsw(data: Dataset, k: int) -> np.ndarray:
     return index.search(data.X, k + 1)[1][:, 1:]
 
 
-JOBS = [
+def _cosine_distances(data: Dataset, estimator: type) -> np.ndarray:
+    return estimator(n_neighbors=15, metric="cosine").fit(data.X).kneighbors()[0]
+
+
+_DENSE = [
     Job(
         name,
         data,
@@ -60,3 +65,19 @@ JOBS = [
         ("ann-mnist50-k90", mnist_50, 90, False, "faiss-cpu", _hnsw, 3),
     ]
 ]
+_SPARSE = [
+    Job(
+        name,
+        partial(sparse_counts, counts, shape),
+        lambda data: _cosine_distances(data, mf.NearestNeighbors),
+        {"scikit-learn": partial(_cosine_distances, estimator=neighbors.NearestNeighbors)},
+        2,
+        difference=same_values,
+    )
+    for name, counts, shape in [
+        ("knn-sparse-words", "basehock", (1993, 4862)),
+        ("knn-sparse-worm", "worm_neurons", (4186, 13488)),
+    ]
+]
+
+JOBS = _DENSE + _SPARSE
