@@ -9,6 +9,8 @@ namespace mf {
 namespace {
 
 constexpr Index kRowsPerChunk = 256;
+// Large patches with many vectors take fewer rows, so that a chunk never keeps Ctrl-C waiting.
+constexpr Index kMostProductsPerChunk = 1 << 22;
 
 }  // namespace
 
@@ -52,7 +54,9 @@ void Alignment::assemble(ConstMatrix<double> vectors, bool complement, Span<std:
   const double sign = complement ? -1 : 1;
   // A thread takes rows in ascending order, so an entry from an earlier row lies before this one's.
   const auto make_scratch = [&] { return std::pair(Buffer<Index>(n, -1), Buffer<double>(size)); };
-  parallel_for(n, kRowsPerChunk, make_scratch, [&](Index begin, Index end, auto& scratch) {
+  const Index chunk_size =
+      std::clamp<Index>(kMostProductsPerChunk / (size * vectors.columns + 1), 1, kRowsPerChunk);
+  parallel_for(n, chunk_size, make_scratch, [&](Index begin, Index end, auto& scratch) {
     auto& [entry_of, sums] = scratch;
     for (Index row = begin; row < end; ++row) {
       const Index first = offsets_[row];

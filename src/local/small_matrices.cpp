@@ -13,6 +13,8 @@ namespace {
 
 constexpr Index kVector = kLanes<double>;
 constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+// From this size one matrix takes long enough to keep Ctrl-C waiting.
+constexpr Index kLeastPolledSize = 64;
 
 // The entries of up to kVector consecutive rows, one row to a lane.
 class Batch {
@@ -76,6 +78,7 @@ Doubles normalize(Matrix<Doubles> matrix) {
 void solve_for_ones(Matrix<Doubles> gram, double ridge, Doubles* solution) {
   const Index k = gram.rows;
   for (Index i = 0; i < k; ++i) {
+    if (k >= kLeastPolledSize) poll_interrupt();
     Doubles* row = gram.row(i);
     for (Index j = 0; j < i; ++j) row[j] = (row[j] - dot(row, gram.row(j), j)) * gram(j, j);
     row[i] = 1.0 / xsimd::sqrt(xsimd::max(row[i] + ridge - dot(row, row, i), Doubles(ridge)));
@@ -124,6 +127,7 @@ void diagonalize(Matrix<Doubles> matrix, Matrix<Doubles> vectors) {
   for (int sweep = 0; rotated && sweep < kMaxSweeps; ++sweep) {
     rotated = false;
     for (Index p = 0; p < size; ++p) {
+      if (size >= kLeastPolledSize) poll_interrupt();
       for (Index q = p + 1; q < size; ++q) rotated |= rotate(matrix, vectors, p, q);
     }
   }

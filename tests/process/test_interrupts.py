@@ -48,6 +48,15 @@ def factorising(X):
     return use_threads(2)(calling(factors.factor, parts, parts))
 
 
+def assembling(n_patches, size, n_vectors):
+    patches = (np.arange(n_patches)[:, None] + np.arange(size)) % n_patches
+    offsets = np.empty(n_patches + 1, np.int64)
+    alignment = _native.kernels.Alignment(patches.astype(np.int32), offsets)
+    vectors = np.ones((n_patches, size * n_vectors))
+    columns, values = np.empty(offsets[-1], np.int32), np.empty(offsets[-1])
+    return calling(alignment.assemble, vectors, False, columns, values)
+
+
 # Each is made so that nearly all its time goes to the kernel that it is named for.
 JOBS = {
     "tiled search": lambda: calling(mf.neighbor_graph, noise(200_000, 60), 10, exact=True),
@@ -65,6 +74,9 @@ JOBS = {
     "stress": lambda: fitting(mf.MDS(max_iter=10**6, eps=0, init="random"), noise(3000, 9)),
     "unfolding": lambda: fitting(mf.MaximumVarianceUnfolding(tol=1e-9), roll(2000)),
     "alignment": lambda: fitting(mf.LTSA(n_neighbors=60), roll(100_000)),
+    "wide tangents": lambda: fitting(mf.LTSA(n_neighbors=400), noise(500, 450)),
+    "wide weights": lambda: fitting(mf.LocallyLinearEmbedding(n_neighbors=1500), roll(1600)),
+    "wide alignment": lambda: assembling(n_patches=512, size=400, n_vectors=300),
     "eigensolver": lambda: fitting(mf.LocallyLinearEmbedding(n_neighbors=12), noise(40_000, 8)),
     "factorisation": lambda: factorising(noise(40_000, 8)),
     "rank counts": lambda: calling(mf.trustworthiness, noise(200_000, 30), noise(200_000, 2)),
