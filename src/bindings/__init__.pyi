@@ -2,10 +2,12 @@ from .affinity_graph import *
 from .geodesics import *
 from .graph import *
 from .input import *
-from .layout import *
 from .local import *
 from .neighbors import *
 from .parallel import *
 from .quality import *
 from .sampled import *
+from .sne import *
 from .sparse import *
+from .stress import *
+from .unfolding import *

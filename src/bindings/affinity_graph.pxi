@@ -8,12 +8,6 @@ cdef extern from "graph/symmetrize.hpp" namespace "mf" nogil:
         ConstMatrix[int32_t], ConstMatrix[T], EdgeRule, Span[int64_t], Span[int32_t], Span[T]
     ) except +
 
-cdef extern from "graph/coarsen.hpp" namespace "mf" nogil:
-    Index group_points_ "mf::group_points"(SparseRows[float], Span[int32_t]) except +
-    void contract_groups_ "mf::contract_groups"(
-        SparseRows[float], ConstSpan[int32_t], Span[int64_t], Span[int32_t], Span[float]
-    ) except +
-
 
 def symmetrize(
     const int32_t[:, ::1] neighbors,
@@ -34,32 +28,27 @@ def symmetrize(
         )
 
 
-def group_points(
-    const int64_t[::1] offsets,
-    const int32_t[::1] columns,
-    const float[::1] values,
-    int32_t[::1] groups,
-):
-    cdef Index count
-    with nogil:
-        count = group_points_(sparse_rows(offsets, columns, values), span(groups))
-    return count
+cdef extern from "graph/perplexity.hpp" namespace "mf" nogil:
+    void calibrate_perplexity_ "mf::calibrate_perplexity"[T](
+        ConstMatrix[T], ConstSpan[double], Matrix[float]
+    ) except +
 
 
-def contract_groups(
-    const int64_t[::1] offsets,
-    const int32_t[::1] columns,
-    const float[::1] values,
-    const int32_t[::1] groups,
-    int64_t[::1] coarse_offsets,
-    int32_t[::1] coarse_columns,
-    float[::1] coarse_values,
+def calibrate_perplexity(
+    const real[:, ::1] distances, const double[::1] perplexities, float[:, ::1] probabilities
 ):
     with nogil:
-        contract_groups_(
-            sparse_rows(offsets, columns, values),
-            const_span(groups),
-            span(coarse_offsets),
-            span(coarse_columns),
-            span(coarse_values),
+        calibrate_perplexity_(
+            const_matrix(distances), const_span(perplexities), matrix(probabilities)
         )
+
+
+cdef extern from "graph/memberships.hpp" namespace "mf" nogil:
+    void fuzzy_memberships_ "mf::fuzzy_memberships"[T](
+        ConstMatrix[T], double, Matrix[float]
+    ) except +
+
+
+def fuzzy_memberships(const real[:, ::1] distances, double connectivity, float[:, ::1] weights):
+    with nogil:
+        fuzzy_memberships_(const_matrix(distances), connectivity, matrix(weights))

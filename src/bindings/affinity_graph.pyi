@@ -8,15 +8,7 @@ def symmetrize(
     columns: IndexArray,
     values: FloatArray,
 ) -> None: ...
-def group_points(
-    offsets: IndexArray, columns: IndexArray, values: FloatArray, groups: IndexArray
-) -> int: ...
-def contract_groups(
-    offsets: IndexArray,
-    columns: IndexArray,
-    values: FloatArray,
-    groups: IndexArray,
-    coarse_offsets: IndexArray,
-    coarse_columns: IndexArray,
-    coarse_values: FloatArray,
+def calibrate_perplexity(
+    distances: FloatArray, perplexities: FloatArray, probabilities: FloatArray
 ) -> None: ...
+def fuzzy_memberships(distances: FloatArray, connectivity: float, weights: FloatArray) -> None: ...

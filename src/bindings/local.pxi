@@ -91,3 +91,53 @@ cdef class Alignment:
     ):
         with nogil:
             self.alignment.assemble(const_matrix(vectors), complement, span(columns), span(values))
+
+
+cdef extern from "local/normal_coordinates.hpp" namespace "mf" nogil:
+    void choose_references_ "mf::choose_references"(
+        SparseRows[double], ConstSpan[int32_t], Index, ConstSpan[int32_t], Matrix[int32_t]
+    ) except +
+    void place_by_angles_ "mf::place_by_angles"(
+        ConstSpan[int32_t], ConstSpan[double], ConstMatrix[int32_t], ConstMatrix[double],
+        ConstMatrix[double], ConstMatrix[double], Matrix[double]
+    ) except +
+
+
+def choose_references(
+    const int64_t[::1] offsets,
+    const int32_t[::1] columns,
+    const double[::1] lengths,
+    const int32_t[::1] ranks,
+    Index first_rank,
+    const int32_t[::1] anchors,
+    int32_t[:, ::1] references,
+):
+    with nogil:
+        choose_references_(
+            sparse_rows(offsets, columns, lengths),
+            const_span(ranks),
+            first_rank,
+            const_span(anchors),
+            matrix(references),
+        )
+
+
+def place_by_angles(
+    const int32_t[::1] anchors,
+    const double[::1] lengths,
+    const int32_t[:, ::1] references,
+    const double[:, ::1] from_anchor,
+    const double[:, ::1] from_point,
+    const double[:, ::1] layout,
+    double[:, ::1] placed,
+):
+    with nogil:
+        place_by_angles_(
+            const_span(anchors),
+            const_span(lengths),
+            const_matrix(references),
+            const_matrix(from_anchor),
+            const_matrix(from_point),
+            const_matrix(layout),
+            matrix(placed),
+        )

@@ -24,3 +24,22 @@ class Alignment:
     def assemble(
         self, vectors: FloatArray, complement: bool, columns: IndexArray, values: FloatArray
     ) -> None: ...
+
+def choose_references(
+    offsets: IndexArray,
+    columns: IndexArray,
+    lengths: FloatArray,
+    ranks: IndexArray,
+    first_rank: int,
+    anchors: IndexArray,
+    references: IndexArray,
+) -> None: ...
+def place_by_angles(
+    anchors: IndexArray,
+    lengths: FloatArray,
+    references: IndexArray,
+    from_anchor: FloatArray,
+    from_point: FloatArray,
+    layout: FloatArray,
+    placed: FloatArray,
+) -> None: ...

@@ -1,8 +1,3 @@
-cdef extern from "graph/memberships.hpp" namespace "mf" nogil:
-    void fuzzy_memberships_ "mf::fuzzy_memberships"[T](
-        ConstMatrix[T], double, Matrix[float]
-    ) except +
-
 cdef extern from "layout/systematic_sample.hpp" namespace "mf" nogil:
     void draw_neighbors_ "mf::draw_neighbors"(
         ConstMatrix[int32_t], ConstMatrix[float], uint64_t, Matrix[int32_t]
@@ -40,11 +35,6 @@ cdef extern from "layout/sampled_placement.hpp" namespace "mf" nogil:
     void place_by_attraction_ "mf::place_by_attraction"[T](
         ConstMatrix[int32_t], ConstMatrix[float], ConstMatrix[T], ForceLaw, double, Matrix[T]
     ) except +
-
-
-def fuzzy_memberships(const real[:, ::1] distances, double connectivity, float[:, ::1] weights):
-    with nogil:
-        fuzzy_memberships_(const_matrix(distances), connectivity, matrix(weights))
 
 
 def draw_neighbors(

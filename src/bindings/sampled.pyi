@@ -1,6 +1,5 @@
 from manifold_fast._types import FloatArray, IndexArray
 
-def fuzzy_memberships(distances: FloatArray, connectivity: float, weights: FloatArray) -> None: ...
 def draw_neighbors(
     neighbors: IndexArray, weights: FloatArray, seed: int, drawn: IndexArray
 ) -> None: ...

@@ -28,14 +28,6 @@ cdef extern from "sparse/factorization.hpp" namespace "mf" nogil:
         void solve(ConstMatrix[double], bint, Matrix[double]) except +
 
 
-cdef SparseRows[double] double_rows(tuple parts) except *:
-    """The view of offsets, columns and values. It lasts as long as the tuple does."""
-    cdef const int64_t[::1] offsets = parts[0]
-    cdef const int32_t[::1] columns = parts[1]
-    cdef const double[::1] values = parts[2]
-    return sparse_rows(offsets, columns, values)
-
-
 def multiply_add(
     tuple parts,
     const double[:, ::1] block,
@@ -108,3 +100,20 @@ def multiply_into_dense(
             sparse_rows(right_offsets, right_columns, right_values),
             matrix(product),
         )
+
+
+cdef extern from "sparse/gram_product.hpp" namespace "mf" nogil:
+    void gram_product_ "mf::gram_product"(
+        SparseRows[double], ConstSpan[double], Span[double]
+    ) except +
+
+
+def gram_product(
+    const int64_t[::1] offsets,
+    const int32_t[::1] columns,
+    const double[::1] values,
+    const double[::1] vector,
+    double[::1] product,
+):
+    with nogil:
+        gram_product_(sparse_rows(offsets, columns, values), const_span(vector), span(product))

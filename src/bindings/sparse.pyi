@@ -27,3 +27,10 @@ def multiply_into_dense(
     right_values: FloatArray,
     product: FloatArray,
 ) -> None: ...
+def gram_product(
+    offsets: IndexArray,
+    columns: IndexArray,
+    values: FloatArray,
+    vector: FloatArray,
+    product: FloatArray,
+) -> None: ...

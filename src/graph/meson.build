@@ -1,11 +1,9 @@
 kernel_sources += files(
-  'coarsen.cpp',
   'all_pairs.cpp',
+  'coarsen.cpp',
   'components.cpp',
-  'gram_product.cpp',
-  'shortest_paths.cpp',
-  'symmetrize.cpp',
   'memberships.cpp',
   'perplexity.cpp',
+  'shortest_paths.cpp',
   'symmetrize.cpp',
 )

@@ -1,4 +1,8 @@
 kernel_sources += files(
+  'listed_pairs.cpp',
+  'sampled_layout.cpp',
+  'sampled_placement.cpp',
+  'scaling.cpp',
   'sne/attraction.cpp',
   'sne/gaussian_forces.cpp',
   'sne/grid.cpp',
@@ -9,10 +13,8 @@ kernel_sources += files(
   'sne/step.cpp',
   'sne/student_forces.cpp',
   'sne/tree.cpp',
-  'scaling.cpp',
   'stress.cpp',
-  'unfolding.cpp',
-  'sampled_layout.cpp',
-  'sampled_placement.cpp',
+  'stress_placement.cpp',
   'systematic_sample.cpp',
+  'unfolding.cpp',
 )

@@ -76,34 +76,6 @@ void add_band(ConstMatrix<T> targets, T scale, ConstMatrix<T> weights, ConstMatr
   }
 }
 
-// One step of majorisation: to the mean of the places where each target alone would be met.
-// Returns the square of its length.
-double step_point(const double* targets, ConstMatrix<double> layout, double* point,
-                  Buffer<Doubles>& force) {
-  Doubles n_known(0.0);
-  std::ranges::fill(force, Doubles(0.0));
-  for (Index j = 0; j < layout.columns; j += kLanes<double>) {
-    const auto difference = [&](Index c) { return point[c] - load(&layout(c, j)); };
-    Doubles squared(std::numeric_limits<float>::min());
-    for (Index c = 0; c < layout.rows; ++c) {
-      squared = xsimd::fma(difference(c), difference(c), squared);
-    }
-    const Doubles target = load(targets + j);
-    const auto is_missing = xsimd::isnan(target);
-    const Doubles strength =
-        xsimd::select(is_missing, Doubles(0.0), target / xsimd::sqrt(squared) - 1.0);
-    n_known += xsimd::select(is_missing, Doubles(0.0), Doubles(1.0));
-    for (Index c = 0; c < layout.rows; ++c) force[c] += strength * difference(c);
-  }
-  double moved = 0;
-  for (Index c = 0; c < layout.rows; ++c) {
-    const double step = xsimd::reduce_add(force[c]) / xsimd::reduce_add(n_known);
-    point[c] += step;
-    moved += step * step;
-  }
-  return moved;
-}
-
 }  // namespace
 
 template <class T>
@@ -122,57 +94,5 @@ template void stress_forces(ConstMatrix<float>, double, ConstMatrix<float>, Cons
                             Matrix<double>);
 template void stress_forces(ConstMatrix<double>, double, ConstMatrix<double>, ConstMatrix<double>,
                             Matrix<double>);
-
-void listed_distances(ConstMatrix<std::int32_t> pairs, ConstMatrix<double> layout,
-                      Span<double> distances) {
-  parallel_for(pairs.rows, chunk_size_for(4 * layout.columns), [&](Index begin, Index end) {
-    for (Index p = begin; p < end; ++p) {
-      const double *first = layout.row(pairs(p, 0)), *second = layout.row(pairs(p, 1));
-      double squared = 0;
-      for (Index c = 0; c < layout.columns; ++c) {
-        squared += (first[c] - second[c]) * (first[c] - second[c]);
-      }
-      distances[p] = squared;
-    }
-    for (Index p = begin; p < end; ++p) distances[p] = std::sqrt(distances[p]);
-  });
-}
-
-void listed_forces(ConstMatrix<std::int32_t> pairs, ConstSpan<double> strengths,
-                   ConstMatrix<double> layout, Matrix<double> forces) {
-  // Any pair may touch any point, so each share of the list has a table to itself.
-  constexpr Index kMostShares = 32, kLeastShare = 1 << 14;
-  const Index share = std::max(divide_up(pairs.rows, kMostShares), kLeastShare);
-  std::vector<Buffer<double>> tables(divide_up(pairs.rows, share));
-  parallel_for(pairs.rows, share, [&](Index begin, Index end) {
-    tables[begin / share].assign(forces.size(), 0.0);
-    const Matrix<double> table(tables[begin / share].data(), forces.rows, forces.columns);
-    for (Index c = 0; c < layout.columns; ++c) {
-      for (Index p = begin; p < end; ++p) {
-        const double push = strengths[p] * (layout(pairs(p, 0), c) - layout(pairs(p, 1), c));
-        table(c, pairs(p, 0)) += push;
-        table(c, pairs(p, 1)) -= push;
-      }
-    }
-  });
-  std::fill_n(forces.data, forces.size(), 0.0);
-  for (const Buffer<double>& table : tables) {
-    for (Index k = 0; k < forces.size(); ++k) forces.data[k] += table[k];
-  }
-}
-
-void minimize_own_stress(ConstMatrix<double> targets, ConstMatrix<double> layout, double tolerance,
-                         int max_steps, Matrix<double> points) {
-  const PaddedRows<double> padded(layout, layout.rows);
-  parallel_for(points.rows, 1, [&](Index i, Index) {
-    Buffer<double> own(padded.view().columns, std::numeric_limits<double>::quiet_NaN());
-    std::copy_n(targets.row(i), targets.columns, own.data());
-    Buffer<Doubles> force(layout.rows);
-    for (int step = 0; step < max_steps; ++step) {
-      if (step_point(own.data(), padded.view(), points.row(i), force) <= tolerance * tolerance)
-        break;
-    }
-  });
-}
 
 }  // namespace mf

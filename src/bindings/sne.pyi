@@ -1,9 +1,5 @@
 from manifold_fast._types import FloatArray, IndexArray
 
-def calibrate_perplexity(
-    distances: FloatArray, perplexities: FloatArray, probabilities: FloatArray
-) -> None: ...
-
 class StudentForces:
     def __init__(
         self,

@@ -1,6 +1,6 @@
 // A row is dotted with the vector, and added to the product by that weight while it is still in
 // the cache. Each band of rows has a product of its own, and those are added up in order.
-#include "graph/gram_product.hpp"
+#include "sparse/gram_product.hpp"
 
 #include <array>
 
