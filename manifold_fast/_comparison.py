@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 from sklearn.utils import check_random_state, get_tags
 
@@ -67,13 +68,7 @@ class Comparison:
         from manifold_fast.plot._grid import grid
 
         panels = {
-            name: (
-                self.embeddings[name],
-                f"{row['seconds']:.2f} s, recall {row['neighbor_recall']:.2f}",
-            )
-            if name in self.embeddings
-            else (None, row["refusal"])
-            for name, row in self.rows.items()
+            name: (self.embeddings.get(name), _caption(row)) for name, row in self.rows.items()
         }
         return grid(panels, self.labels, ax)
 
@@ -124,6 +119,8 @@ def compare(
     rows = check_rows(X, min_rows=3)
     n_rows = rows.shape[0]
     methods = _named(_defaults(n_rows, metric, random_state) if estimators is None else estimators)
+    if not methods:
+        raise ValueError("estimators is empty. Pass at least one, or None for the default methods.")
     start = perf_counter()
     graphs = _shared_graphs(rows, methods)
     result = Comparison({}, {}, {}, perf_counter() - start, y)
@@ -153,6 +150,12 @@ def compare(
     return result
 
 
+def _caption(row: dict[str, Any]) -> str:
+    if "refusal" in row:
+        return row["refusal"]
+    return f"{row['seconds']:.2f} s, recall {row['neighbor_recall']:.2f}"
+
+
 def _needs_labels(method: Any) -> bool:
     if hasattr(method, "steps"):
         return any(_needs_labels(step) for _, step in method.steps)
@@ -168,9 +171,10 @@ def _one_seed(random_state: Seed) -> int:
 
 def _defaults(n_rows: int, metric: MetricName, random_state: Seed) -> list[Any]:
     local: dict[str, Any] = {"n_neighbors": min(_DEFAULT_NEIGHBORS, n_rows - 1), "metric": metric}
+    n_landmarks = _LANDMARKS if n_rows > _MOST_EXACT_ROWS else None
     return [
         mf.ClassicalMDS(metric=metric) if metric == "precomputed" else mf.PCA(2),
-        mf.Isomap(n_landmarks=_LANDMARKS if n_rows > _MOST_EXACT_ROWS else None, **local),
+        mf.Isomap(n_landmarks=n_landmarks, random_state=random_state, **local),
         mf.LocallyLinearEmbedding(random_state=random_state, **local),
         mf.SpectralEmbedding(random_state=random_state, **local),
         mf.TSNE(perplexity=min(30, max(n_rows / 4, 1)), metric=metric, random_state=random_state),
@@ -201,9 +205,16 @@ def _shared_graphs(rows: Rows, methods: dict[str, Any]) -> dict[str, NeighborGra
                     needs[name] = method._metric(), count
     graphs: dict[str, NeighborGraph] = {}
     for name, (metric, count) in sorted(needs.items(), key=lambda need: -need[1][1]):
-        alike = [other for other in graphs if repr(needs[other][0]) == repr(metric)]
-        with suppress(ValueError, MemoryError):
-            if not metric.is_precomputed:
-                search = NeighborSearch(rows, metric, exact="auto")
-                graphs[name] = graphs[alike[0]] if alike else search.graph(count)
+        if alike := [other for other in graphs if _are_equal(needs[other][0], metric)]:
+            graphs[name] = graphs[alike[0]]
+        elif not metric.is_precomputed:
+            with suppress(ValueError, MemoryError):
+                graphs[name] = NeighborSearch(rows, metric, exact="auto").graph(count)
     return graphs
+
+
+def _are_equal(first: Metric, second: Metric) -> bool:
+    """Parameters may be arrays, which ``==`` cannot compare."""
+    return (first.name, first.parameters.keys()) == (second.name, second.parameters.keys()) and all(
+        np.array_equal(value, second.parameters[key]) for key, value in first.parameters.items()
+    )

@@ -98,6 +98,25 @@ def test_compare_has_defaults_that_accept_small_data(metric):
     assert len(result.embeddings) == len(result.rows) == 6
 
 
+def test_compare_seeds_the_landmarks_of_its_default_isomap(monkeypatch):
+    monkeypatch.setattr("manifold_fast._comparison._MOST_EXACT_ROWS", 10)
+    monkeypatch.setattr("manifold_fast._comparison._LANDMARKS", 10)
+    first, second = (mf.compare(cylinder(60)[0]).embeddings["Isomap"] for _ in range(2))
+    np.testing.assert_allclose(first, second)
+
+
+def test_compare_shares_no_search_between_metrics_that_only_print_alike():
+    X, columns = np.random.default_rng(0).normal(size=(30, 1200)), np.arange(1200)
+    weights = np.ones(1200), np.where(abs(columns - 600) < 300, 9.0, 1.0)
+    methods = [mf.Isomap(metric="minkowski", metric_params={"w": w}) for w in weights]
+    assert len(mf.compare(X, methods).embeddings) == 2
+
+
+def test_compare_refuses_an_empty_list():
+    with pytest.raises(ValueError, match="at least one"):
+        mf.compare(sphere(2), [])
+
+
 def test_compare_gives_each_method_the_result_of_its_own_fit():
     X, y = load_wine(return_X_y=True)
     methods = {
