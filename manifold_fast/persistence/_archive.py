@@ -48,6 +48,8 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         "model": encoder.model(model),
     }
     target = Path(path).resolve()
+    if not target.parent.is_dir():  # The system's own error would name the draft.
+        raise FileNotFoundError(f"Cannot save to {os.fspath(path)}: its folder does not exist.")
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with draft.open("xb") as file:

@@ -65,7 +65,7 @@ class Encoder:
         if isinstance(value, dict):
             return {"dict": [self._value(list(entry), where) for entry in value.items()]}
         if isinstance(value, np.random.RandomState):
-            return {"random_state": self._value(value.get_state(), where)}
+            return {"random_state": self._value(_twister_state(value, where), where)}
         if sp.issparse(value):
             rows = value.tocsr()
             parts = [self._array(part) for part in (rows.data, rows.indices, rows.indptr)]
@@ -143,6 +143,15 @@ class Decoder:
                     self._classes[name], {key: self._value(state[key]) for key in state}
                 )
         raise ValueError(f"it holds a value of an unknown kind: {list(tree)}.")
+
+
+def _twister_state(generator: np.random.RandomState, where: str) -> Any:
+    if (name := generator.get_state(legacy=False)["bit_generator"]) != "MT19937":
+        raise TypeError(
+            f"Cannot save {where}: it is a RandomState on {name}, and only NumPy's default, "
+            "MT19937, can be saved. Pass an integer seed in its place."
+        )
+    return generator.get_state()
 
 
 def _random_state(state: tuple[Any, ...]) -> np.random.RandomState:

@@ -118,6 +118,16 @@ def test_code_is_not_saved(path):
         mf.save(make_pipeline(MODEL), path)
 
 
+def test_a_random_state_that_would_not_load_is_not_saved(path):
+    with pytest.raises(TypeError, match=r"UMAP\.random_state: .* PCG64"):
+        mf.save(mf.UMAP(random_state=np.random.RandomState(np.random.PCG64(0))), path)
+
+
+def test_a_missing_folder_is_named(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"absent.model\.mf"):
+        mf.save(MODEL, tmp_path / "absent" / "model.mf")
+
+
 def test_a_failed_write_leaves_the_old_file_whole(path, monkeypatch):
     def full_disk(*args, **kwargs):
         raise OSError("No space left on device")
