@@ -1,4 +1,4 @@
-"""Reads the coordinates of a map, and decides how to colour its points."""
+"""Decides how to colour the points of a map."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from manifold_fast._input.rows import check_rows, dense
 from manifold_fast._types import Data, FloatArray, IndexArray, NDArray
+from manifold_fast.plot._inputs import one_for_each_point
 
 # Paul Tol's muted scheme, which stays distinct under each kind of colour blindness, and black.
 PALETTE = (
@@ -35,28 +35,6 @@ class Categories:
     codes: IndexArray
 
 
-def map_coordinates(Y: Data) -> FloatArray:
-    """The first two columns; a one-dimensional embedding lies along a line."""
-    coordinates = dense(check_rows(Y, name="Y"))[:, :2].astype(np.float64)
-    return np.pad(coordinates, [(0, 0), (0, 2 - coordinates.shape[1])])
-
-
-def one_for_each_point(name: str, items: Data, n_points: int) -> NDArray[Any]:
-    # A list that mixes text with NaN would otherwise turn the NaN into text.
-    array = np.asarray(items)
-    array = (
-        np.asarray(items, dtype=object)
-        if array.dtype.kind == "U" and isinstance(items, list)
-        else array
-    )
-    array = array[:, 0] if array.shape == (n_points, 1) else array
-    if array.shape != (n_points,):
-        raise ValueError(
-            f"{name} needs one entry for each of {n_points} points; got {array.shape}."
-        )
-    return array
-
-
 def colouring(labels: Data, values: Data, n_points: int) -> Categories | FloatArray | None:
     """Categories, or a quantity. Labels that are plainly a quantity are taken as one."""
     if labels is not None and values is not None:
@@ -71,7 +49,7 @@ def colouring(labels: Data, values: Data, n_points: int) -> Categories | FloatAr
         return _categories(*_in_given_order(array, labels.dtype.categories))
     if array.dtype.kind in "iuf" and str(declared) != "category":
         distinct = np.unique(array[array == array])
-        if len(distinct) > _MOST_NUMBERED_CLASSES or (distinct % 1).any():
+        if len(distinct) > _MOST_NUMBERED_CLASSES or (distinct != distinct.round()).any():
             return array.astype(np.float64)
     return _categories(*_in_sorted_order(array))
 
@@ -81,9 +59,8 @@ def _name(label: Any) -> str | None:
     equal = label == label
     if label is None or not (isinstance(equal, bool | np.bool_) and equal):
         return None
-    return (
-        str(int(label)) if isinstance(label, float | np.floating) and label % 1 == 0 else str(label)
-    )
+    is_whole = isinstance(label, float | np.floating) and float(label).is_integer()
+    return str(int(label) if is_whole else label)
 
 
 def _in_sorted_order(labels: NDArray[Any]) -> tuple[list[str | None], IndexArray]:

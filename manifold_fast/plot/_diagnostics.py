@@ -14,8 +14,10 @@ from manifold_fast._types import Count, Data, MetricName
 from manifold_fast.metrics import neighbor_recall
 from manifold_fast.metrics._pairing import judged_rows, pair
 from manifold_fast.metrics._rnx import curve_and_areas
-from manifold_fast.plot._colouring import PALETTE, map_coordinates
-from manifold_fast.plot._scatter import add_legend, axes_or_new, scatter
+from manifold_fast.plot._axes import add_legend, axes_or_new
+from manifold_fast.plot._colouring import PALETTE
+from manifold_fast.plot._inputs import map_coordinates
+from manifold_fast.plot._scatter import scatter
 
 _SHEPARD_PAIRS = 500_000
 

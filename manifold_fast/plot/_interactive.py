@@ -7,14 +7,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from manifold_fast._types import Data
-from manifold_fast.plot._colouring import (
-    PALETTE,
-    VALUE_COLOURS,
-    Categories,
-    colouring,
-    map_coordinates,
-    one_for_each_point,
-)
+from manifold_fast.plot._colouring import PALETTE, VALUE_COLOURS, Categories, colouring
+from manifold_fast.plot._inputs import map_coordinates, one_for_each_point
 
 
 def interactive(

@@ -10,41 +10,20 @@ from matplotlib.patheffects import withStroke
 from scipy.ndimage import gaussian_filter
 
 from manifold_fast._types import Data, FloatArray
+from manifold_fast.plot._axes import LEGEND_ROWS, add_legend, axes_or_new
 from manifold_fast.plot._colouring import (
     MISSING_COLOUR,
     PALETTE,
     VALUE_COLOURS,
     Categories,
     colouring,
-    map_coordinates,
 )
+from manifold_fast.plot._inputs import map_coordinates
 
 # Beyond this many, markers are slow and hide each other, and the points are drawn as an image.
 _MOST_MARKERS = 100_000
 _IMAGE_SIDE = 900
-_LEGEND_ROWS = 20
-_MOST_NAMED = 2 * _LEGEND_ROWS
-
-
-def axes_or_new(ax: Axes | None) -> Axes:
-    return ax or plt.subplots(layout="constrained")[1]
-
-
-def add_legend(ax: Axes, handles: list[Line2D], names: list[str], title: str) -> None:
-    legend = ax.legend(
-        handles,
-        [" "] * len(names),
-        title=title,
-        loc="center left",
-        bbox_to_anchor=(1, 0.5),
-        ncols=-(-len(names) // _LEGEND_ROWS),
-        fontsize="small",
-        frameon=False,
-        handlelength=1,
-    )
-    # Set afterwards, because a legend drops names that start with "_" and typesets those with "$".
-    for text, name in zip([legend.get_title(), *legend.get_texts()], [title, *names], strict=True):
-        text.set(text=name, parse_math=False)
+_MOST_NAMED = 2 * LEGEND_ROWS
 
 
 def scatter(

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from manifold_fast._types import Data, FloatArray
-from manifold_fast.plot._colouring import map_coordinates
+from manifold_fast.plot._inputs import map_coordinates
 from manifold_fast.plot._scatter import scatter
 
 _MOST_CANDIDATES = 20_000
@@ -45,8 +45,8 @@ def thumbnails(
     sides = np.array(images.shape[2:0:-1]) / max(images.shape[1:3])
     sides *= size * (np.ptp(points, axis=0).max() or 1)
     chosen = _spread_out(points, sides * _GAP)
-    shown = images[chosen].astype(np.float64)
-    shown = (shown - shown.min()) / (np.ptp(shown) or 1)
+    shown = np.ma.masked_invalid(images[chosen].astype(np.float64))
+    shown = (shown - shown.min()) / (shown.max() - shown.min() or 1)
     for centre, image in zip(points[chosen], shown, strict=True):
         (left, bottom), (right, top) = centre - sides / 2, centre + sides / 2
         ax.imshow(image, cmap="gray", vmin=0, vmax=1, extent=(left, right, bottom, top), zorder=2)

@@ -44,6 +44,8 @@ def test_each_point_has_the_colour_that_the_legend_gives_its_label(ax):
         (["b", None, "a", float("nan")], ["a", "b", "missing"]),
         (pd.Series(["b", None, "a", "a"], dtype="string"), ["a", "b", "missing"]),
         (pd.Series(["10", "9", "9", "10"], dtype="category"), ["9", "10"]),
+        (("b", np.nan, "a", "a"), ["a", "b", "missing"]),
+        ([1.0, np.inf, 0.0, 1.0], ["0", "1", "inf"]),
         ([2.0, np.nan, 10.0, 2.0], ["2", "10", "missing"]),
         (["_hidden", r"$\frac{$", "<b>", "<b>"], [r"$\frac{$", "<b>", "_hidden"]),
     ],
@@ -79,6 +81,12 @@ def test_thumbnails_sit_on_their_points_and_do_not_overlap(ax):
     assert pdist(centres, "chebyshev").min() > boxes[0, 1] - boxes[0, 0]
     shades = [image.get_array()[0, 0] for image in ax.images]
     assert_array_equal(np.argsort(shades), np.argsort(centres[:, 0]))
+
+
+def test_a_missing_pixel_leaves_the_rest_of_the_thumbnails(ax):
+    images = np.tile([[np.nan, 2], [4, 6]], (len(Y), 1, 1))
+    shown = mf.plot.thumbnails(Y, images, ax=ax).images[0].get_array()
+    assert shown.tolist() == [[None, 0], [0.5, 1]]
 
 
 def test_the_shepard_plot_of_an_isometry_is_a_line(ax):
