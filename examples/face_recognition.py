@@ -97,7 +97,7 @@ METHODS = {
     "2DPCA": Method(mf.TwoDimensionalPCA(), {"n_components": [6, 3]}),
     "MMC": Method(mf.MaximumMarginCriterion(), {"beta": [10, 1]}),
     "MFA": Method(mf.MarginalFisherAnalysis(), RIDGES),
-    "SSLDA": Method(mf.SemiSupervisedLDA(), {"smoothness": [0.01, 0.3]}),
+    "Semi-supervised LDA": Method(mf.SemiSupervisedLDA(), {"smoothness": [0.01, 0.3]}),
     "Kernel PCA": Method(mf.KernelPCA(kernel="rbf")),
     "Kernel LDA": Method(mf.KernelDiscriminantAnalysis(), RIDGES),
     "Kernel MFA": Method(mf.MarginalFisherAnalysis(kernel="rbf"), RIDGES),

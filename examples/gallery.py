@@ -1,11 +1,13 @@
 """Draw the pictures in docs/gallery.md.
 
-Usage: python examples/gallery.py [picture ...]. Those of real data need MANIFOLD_FAST_DATA, which
-docs/benchmarks.md describes.
+    python examples/gallery.py [picture ...]
+
+Those of real data are skipped without MANIFOLD_FAST_DATA, which docs/benchmarks.md describes.
 """
 
+import argparse
 import os
-import sys
+import tempfile
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -83,10 +85,9 @@ def cells() -> None:
     reference, batch, known, unknown = train_test_split(
         data["X_pca"], types, test_size=0.3, stratify=types, random_state=0
     )
-    path = IMAGES / "reference.mf"
-    mf.save(mf.UMAP(random_state=0).fit(reference), path)
-    atlas = mf.load(path)
-    path.unlink()
+    with tempfile.TemporaryDirectory() as folder:
+        mf.save(mf.UMAP(random_state=0).fit(reference), Path(folder, "reference.mf"))
+        atlas = mf.load(Path(folder, "reference.mf"))
 
     left, right = panels(2, 11, 4.2, sharex=True, sharey=True)
     mf.plot.scatter(atlas.embedding_, known, legend=False, size=14, ax=left)
@@ -105,9 +106,22 @@ def diagnostics() -> None:
     mf.plot.rnx(X, maps, ax=right).set_title("From local to global")
 
 
+OF_REAL_DATA = (mnist, faces, coil, cells)
+PICTURES = {draw.__name__: draw for draw in (s_curve, digits, diagnostics, *OF_REAL_DATA)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("pictures", nargs="*", help=f"of {', '.join(PICTURES)}; by default all")
+    for name in parser.parse_args().pictures or PICTURES:
+        draw = PICTURES.get(name) or parser.error(f"there is no picture named {name!r}")
+        if draw in OF_REAL_DATA and "MANIFOLD_FAST_DATA" not in os.environ:
+            print(f"Skipped {name}: MANIFOLD_FAST_DATA is not set")
+            continue
+        draw()
+        plt.savefig(IMAGES / f"{name}.png", dpi=100)
+        plt.close()
+
+
 if __name__ == "__main__":
-    for draw in (s_curve, digits, mnist, faces, coil, cells, diagnostics):
-        if draw.__name__ in sys.argv or len(sys.argv) == 1:
-            draw()
-            plt.savefig(IMAGES / f"{draw.__name__}.png", dpi=100)
-            plt.close()
+    main()
