@@ -1,4 +1,4 @@
-"""Quality measures in plain NumPy and SciPy, so that no side is judged by its own code."""
+"""Quality measures that use none of manifold_fast, so that it is not judged by its own code."""
 
 from collections.abc import Callable
 from functools import cache

@@ -1,6 +1,7 @@
 from . import distributed as distributed
 from . import metrics as metrics
 from . import plot as plot
+from ._comparison import compare as compare
 from ._config import show_config as show_config
 from .discriminant._complete import CompleteLDA as CompleteLDA
 from .discriminant._direct import DirectLDA as DirectLDA
@@ -27,6 +28,11 @@ from .linear._lpp import LocalityPreservingProjection as LocalityPreservingProje
 from .linear._mfa import MarginalFisherAnalysis as MarginalFisherAnalysis
 from .linear._npe import NeighborhoodPreservingEmbedding as NeighborhoodPreservingEmbedding
 from .linear._pca import PCA as PCA
+from .local._charting import ManifoldCharting as ManifoldCharting
+from .local._hessian import HessianEigenmaps as HessianEigenmaps
+from .local._lle import LocallyLinearEmbedding as LocallyLinearEmbedding
+from .local._lle import locally_linear_embedding as locally_linear_embedding
+from .local._ltsa import LTSA as LTSA
 from .metrics._dimension import intrinsic_dimension as intrinsic_dimension
 from .metrics._neighborhoods import trustworthiness as trustworthiness
 from .neighbors._classifier import KNeighborsClassifier as KNeighborsClassifier
@@ -37,7 +43,11 @@ from .neighbors._search import neighbor_graph as neighbor_graph
 from .neighbors._transformer import KNeighborsTransformer as KNeighborsTransformer
 from .persistence._archive import load as load
 from .persistence._archive import save as save
+from .spectral._clustering import SpectralClustering as SpectralClustering
+from .spectral._diffusion_map import DiffusionMap as DiffusionMap
 from .spectral._kernel_pca import KernelPCA as KernelPCA
+from .spectral._laplacian_eigenmaps import SpectralEmbedding as SpectralEmbedding
+from .spectral._laplacian_eigenmaps import spectral_embedding as spectral_embedding
 from .stochastic._largevis import LargeVis as LargeVis
 from .stochastic._sne import SNE as SNE
 from .stochastic._tsne import TSNE as TSNE
@@ -47,13 +57,3 @@ from .tensor._tensor_mfa import TensorMFA as TensorMFA
 from .tensor._two_dimensional_pca import TwoDimensionalPCA as TwoDimensionalPCA
 
 __version__: str
-from ._comparison import compare as compare
-from .local._charting import ManifoldCharting as ManifoldCharting
-from .local._hessian import HessianEigenmaps as HessianEigenmaps
-from .local._lle import LocallyLinearEmbedding as LocallyLinearEmbedding
-from .local._lle import locally_linear_embedding as locally_linear_embedding
-from .local._ltsa import LTSA as LTSA
-from .spectral._clustering import SpectralClustering as SpectralClustering
-from .spectral._diffusion_map import DiffusionMap as DiffusionMap
-from .spectral._laplacian_eigenmaps import SpectralEmbedding as SpectralEmbedding
-from .spectral._laplacian_eigenmaps import spectral_embedding as spectral_embedding

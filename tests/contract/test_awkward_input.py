@@ -1,13 +1,12 @@
 """Awkward input gives the result that its clean control gives."""
 
-from functools import cache
-
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import KNeighborsClassifier
 from support.awkward_inputs import CASES
+from support.control import BASELINE, LABELS, control
 from support.estimators import (
     LOCAL,
     assert_same_result,
@@ -25,14 +24,6 @@ from support.estimators import (
     outcome,
     sheet_components,
 )
-
-BASELINE = CASES["baseline"]()[0]
-LABELS = labels_for(BASELINE)
-
-
-@cache
-def control(kind):
-    return outcome(make(kind), BASELINE, LABELS)
 
 
 def run(kind, case, y=None):

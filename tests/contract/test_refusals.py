@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 import scipy.sparse as sp
 from support.awkward_inputs import CASES
+from support.control import BASELINE, LABELS
 from support.estimators import (
     each,
     each_embedder,
@@ -17,12 +18,8 @@ from support.estimators import (
     each_precomputed_embedder,
     each_supervised_embedder,
     fit,
-    labels_for,
     make,
 )
-
-BASELINE = CASES["baseline"]()[0]
-LABELS = labels_for(BASELINE)
 
 
 def refuses(kind, case, message):

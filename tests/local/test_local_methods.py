@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from sklearn.datasets import make_blobs, make_swiss_roll
-from support.manifolds import affine_error, cylinder, flat, subspace_angle
+from support.manifolds import affine_error, cylinder, flat, share_of_ten, subspace_angle
 
 import manifold_fast as mf
 from manifold_fast._engines.collapse import CollapseError
@@ -27,11 +27,6 @@ METHODS = {
 }
 ALIGNING = [name for name in METHODS if name != "charting"]
 NOISY_ROLL = make_swiss_roll(300, noise=0.1, random_state=2)[0]
-
-
-def share_of_ten(Y):
-    squares = np.sort((Y - Y.mean(axis=0)) ** 2, axis=0)
-    return (squares[-10:].sum(axis=0) / squares.sum(axis=0)).max()
 
 
 def textbook_matrix(X, k, method):

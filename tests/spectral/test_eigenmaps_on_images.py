@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from support.manifolds import share_of_ten
 
 import manifold_fast as mf
 
@@ -29,8 +30,7 @@ def images(path, count):
 
 
 def assert_sound(Y):
-    squares = np.sort((Y - Y.mean(axis=0)) ** 2, axis=0)
-    assert (squares[-10:].sum(axis=0) < squares.sum(axis=0) / 2).all()
+    assert share_of_ten(Y) < 0.5
 
 
 @pytest.mark.parametrize("name", ["mnist", "coil20_32", "frey"])

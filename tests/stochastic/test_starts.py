@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_array_equal
-from scipy.spatial import procrustes
 from scipy.spatial.distance import cdist
 from sklearn.decomposition import PCA
 from sklearn.manifold import SpectralEmbedding
+from support.estimators import shape_error
 from support.manifolds import affine_error
 
 from manifold_fast._engines.graphs import symmetrize
@@ -25,7 +25,7 @@ def start(init, rows, metric="euclidean", n_components=2):
 
 
 def error(layout, rows):
-    return np.sqrt(procrustes(PCA(2).fit_transform(rows), layout)[2])
+    return shape_error(layout, PCA(2).fit_transform(rows))
 
 
 @pytest.mark.parametrize(

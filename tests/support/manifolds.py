@@ -47,3 +47,9 @@ def affine_error(Y, truth):
 def subspace_angle(A, B):
     """The largest angle between two column spaces, in radians."""
     return subspace_angles(np.asarray(A, np.float64), np.asarray(B, np.float64)).max()
+
+
+def share_of_ten(Y):
+    """The largest share of an axis's variance that ten points hold. Near 1, it has collapsed."""
+    squares = np.sort((Y - Y.mean(axis=0)) ** 2, axis=0)
+    return (squares[-10:].sum(axis=0) / squares.sum(axis=0)).max()
