@@ -18,6 +18,9 @@ Pair: TypeAlias = tuple[FloatArray, FloatArray]
 #: Takes each pair's scatter along one mode, and a count; returns that mode's directions.
 ModeSolver: TypeAlias = Callable[[list[FloatArray], int], FloatArray]
 
+# The sweeps end once this many in a row have moved further than an earlier one.
+_PATIENCE = 2
+
 
 def graph_pair(matrix: Rows, samples: FloatArray) -> Pair:
     """X and LX, without the rows that a sparse L leaves out."""
@@ -34,8 +37,13 @@ def alternate(
     max_iter: int,
     tol: float,
 ) -> tuple[list[FloatArray], int]:
-    """Return a factor of unit columns for each mode, and the number of sweeps that were made."""
+    """Return a factor of unit columns for each mode, and the number of sweeps that were made.
+
+    The sweeps improve no one objective. Where they stop closing in on a fixed point they wander,
+    and magnify rounding as they go. So they end there, and the one that moved least is kept.
+    """
     factors: dict[int, FloatArray] = {}  # A mode without a factor yet keeps all its directions.
+    least_moved, best_sweep = np.inf, 0
     with progress("Sweeps", max_iter) as advance:
         for sweep in range(1, max_iter + 1):
             moved = 0.0
@@ -45,10 +53,13 @@ def alternate(
                 factors[mode] = fix_signs(padded(unit_columns(directions), count))
                 moved = max(moved, np.inf if previous is None else _gap(previous, factors[mode]))
             advance(1)
-            if moved <= tol or len(shape) == 1 or sweep == max_iter:
-                advance(max_iter - sweep)
+            if moved <= least_moved:
+                least_moved, best_sweep = moved, sweep
+                best = [factors[mode] for mode in range(len(shape))]
+            if moved <= tol or len(shape) == 1 or sweep - best_sweep == _PATIENCE:
                 break
-    return [factors[mode] for mode in range(len(shape))], sweep
+        advance(max_iter - sweep)
+    return best, sweep
 
 
 def _mode_scatters(

@@ -82,8 +82,15 @@ def test_wrong_shapes_are_refused(kind):
 @each_method
 @pytest.mark.parametrize("unit", [1e-20, 1e20])
 def test_units_and_offsets_change_nothing(kind, unit):
-    # On IMAGES the sweeps of TensorMFA never settle, so that rounding decides where they end.
-    images = classes([20] * 4, 30, seed=1)[0].reshape(80, 5, 6)
-    moved = ((images + 100) * unit).astype(np.float32)
-    expected = kind(2).fit_transform(images, y)
+    moved = ((IMAGES + 100) * unit).astype(np.float32)
+    expected = kind(2).fit_transform(IMAGES, y)
     assert_allclose(kind(2).fit_transform(moved, y) / unit, expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("kind", [mf.DATER, mf.TensorMFA])
+def test_sweeps_that_do_not_converge_do_not_magnify_rounding(kind):
+    for seed in range(12):
+        images = classes([20] * 4, 30, seed=seed)[0].reshape(80, 5, 6)
+        model = kind(2, max_iter=100)
+        rounded = model.fit_transform(images.astype(np.float32), y)
+        assert_allclose(rounded, model.fit_transform(images, y), atol=1e-4)
