@@ -34,25 +34,31 @@ def is_collapsed(layout: FloatArray, radii: FloatArray | None = None) -> bool:
     """
     if len(layout) < _POINTS_PER_AXIS * layout.shape[1]:
         return False
-    return any(_is_held(axis, radii) for axis in layout.T[:_CHECKED_AXES])
+    return holders(layout[:, :_CHECKED_AXES], radii).size > 0
 
 
 def sound_axes(candidates: FloatArray, count: int, radii: FloatArray | None = None) -> IndexArray:
     """The first ``count`` columns that no handful holds, made up with the others if need be.
 
-    This is the last repair, for a small clump that hangs by a thread and so earns an eigenvector.
+    This is for a small clump that hangs by a thread and so earns an eigenvector.
     """
-    is_held = [_is_held(axis, radii) for axis in candidates.T]
+    is_held = [_handful(axis, radii).size > 0 for axis in candidates.T]
     return np.argsort(is_held, kind="stable")[:count]
 
 
-def _is_held(axis: FloatArray, radii: FloatArray | None) -> bool:
-    count = min(_HANDFUL, _HANDFUL * len(axis) // LEAST_POINTS)
+def holders(candidates: FloatArray, radii: FloatArray | None = None) -> IndexArray:
+    """The points of every handful that holds one of the columns."""
+    return np.unique(np.concatenate([_handful(axis, radii) for axis in candidates.T]))
+
+
+def _handful(axis: FloatArray, radii: FloatArray | None) -> IndexArray:
+    """The points that hold the axis, or none if it is sound."""
+    count, nobody = min(_HANDFUL, _HANDFUL * len(axis) // LEAST_POINTS), np.empty(0, np.intp)
     if count < 2:
-        return False
+        return nobody
     squares = (axis - axis.mean()) ** 2
     handful = np.argpartition(squares, -count)[-count:]
     if squares[handful].sum() <= squares.sum() / 2:
-        return False
+        return nobody
     extents = np.ones(len(axis)) if radii is None else (radii / (radii.max() or 1)) ** 2
-    return bool(extents[handful].sum() < extents.sum() / 4)
+    return handful if extents[handful].sum() < extents.sum() / 4 else nobody

@@ -4,7 +4,7 @@ A patch is a point and then its k neighbours. A method's rule gives vectors v on
 the embedding minimises the sum of (v · y)²: the lowest eigenvectors of a sparse matrix.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from manifold_fast._engines.collapse import (
     LEAST_POINTS,
     SPARE_AXES,
     CollapseError,
+    holders,
     is_collapsed,
     sound_axes,
 )
@@ -32,8 +33,12 @@ from manifold_fast.neighbors._points import Points
 
 # A direction with less of a patch's variance than this is rounding.
 _NO_EXTENT = 1e-11
-# The weights of the Laplacian in turn, relative to the alignment matrix, in a repair.
-_TENSIONS = (0.0, 0.01, 0.1, 1.0)
+# The weights of the Laplacian in turn, relative to the alignment matrix, in a repair. The first
+# only keeps a point that no patch constrains from a zero diagonal.
+_MILD_TENSIONS = (1e-11, 0.01, 0.1)
+# What a point keeps of its weight each time that it holds an axis.
+_LIGHTENING = 0.1
+_MAX_LIGHTENINGS = 8
 
 
 class Aligned(NamedTuple):
@@ -114,31 +119,48 @@ def solve_alignment(patches: Patches, matrix: sp.csr_array, count: int, solver: 
 
 
 def repair_collapse(patches: Patches, matrix: sp.csr_array, count: int, solver: Solver) -> Aligned:
-    """Make it costly to move a few points alone.
+    """The mildest repair that gives a sound embedding."""
+    for vectors in _repairs(patches, matrix, count, solver):
+        layout = fix_signs(np.linalg.qr(vectors - vectors.mean(axis=0))[0])
+        if not patches.collapse_in(layout):
+            break
+    patches.refuse_collapse(layout)
+    return Aligned(layout, np.sum(layout * (matrix @ layout)))
+
+
+def _repairs(
+    patches: Patches, matrix: sp.csr_array, count: int, solver: Solver
+) -> Iterator[FloatArray]:
+    """Axes along which it is ever more costly to move a few points alone.
 
     A point that the patches hardly constrain moves almost for free, so each point's share of the
     variance is first weighted by its diagonal entry. A few points may also swing together, so the
-    graph's Laplacian is then added, in the least amount that holds them.
+    graph's Laplacian is then added. Clumps that still earn eigenvectors are passed over, and if
+    they earn them all, they lose their weight and only follow their neighbours.
     """
     neighbors = patches.indices[:, 1:]
     links = symmetrize(neighbors, np.ones(neighbors.shape), "mean")
     laplacian = diagonal_matrix(links.sum(axis=1)) - links
     laplacian *= matrix.trace() / laplacian.trace()
-    for tension in _TENSIONS:
-        # A hint of it keeps a point that no patch constrains from a zero mass.
-        stiffened = matrix + max(tension, _NO_EXTENT) * laplacian
-        roots = np.sqrt(stiffened.diagonal())
-        scales = diagonal_matrix(1 / roots)
-        operator = SymmetricOperator(scales @ stiffened @ scales, roots)
-        spare = SPARE_AXES if tension == _TENSIONS[-1] else 0
-        vectors = scales @ bottom_eigenpairs(operator, count + spare, solver)[1]
-        if spare:
-            vectors = vectors[:, sound_axes(vectors, count, patches.radii)]
-        vectors = fix_signs(np.linalg.qr(vectors - vectors.mean(axis=0))[0])
-        if not patches.collapse_in(vectors):
-            break
-    patches.refuse_collapse(vectors)
-    return Aligned(vectors, np.sum(vectors * (matrix @ vectors)))
+    for tension in _MILD_TENSIONS:
+        stiffened = matrix + tension * laplacian
+        yield _weighted_eigenvectors(stiffened, stiffened.diagonal(), count, solver)
+    stiffened = matrix + laplacian
+    weights = stiffened.diagonal()
+    for _ in range(_MAX_LIGHTENINGS):
+        candidates = _weighted_eigenvectors(stiffened, weights, count + SPARE_AXES, solver)
+        yield candidates[:, sound_axes(candidates, count, patches.radii)]
+        weights[holders(candidates, patches.radii)] *= _LIGHTENING
+
+
+def _weighted_eigenvectors(
+    matrix: sp.csr_array, weights: FloatArray, count: int, solver: Solver
+) -> FloatArray:
+    """The lowest solutions of ``M y = λ diag(weights) y``, apart from the constant."""
+    roots = np.sqrt(weights)
+    scales = diagonal_matrix(1 / roots)
+    operator = SymmetricOperator(scales @ matrix @ scales, roots)
+    return scales @ bottom_eigenpairs(operator, count, solver)[1]
 
 
 def affine_basis(grams: FloatArray, n_components: int) -> FloatArray:

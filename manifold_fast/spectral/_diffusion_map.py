@@ -1,5 +1,6 @@
 """Diffusion maps (Coifman and Lafon, 2006)."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import numpy as np
@@ -55,7 +56,7 @@ class DiffusionMap(NystromEmbedder):
         The number of coordinates.
     epsilon : float, optional
         The kernel is ``exp(-distance**2 / epsilon)``. By default, the median squared distance to
-        the tenth neighbour. If that cuts remote points off, or they take over an axis, their ten
+        the tenth neighbour. If that cuts remote points off, or they take over an axis, their
         nearest links are strengthened, and an axis that still shows only a clump is passed over.
     alpha : float, default=1
         How much of the sampling density is removed: 1 leaves only the geometry, and 0 gives the
@@ -170,9 +171,8 @@ class DiffusionMap(NystromEmbedder):
             if not _collapsed_pieces(spectrum):
                 return walk, spectrum
         if self.epsilon is None:
-            self._n_held = nearest.n_neighbors
-            # Once its dense neighbours are discounted, a remote point's loop can trap the walk.
-            for has_loops in (True, False):
+            for n_held, has_loops in _repairs(nearest.n_neighbors, graph.n_neighbors):
+                self._n_held = n_held
                 walk = self._normalized_kernel(graph, has_loops=has_loops)
                 spectrum = _sound_spectrum(walk, self.n_components)
                 if not _collapsed_pieces(spectrum):
@@ -193,6 +193,18 @@ class DiffusionMap(NystromEmbedder):
     def _place(self, rows: Rows, neighbors: NeighborGraph) -> FloatArray:
         exponents = heat_exponents(neighbors.distances, self.epsilon_, self._n_held)
         return self._extend(neighbors, exponents + self._log_discounts[neighbors.indices])
+
+
+def _repairs(n_nearest: int, n_neighbors: int) -> Iterator[tuple[int, bool]]:
+    """How many links of each point are strengthened, and whether it keeps its loop, in turn."""
+    yield n_nearest, True
+    # Once its dense neighbours are discounted, a remote point's loop can trap the walk.
+    yield n_nearest, False
+    # So can the links among the few points of one long tail.
+    n_held = n_nearest
+    while n_held < min(n_neighbors, _USUAL_NEIGHBORS):
+        n_held = min(2 * n_held, n_neighbors)
+        yield n_held, False
 
 
 def _collapsed_pieces(spectrum: Spectrum) -> list[int]:

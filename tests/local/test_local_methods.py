@@ -189,6 +189,12 @@ def test_a_collapse_is_repaired_after_closed_classes_are_opened():
     assert share_of_ten(LLE(n_neighbors=3).fit_transform(X)) < 0.5
 
 
+@pytest.mark.parametrize("kind", [mf.LocallyLinearEmbedding, mf.LTSA, mf.HessianEigenmaps])
+def test_tails_that_earn_every_low_eigenvector_are_no_reason_to_refuse(kind):
+    X = np.random.default_rng(0).standard_t(2, size=(1500, 50))
+    assert share_of_ten(kind().fit_transform(X)) < 0.5
+
+
 def test_a_long_tail_is_no_collapse():
     truth = np.random.default_rng(0).lognormal(0, 1.5, size=(400, 2))
     Y = mf.LTSA().fit_transform(truth)

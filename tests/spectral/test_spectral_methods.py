@@ -193,7 +193,8 @@ def test_copies_keep_their_rows_in_the_affinity_matrix():
     assert affinity.sum() == 450 * 10
 
 
-def test_the_default_diffusion_map_survives_heavy_tails():
-    rows = np.random.default_rng(0).standard_t(3, size=(800, 10))
+@pytest.mark.parametrize(("freedom", "shape"), [(3, (800, 10)), (2, (300, 50))])
+def test_the_default_diffusion_map_survives_heavy_tails(freedom, shape):
+    rows = np.random.default_rng(0).standard_t(freedom, size=shape)
     squares = np.sort(mf.DiffusionMap().fit_transform(rows) ** 2, axis=0)
     assert (squares[-10:].sum(axis=0) < squares.sum(axis=0) / 2).all()
