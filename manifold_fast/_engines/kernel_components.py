@@ -26,6 +26,8 @@ from manifold_fast._types import FloatArray, Rows
 _ROWS_PER_VECTOR, _LEAST_ITERATED_ROWS = 24, 160
 # The share of the largest eigenvalue below which the others are rounding.
 _NULL = {np.dtype(np.float32): 2e-7, np.dtype(np.float64): 1e-12}
+# A given kernel matrix was made by sums of products, which are off by a few roundings.
+_ENTRY_ROUNDINGS = 8
 # New rows get a float32 kernel only while no component is fainter than this.
 _FAINTEST_FOR_FLOAT32 = 1e-3
 
@@ -76,6 +78,10 @@ def exact_components(
         with blas_for_eigenpairs(n_rows, count):
             values, vectors = dense_eigenpairs(matrix - mean - (mean - mean.mean())[:, None], count)
     floor = max(_NULL[rows.dtype] * values[0], rounding_of(mean, n_rows, np.float64))
+    if columns is None:
+        # Its entries came rounded, and centring does not shrink their independent errors.
+        error = _ENTRY_ROUNDINGS * np.finfo(dtype).eps * np.abs(matrix.diagonal()).mean(dtype=float)
+        floor = max(floor, error * np.sqrt(n_rows))
     values = np.where(np.abs(values) > floor, values, 0)
     roots = np.sqrt(np.maximum(values, 0))
     axes = (vectors - vectors.mean(axis=0)) / np.where(roots > 0, roots, np.inf)

@@ -12,7 +12,6 @@ from numpy.typing import DTypeLike
 from manifold_fast._input.centring import (
     centred,
     full_columns,
-    power_of_two,
     robust_centre,
     shift_stored,
 )
@@ -178,9 +177,18 @@ class KernelColumns:
 
 
 def unit_rows(rows: Rows) -> Rows:
-    rows = rows.astype(np.float64) / power_of_two(float(abs(rows).max()))
+    """The rows at length 1, in float64. Each gets its own unit, which keeps its squares finite."""
+    sizes = abs(rows) @ np.full(rows.shape[1], 1 / rows.shape[1])
+    rows = _divided_rows(rows, np.ldexp(0.5, np.frexp(sizes)[1]))
     lengths = np.sqrt(squared_norms(rows))
-    return sp.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ rows
+    return _divided_rows(rows, np.where(lengths > 0, lengths, 1))
+
+
+def _divided_rows(rows: Rows, divisors: FloatArray) -> Rows:
+    if isinstance(rows, np.ndarray):
+        return rows / divisors[:, None]
+    values = rows.data / np.repeat(divisors, np.diff(rows.indptr))
+    return sp.csr_array((values, rows.indices, rows.indptr), rows.shape)
 
 
 def _fill_from_products(kernel: Kernel, products: FloatArray, matrix: FloatArray) -> None:

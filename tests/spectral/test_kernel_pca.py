@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from numpy.testing import assert_allclose
 from sklearn.decomposition import PCA, KernelPCA
 from sklearn.metrics.pairwise import rbf_kernel
@@ -69,3 +70,18 @@ def test_the_negative_part_of_an_indefinite_kernel_is_zero():
     assert Y.shape == (12, 12)
     assert not Y[:, -1].any()
     assert_allclose(model.transform(rows), Y, atol=1e-9)
+
+
+@pytest.mark.parametrize("offset", [0, 3, 30])
+@pytest.mark.parametrize("shape", [(50, 5), (300, 60)])
+def test_the_rounding_of_a_float32_kernel_gives_no_components(shape, offset):
+    rows = (np.random.default_rng(0).normal(size=shape) + offset).astype(np.float32)
+    model = mf.KernelPCA(kernel="precomputed").fit(rows @ rows.T)
+    assert_allclose(model.eigenvalues_, PCA().fit(rows.astype(float)).singular_values_ ** 2, 0.01)
+
+
+@pytest.mark.parametrize("container", [np.array, sp.csr_array])
+def test_a_cosine_kernel_ignores_the_length_of_each_row(container):
+    lengths = np.logspace(-300, 300, len(X))[:, None]
+    Y = mf.KernelPCA(2, kernel="cosine").fit_transform(container(X * lengths))
+    assert_allclose(Y, KernelPCA(2, kernel="cosine").fit_transform(X), atol=1e-10)
