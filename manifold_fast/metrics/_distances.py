@@ -5,9 +5,12 @@ from typing import Any
 import numpy as np
 
 from manifold_fast import _native
+from manifold_fast._input.centring import power_of_two
 from manifold_fast._input.parameters import public_function
-from manifold_fast._types import Count, Data, MetricName, Seed
+from manifold_fast._types import Count, Data, FloatArray, MetricName, Seed
 from manifold_fast.metrics._pairing import pair, summary
+
+_ORDINARY_UNIT = 1e50
 
 
 @public_function
@@ -38,14 +41,26 @@ def stress(
     data, embedding = pair(X, Y, metric, sample_size, random_state)
     sums = np.empty((len(data.points), 3))
     for part in data.parts():
-        blocks = data.distances(part), embedding.distances(part)
-        _native.kernels.fit_distance_scales(*blocks, sums[part])
+        before, after = data.distances(part), embedding.distances(part)
+        if part.start == 0:
+            data_unit, map_unit = _unit_for_squares(before[0]), _unit_for_squares(after[0])
+        if not data_unit == map_unit == 1:
+            before, after = before / data_unit, after / map_unit
+        _native.kernels.fit_distance_scales(before, after, sums[part])
     found, own_scales, least_errors = sums.T
-    scale = np.average(own_scales, weights=found) if rescale and found.any() else 1.0
+    scale = map_unit / data_unit
+    if rescale and found.any():
+        scale = np.average(own_scales, weights=found)
     squared_errors = least_errors + found * (scale - own_scales) ** 2
     if not (size := scale**2 * found.mean()):  # A map of one point is right only for equal rows.
         return summary(np.where(squared_errors > 0, np.inf, 0), per_point)
     return np.sqrt(squared_errors / size if per_point else squared_errors.mean() / size)
+
+
+def _unit_for_squares(distances: FloatArray) -> float:
+    """It is 1, which spares a pass over every block, unless squares might leave the range."""
+    unit = power_of_two(float(distances.max()))
+    return 1.0 if 1 / _ORDINARY_UNIT < unit < _ORDINARY_UNIT else unit
 
 
 @public_function

@@ -125,3 +125,13 @@ def test_an_embedding_of_other_rows_is_refused():
 def test_an_isometry_has_no_stress_beyond_rounding():
     rows = np.random.default_rng(0).normal(size=(200, 5))
     assert mf.metrics.stress(rows, 3 * rows[:, ::-1]) < 1e-14
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_stress_is_the_same_in_any_unit(unit):
+    rows = np.random.default_rng(0).normal(size=(300, 4))
+    layout, stress = 3 * rows[:, :2], mf.metrics.stress
+    assert stress(rows * unit, layout) == pytest.approx(stress(rows, layout))
+    assert stress(rows, layout * unit) == pytest.approx(stress(rows, layout))
+    unscaled = stress(rows * unit, layout * unit, rescale=False)
+    assert unscaled == pytest.approx(stress(rows, layout, rescale=False))
