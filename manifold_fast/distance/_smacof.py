@@ -55,7 +55,11 @@ def fit_stress(
         while True:
             yield random.uniform(size=(n, n_components))
 
-    given = None if init is None else [_check_start(init, n, n_init)]
+    given = []
+    if init is not None:
+        start = _check_start(init, n, n_init)
+        n_components, n_init = start.shape[1], 1
+        given = [start] if (start != start[0]).any() else []  # No step parts equal points.
     weights = _check_weights(weights, dissimilarities)
     require_stress_memory(n, 0, is_metric=is_metric, is_weighted=weights is not None)
     stress = (MetricStress if is_metric else OrdinalStress)(dissimilarities, weights)
@@ -164,7 +168,7 @@ def smacof(
     n_components : int, default=2
         The number of coordinates, unless ``init`` is given.
     init : array of shape (n_samples, n_components), optional
-        The start. By default it is random.
+        The start. By default, or if all its rows are equal, it is random.
     n_init : int, default=1
         The number of random starts, of which the best is kept.
     n_jobs : int, optional

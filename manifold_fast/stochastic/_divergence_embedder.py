@@ -13,7 +13,7 @@ from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._points import Points, find_points
 from manifold_fast.stochastic._affinities import Perplexity, perplexity_neighbor_count
 from manifold_fast.stochastic._fixed_map import FixedMap
-from manifold_fast.stochastic._starts import given_start, starting_layout
+from manifold_fast.stochastic._starts import given_start, starting_layout, unflattened_start
 
 # The graph, its probabilities, their symmetric form and its packed copy, at their peak.
 _BYTES_PER_EDGE = 34
@@ -64,9 +64,9 @@ class DivergenceEmbedder(NeighborEmbedder):
 
     def _start(self, points: Points, affinity: sp.csr_array, spread: float) -> FloatArray:
         random = check_random_state(self.random_state)
-        return starting_layout(
-            self.init, points, affinity, self.n_components, random, spread=spread
-        )
+        init = self.init
+        start = starting_layout(init, points, affinity, self.n_components, random, spread=spread)
+        return start if isinstance(init, str) else unflattened_start(start, random, spread=spread)
 
     def _embed_single_point(self) -> FloatArray:
         self.kl_divergence_, self.n_iter_, self._map = 0.0, 0, None

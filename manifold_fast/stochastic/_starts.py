@@ -23,6 +23,7 @@ Start: TypeAlias = Literal["pca", "spectral", "random"] | FloatArray
 
 # Points that coincide, or lie in too few dimensions, feel no force that would part them.
 _JITTER = 1e-4
+_FLOAT32_ROUNDING = 1e-7
 # Eigenvectors collapse a weakly linked cluster to a spot. A trace of PCA keeps order inside it.
 _PCA_SHARE = 0.02
 # The eigenproblem is solved on the coarsest graph that has this many points, or more per axis.
@@ -81,6 +82,17 @@ def rescaled_start(
 ) -> FloatArray:
     """A given start on the scale of a computed one, with points that coincide set apart."""
     return spread * (_standardized(start) + _JITTER * _noise(start.shape, random))
+
+
+def unflattened_start(
+    start: FloatArray, random: np.random.RandomState, *, spread: float
+) -> FloatArray:
+    """A given start as it is, unless it lacks an axis: no gradient leads out of its span."""
+    with limit_blas():
+        variances = np.linalg.eigvalsh(np.atleast_2d(np.cov(start.T)))
+    if variances[0] > max(_JITTER * spread, _FLOAT32_ROUNDING * np.abs(start).max()) ** 2:
+        return start
+    return spread * _standardized(rescaled_start(start, random, spread=1))
 
 
 def _noise(shape: tuple[int, ...], random: np.random.RandomState) -> FloatArray:

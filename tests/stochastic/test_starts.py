@@ -8,6 +8,7 @@ from sklearn.manifold import SpectralEmbedding
 from support.estimators import shape_error
 from support.manifolds import affine_error
 
+import manifold_fast as mf
 from manifold_fast._engines.graphs import symmetrize
 from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._points import find_points
@@ -81,3 +82,11 @@ def test_a_given_start_is_checked_and_follows_the_distinct_rows():
     assert_array_equal(start(given, np.r_[X[:1], X]), np.delete(given, 1, axis=0))
     with pytest.raises(ValueError, match=r"init.*\(400, 2\)"):
         start(given, X)
+
+
+@pytest.mark.parametrize("kind", [mf.TSNE, mf.SNE, mf.UMAP, mf.LargeVis])
+@pytest.mark.parametrize("slopes", [(0, 0), (1, 0), (1, 3)])
+def test_a_start_that_lacks_an_axis_still_unfolds(kind, slopes):
+    rows = np.random.default_rng(0).uniform(size=(150, 2))
+    Y = kind(init=3 + rows[:, :1] * slopes, random_state=0).fit_transform(rows)
+    assert mf.trustworthiness(rows, Y) > 0.9
