@@ -12,6 +12,7 @@ from manifold_fast.neighbors._graph import (
     sparse_rows,
     stored_neighbor_counts,
 )
+from manifold_fast.neighbors._merging import mirrored
 from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._pairwise import pairwise_distances
 from manifold_fast.neighbors._search import NeighborSearch
@@ -44,7 +45,7 @@ def check_given_graph(given: Data, rows: Rows, metric: Metric) -> sp.csr_array:
     matrix = check_sparse_graph(given)
     if matrix.nnz:
         _check_edges(matrix, rows, metric)
-    return matrix
+    return mirrored(matrix)
 
 
 def complete_graph(matrix: sp.csr_array, search: NeighborSearch, n_neighbors: int) -> NeighborGraph:

@@ -1,4 +1,4 @@
-"""Merges the rows and columns of precomputed distances, where several rows are one point."""
+"""Rebuilds precomputed distances: merges the rows that are one point, and fills in entries."""
 
 import numpy as np
 import scipy.sparse as sp
@@ -16,24 +16,34 @@ def merge_graph(
     n_points = int(point_of_row.max()) + 1
     starts, ends, lengths = _edges(distances)
     merged = _least_of((n_points, n_points), (point_of_row[starts], point_of_row[ends], lengths))
-    return _widened(merged, _both_ways(merged), n_neighbors, skip_self=True)
+    return widened(merged, _both_ways(merged), n_neighbors, skip_self=True)
 
 
-def merge_queries(queries: Rows, point_of_row: IndexArray, among: Rows, n_neighbors: int) -> Rows:
+def merge_queries(queries: Rows, point_of_row: IndexArray, n_points: int) -> Rows:
     """The distance from each query to each point: to the nearest of the point's rows."""
-    n_points = among.shape[0]
     if isinstance(queries, np.ndarray):
         order = np.argsort(point_of_row, kind="stable")
         first = np.searchsorted(point_of_row[order], np.arange(n_points))
         return np.minimum.reduceat(queries[:, order], first, axis=1)
     starts, ends, lengths = _edges(queries)
-    merged = _least_of((queries.shape[0], n_points), (starts, point_of_row[ends], lengths))
-    if isinstance(among, np.ndarray) or np.diff(queries.indptr).min() < n_neighbors:
-        return merged
-    return _widened(merged, among, n_neighbors, skip_self=False)
+    return _least_of((queries.shape[0], n_points), (starts, point_of_row[ends], lengths))
 
 
-def _widened(
+def mirrored(graph: sp.csr_array) -> sp.csr_array:
+    """Both triangles of a graph that holds only one, and any other graph as it is."""
+    if np.diff(graph.indptr)[[0, -1]].min() > 1:  # In a triangle, one of these rows lists nobody.
+        return graph
+    steps = graph.indices - entry_rows(graph)
+    return graph if (steps > 0).any() == (steps < 0).any() else _both_ways(graph)
+
+
+def with_zeros_at(graph: sp.csr_array, rows: IndexArray, columns: IndexArray) -> sp.csr_array:
+    if not len(rows):
+        return graph
+    return _least_of(graph.shape, _edges(graph), (rows, columns, np.zeros(len(rows), graph.dtype)))
+
+
+def widened(
     graph: sp.csr_array, steps: sp.csr_array, n_neighbors: int, skip_self: bool
 ) -> sp.csr_array:
     """Make up for the neighbours that copies took up, by paths that go on along ``steps``."""

@@ -1,16 +1,19 @@
 """The distinct training rows that neighbourhood methods work on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
+import scipy.sparse as sp
 
 from manifold_fast._input.distinct import first_copies, number_distinct
 from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
 from manifold_fast._types import Data, IndexArray, Rows, Shape
+from manifold_fast.neighbors._fingerprints import Fingerprints
 from manifold_fast.neighbors._given import check_given_graph, complete_graph
 from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._merging import merge_graph, merge_queries
+from manifold_fast.neighbors._merging import merge_graph, merge_queries, mirrored, widened
 from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._search import Exactness, NeighborSearch
 
@@ -39,10 +42,25 @@ class Points:
         """The nearest points of new rows; all the points, if there are no more than that."""
         self.metric.refuse_undefined(queries)
         n_neighbors = min(n_neighbors, len(self))
-        if self.metric.is_precomputed and len(self) < len(self.point_of_row):
-            refuse_negative(queries)
-            queries = merge_queries(queries, self.point_of_row, self.values, n_neighbors)
+        if self.metric.is_precomputed:
+            queries = self._distances_to_points(queries, n_neighbors)
         return self.search.query(queries, n_neighbors)
+
+    def _distances_to_points(self, to_rows: Rows, n_neighbors: int) -> Rows:
+        distances, has_copies = to_rows, len(self) < len(self.point_of_row)
+        if has_copies:
+            refuse_negative(to_rows)
+            distances = merge_queries(to_rows, self.point_of_row, len(self))
+        if not (sp.issparse(distances) and sp.issparse(self.values)):
+            return distances
+        distances = self._fingerprints.with_own_zeros(distances)
+        if has_copies and np.diff(sp.csr_array(to_rows).indptr).min() >= n_neighbors:
+            distances = widened(distances, self.values, n_neighbors, skip_self=False)
+        return distances
+
+    @cached_property
+    def _fingerprints(self) -> Fingerprints:
+        return Fingerprints(self.values)
 
 
 def find_points(
@@ -56,6 +74,8 @@ def find_points(
     metric.refuse_undefined(rows)
     metric = metric.fitted_to(rows)
     checked = check_distance_matrix(rows) if metric.is_precomputed else rows
+    if metric.is_precomputed and sp.issparse(checked):
+        checked = mirrored(checked)
     known = None if given is None else check_given_graph(given, checked, metric)
     # Reading a precomputed matrix is as quick as reading a graph, and its zeros show its copies.
     first = np.arange(rows.shape[0]) if metric.is_precomputed else first_copies(rows)

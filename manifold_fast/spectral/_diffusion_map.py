@@ -140,7 +140,9 @@ class DiffusionMap(NystromEmbedder):
         return find_points(rows, metric, count, given=graph, exact=self._exact)
 
     def _placing_neighbor_count(self) -> int:
-        return self._n_fitted_neighbors + 1
+        """One more for the loop, unless the rows of a sparse graph may be too short for that."""
+        is_listed = self._points.metric.is_precomputed and sp.issparse(self._points.values)
+        return self._n_fitted_neighbors + (not is_listed)
 
     def _embed_single_point(self) -> FloatArray:
         self.epsilon_, self.eigenvalues_ = float(self.epsilon or 1), np.zeros(self.n_components)

@@ -1,7 +1,10 @@
 """Graphs that other libraries built, or that cross-validation has cut."""
 
+from itertools import product
+
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from numpy.testing import assert_allclose
 from sklearn.neighbors import kneighbors_graph
 
@@ -28,3 +31,27 @@ def test_the_rows_of_a_fold_are_refused_with_the_fix():
     graph = mf.neighbor_graph(X, 10).to_sparse()
     with pytest.raises(ValueError, match=r"built for 100 rows.*cross-validation"):
         mf.LocalityPreservingProjection().fit(X[:80], graph=graph[:80])
+
+
+@pytest.mark.parametrize("triangle", [sp.triu, sp.tril])
+def test_one_triangle_is_mirrored(triangle):
+    graph = kneighbors_graph(X, 10, mode="distance")
+    half, expected = triangle(graph.maximum(graph.T)), mf.Isomap().fit_transform(X)
+    assert_allclose(mf.Isomap().fit_transform(X, graph=half), expected, atol=1e-9)
+    assert_allclose(mf.Isomap(metric="precomputed").fit_transform(half), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("kind", "n_copies"),
+    [
+        *product([mf.Isomap, mf.LTSA, mf.SpectralEmbedding, mf.TSNE, mf.UMAP], [0, 3]),
+        (mf.DiffusionMap, 0),
+    ],
+)
+def test_the_rows_of_a_graph_without_a_diagonal_return_to_their_places(kind, n_copies):
+    search = mf.NearestNeighbors(n_neighbors=95).fit(np.r_[X, X[:n_copies]])
+    graph, model = search.kneighbors_graph(mode="distance"), kind(metric="precomputed")
+    Y = model.fit_transform(graph)
+    assert_allclose(model.transform(graph[::-3]), Y[::-3], atol=1e-9)
+    new = model.transform(search.kneighbors_graph(X[:5] + 0.3, mode="distance"))
+    assert np.isfinite(new).all()
