@@ -119,18 +119,20 @@ def _fit_to_rows(
     if blocks.is_frame or not sp.issparse(blocks.source._meta):
         size = 2 * len(chosen) * blocks.n_columns * blocks.dtype.itemsize
         require_memory(size, f"A sample of {len(chosen):,} rows", "Pass a smaller sample_size.")
-    picks = [
-        task(_pick)(part, y, start, chosen[slice(*np.searchsorted(chosen, [start, stop]))] - start)
-        for (part, start, stop), y in zip(blocks.filled(), labels, strict=True)
-    ]
+    picks, allow_nan = [], get_tags(estimator).input_tags.allow_nan
+    for (part, start, stop), y in zip(blocks.filled(), labels, strict=True):
+        within = chosen[slice(*np.searchsorted(chosen, [start, stop]))] - start
+        picks.append(task(_pick)(part, y, start, within, allow_nan))
     rows, targets = zip(*dask.compute(*picks), strict=True)
     with renumbered(chosen.__getitem__):
         return estimator.fit(_join(rows), None if targets[0] is None else np.concatenate(targets))
 
 
-def _pick(block: Data, y: Data, start: int, chosen: IndexArray) -> tuple[Data, Data]:
+def _pick(
+    block: Data, y: Data, start: int, chosen: IndexArray, allow_nan: bool
+) -> tuple[Data, Data]:
     with on_block(start):  # A bad value is an error whether or not it is drawn.
-        check_rows(block.reshape(len(block), -1) if block.ndim > 2 else block)
+        check_rows(block.reshape(len(block), -1) if block.ndim > 2 else block, allow_nan=allow_nan)
     rows = block.iloc[chosen] if hasattr(block, "iloc") else block[chosen]
     return rows, None if y is None else y[chosen]
 

@@ -111,6 +111,15 @@ def test_a_bad_value_is_named_by_its_row_in_the_whole(scheduler, layout):
             call()
 
 
+def test_missing_values_reach_an_estimator_that_takes_them():
+    gappy, model = (
+        np.where(np.eye(300, 6), np.nan, X - 1e6),
+        mf.NearestNeighbors(metric="nan_euclidean"),
+    )
+    expected = clone(model).fit(gappy).kneighbors()[1]
+    assert_array_equal(mf.distributed.fit(model, uneven(gappy)).kneighbors()[1], expected)
+
+
 def test_a_killed_worker_changes_nothing(cluster, tmp_path):
     def die_once(block, mark):
         if len(block) == 77 and not mark.exists():
