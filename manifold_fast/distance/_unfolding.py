@@ -42,6 +42,8 @@ _NUDGE = 0.3
 _SPARE_SHARE = 0.01
 _START_LANDMARKS = 100
 _FIRST_PENALTY, _LAST_PENALTY = 4.0, 64.0
+# Edges that are still too long after this many rounds are eased, to this accuracy.
+_USUAL_ROUNDS, _EASING_ACCURACY = 10, 1e-3
 
 _BASIS_SIZE, _BASIS_STEPS = 16, 500
 _REFINING_PENALTIES = (10, 100, 1000)
@@ -147,8 +149,10 @@ def unfold_at_low_rank(
                 penalty = min(2 * penalty, _LAST_PENALTY)
             elif excess < tol / 4:  # A high penalty makes the multipliers noisy.
                 penalty = max(penalty / 2, _FIRST_PENALTY)
-            if (reached := float(np.vdot(layout, layout)) / (1 + excess)) > lower:
-                best, lower = layout / np.sqrt(1 + excess), reached
+            is_stuck = n_rounds > _USUAL_ROUNDS and excess > tol / 2
+            fitting = _shrunk_to_fit(springs, _eased(springs, layout, tol) if is_stuck else layout)
+            if (reached := float(np.vdot(fitting, fitting))) > lower:
+                best, lower = fitting, reached
             advance(1)
             # The bound takes an eigenvalue, which is wasted while edges are far too long.
             if lower >= (1 - tol) * (multipliers @ limits) or n_rounds == max_rounds:
@@ -192,6 +196,22 @@ def _isomap(graph: sp.csr_array, n_components: int, random: RandomState) -> Floa
     landmarks = choose_landmarks(np.arange(graph.shape[0]), count, random)
     table = geodesics_from(graph, landmarks)
     return classical_scaling(table[landmarks], n_components).triangulation.place(table)
+
+
+def _shrunk_to_fit(springs: Springs, layout: FloatArray) -> FloatArray:
+    return layout / np.sqrt((springs.squared_lengths(layout) / springs.limits).max())
+
+
+def _eased(springs: Springs, layout: FloatArray, tol: float) -> FloatArray:
+    """A layout nearby in which every edge's stretch has counted alike, however short the edge.
+
+    The shortest edges hardly affect the variance, so the rounds leave them stretched. Shrinking the
+    whole layout for their sake would give away far more than mending them does.
+    """
+    eased = layout * (1 - tol / 8)  # Some slack, at a quarter of the gap, lets taut chains give.
+    penalties = np.vdot(layout, layout) / tol**2 / springs.limits**2
+    springs.relax(eased, np.zeros(len(penalties)), penalties, _EASING_ACCURACY)
+    return eased
 
 
 def _upper_bound(springs: Springs, multipliers: FloatArray, tol: float) -> tuple[float, FloatArray]:

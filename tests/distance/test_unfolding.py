@@ -75,6 +75,14 @@ def test_certifies_awkward_graphs(kind):
     assert MaximumVarianceUnfolding().fit(rows).duality_gap_ < 0.01
 
 
+@pytest.mark.parametrize(("shape", "sigma"), [((500, 1), 2), ((300, 20), 3)])
+def test_certifies_edges_of_every_order_of_magnitude(shape, sigma):
+    X = np.random.default_rng(1).lognormal(0, sigma, shape)
+    model = MaximumVarianceUnfolding(max_iter=30).fit(X)
+    assert model.duality_gap_ < 0.01
+    assert model.trace_ > 0.99 * len(X) * X.var(axis=0).sum()  # The rows meet the limits too.
+
+
 def test_refuses_a_result_that_misses_the_gap():
     with pytest.raises(RuntimeError, match=r"duality gap, is 0\.\d+"):
         MaximumVarianceUnfolding(max_iter=1).fit(cylinder()[0])
