@@ -23,6 +23,21 @@ OPTIONS = [
 ]
 
 
+def scikit_learns(X, y, **options):
+    """Its fitted model. In release 1.6 "svd" divides the scatter by n - c, which is undone."""
+    model = LinearDiscriminantAnalysis(**options).fit(X, y)
+    ratio = len(y) / (len(y) - len(model.classes_))
+    if model.solver == "svd" and np.isclose(
+        ((X - model.means_[y]) @ model.scalings_).var() * ratio, 1
+    ):
+        log_priors = np.log(model.priors_)
+        log_priors = np.diff(log_priors) if len(log_priors) == 2 else log_priors
+        model.intercept_ = (model.intercept_ - log_priors) * ratio + log_priors
+        model.coef_ *= ratio
+        model.scalings_ *= np.sqrt(ratio)
+    return model
+
+
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 @pytest.mark.parametrize("priors", [None, "even"])
 @pytest.mark.parametrize("sizes", [[30, 50], [30, 50, 20, 25]])
@@ -30,7 +45,7 @@ def test_agrees_with_scikit_learn(options, priors, sizes):
     X, y = classes(sizes, 6)
     options = options | {"priors": priors and [1 / len(sizes)] * len(sizes)}
     ours = mf.LinearDiscriminantAnalysis(**options).fit(X, y)
-    theirs = LinearDiscriminantAnalysis(**options).fit(X, y)
+    theirs = scikit_learns(X, y, **options)
     for name in [name for name in vars(theirs) if name.endswith("_") and name != "scalings_"]:
         assert_allclose(getattr(ours, name), getattr(theirs, name), atol=1e-9, err_msg=name)
     for method in ("decision_function", "predict_proba", "predict"):
@@ -44,7 +59,7 @@ def test_constant_and_collinear_columns_are_not_regularised(options):
     X, y = load_digits(return_X_y=True)
     X = np.c_[X, X[:, 20] + 2 * X[:, 30]]
     ours = mf.LinearDiscriminantAnalysis(**options).fit(X, y)
-    assert_allclose(ours.coef_, LinearDiscriminantAnalysis(**options).fit(X, y).coef_, atol=1e-8)
+    assert_allclose(ours.coef_, scikit_learns(X, y, **options).coef_, atol=1e-8)
 
 
 @pytest.mark.parametrize("solver", ["svd", "eigen", "lsqr"])
@@ -92,7 +107,7 @@ def test_float32_products_resolve_weak_and_null_directions():
     X[:, 2], X[:, 3] = X[:, 4] - X[:, 5], 7
     X = X.astype(np.float32)
     single = mf.LinearDiscriminantAnalysis().fit(X, y)
-    double = LinearDiscriminantAnalysis().fit(X.astype(np.float64), y)
+    double = scikit_learns(X.astype(np.float64), y)
     assert subspace_angle(single.transform(X), double.transform(X)) < 1e-3
     assert_allclose(single.coef_, double.coef_, atol=1e-3 * np.abs(double.coef_).max())
 

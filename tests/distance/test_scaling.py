@@ -64,10 +64,17 @@ def test_many_rows_need_no_square_array(settings):
 
 
 def test_takes_the_steps_of_scikit_learn():
-    ours = mf.smacof(D, init=START, max_iter=60, eps=1e-4, return_n_iter=True)
-    theirs = manifold.smacof(D, init=START, n_init=1, max_iter=60, eps=1e-4, return_n_iter=True)
-    for mine, reference in zip(ours, theirs, strict=True):
-        assert_allclose(mine, reference, rtol=1e-7, atol=1e-9)
+    Y, stress = mf.smacof(D, init=START, max_iter=60, eps=0)
+    expected, _ = manifold.smacof(D, init=START, n_init=1, max_iter=60, eps=0)
+    assert_allclose(Y, expected, rtol=1e-7, atol=1e-9)
+    # Release 1.6 reports the stress from before its last step.
+    assert stress == pytest.approx(np.sum((pdist(expected) - pdist(X)) ** 2), rel=1e-7)
+
+
+def test_stops_where_scikit_learn_does():
+    pytest.importorskip("sklearn", minversion="1.7", reason="Its eps had another meaning before.")
+    settings = {"init": START, "n_init": 1, "eps": 1e-4, "return_n_iter": True}
+    assert mf.smacof(D, **settings)[2] == manifold.smacof(D, **settings)[2] < 300
 
 
 @pytest.mark.parametrize("metric", [True, False])
@@ -194,3 +201,9 @@ def test_a_saved_model_that_has_lost_its_landmarks_is_refused(tmp_path):
     mf.save(model, tmp_path / "model")
     with pytest.raises(ValueError, match="Expected 20 distances"):
         mf.load(tmp_path / "model").transform(X)
+
+
+@pytest.mark.parametrize("place", [0, 0.1])
+def test_a_start_in_one_place_gives_way_to_the_usual_one(place):
+    Y = mf.MDS().fit_transform(X[:40], init=np.full((40, 3), place))
+    assert_array_equal(Y, mf.MDS(3).fit_transform(X[:40]))
