@@ -72,6 +72,13 @@ def test_agrees_with_scikit_learn(method, n_features):
     assert error == pytest.approx(expected_error, rel=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_ridge_bends_a_flat_sheet_as_it_does_in_scikit_learn(seed):
+    X, _ = flat(seed=seed)
+    theirs = sklearn.manifold.LocallyLinearEmbedding(n_neighbors=10, eigen_solver="dense")
+    assert subspace_angle(LLE().fit_transform(X), theirs.fit_transform(X)) < 1e-5
+
+
 def test_transform_agrees_with_scikit_learn():
     X, new = np.split(cylinder(600)[0], [500])
     ours, theirs = LLE().fit(X), sklearn.manifold.LocallyLinearEmbedding(n_neighbors=10).fit(X)
@@ -132,6 +139,19 @@ def test_distances_that_are_not_euclidean_still_give_the_long_axis(method):
     assert abs(np.corrcoef(Y[:, 0], truth[:, 0])[0, 1]) > 0.9
 
 
+def test_distances_that_are_not_euclidean_give_the_nearest_geometry_that_is():
+    X, _ = cylinder()
+    distances, residuals = cdist(X, X, "cityblock"), np.eye(len(X))
+    for i, near in enumerate(np.argsort(distances, axis=1)[:, 1:11]):
+        squares = distances[i, near] ** 2
+        values, axes = np.linalg.eigh(squares + squares[:, None] - distances[near][:, near] ** 2)
+        values = np.maximum(values, 0)
+        weights = axes @ (axes.sum(axis=0) / (values + 1e-3 * values.sum()))
+        residuals[i, near] = -weights / weights.sum()
+    expected = np.linalg.svd(residuals)[2][-3:-1].T
+    assert subspace_angle(LLE(metric="precomputed").fit_transform(distances), expected) < 1e-5
+
+
 def test_a_sparse_graph_without_the_distances_among_neighbours_is_refused():
     with pytest.raises(ValueError, match="distances among the neighbours"):
         LLE(metric="precomputed").fit(mf.neighbor_graph(NOISY_ROLL, 10).to_sparse())
@@ -151,12 +171,24 @@ def test_a_bridge_between_two_sheets_collapses_neither(method):
     assert (KDTree(model.embedding_[:600]).query(placed)[1] < 300).mean() > 0.9
 
 
+def sheet_with_clumps(seed):
+    _, sheet = flat(800, seed)
+    noise = np.random.default_rng(seed + 1).normal(0, 0.002, (56, 2))
+    return np.r_[sheet, noise + sheet[:4].repeat(14, axis=0)]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_closed_classes_leave_no_axis_to_rounding(seed):
+    X = sheet_with_clumps(seed)
+    model = LLE().fit(X)
+    assert model.reconstruction_error_ > 1e-12
+    assert (
+        subspace_angle(LLE().fit_transform(X @ [[0.6, 0.8], [-0.8, 0.6]]), model.embedding_) < 1e-4
+    )
+
+
 def test_several_closed_classes_in_one_sheet():
-    _, truth = flat(800)
-    rng = np.random.default_rng(1)
-    anchors = np.repeat(np.arange(4), 14)
-    clumps = rng.normal(0, 0.002, (56, 2)) + truth[anchors]
-    truth = np.r_[truth, clumps]
+    truth = sheet_with_clumps(0)
     assert closed_classes(mf.neighbor_graph(truth, 10).indices).max() >= 3
     model = LLE().fit(truth)
     assert not model.component_labels_.any()

@@ -32,8 +32,10 @@ def test_small_eigenpairs(instruction_set, size, rank):
     roots = np.random.default_rng(0).normal(size=(19, size, rank))
     matrices = roots @ roots.transpose(0, 2, 1) * 1e40
     values, vectors = small_eigenpairs(matrices, size)
-    assert_allclose(values, np.linalg.eigvalsh(matrices)[:, ::-1], atol=1e29)
-    assert_allclose(vectors @ matrices, values[:, :, None] * vectors, atol=1e29)
+    # Rotations stop once every coupling is below four roundings of the trace.
+    bound = 4 * np.finfo(float).eps * np.sqrt(size) * np.trace(matrices, axis1=1, axis2=2).max()
+    assert_allclose(values, np.linalg.eigvalsh(matrices)[:, ::-1], rtol=0, atol=bound)
+    assert_allclose(vectors @ matrices, values[:, :, None] * vectors, rtol=0, atol=bound)
     assert_allclose(vectors @ vectors.transpose(0, 2, 1) - np.eye(size), 0, atol=1e-13)
 
 
