@@ -16,6 +16,7 @@ from manifold_fast._input.labels import MissingLabelError
 from manifold_fast._input.rows import BadValueError
 from manifold_fast._threads import use_threads
 from manifold_fast._types import Data, IndexArray
+from manifold_fast.neighbors._metric import NoDirectionError
 
 
 @dataclass(frozen=True)
@@ -111,3 +112,5 @@ def renumbered(number: Callable[[int], int | IndexArray]) -> Iterator[None]:
         raise BadValueError(error.name, error.problem, row, error.column) from None
     except MissingLabelError as error:
         raise MissingLabelError(int(number(error.row))) from None
+    except NoDirectionError as error:
+        raise NoDirectionError(error.metric, error.problem, int(number(error.row))) from None

@@ -1,7 +1,8 @@
 """Fits an estimator to a Dask collection: exactly from merged moments, or else to a sample."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import dask
@@ -12,6 +13,7 @@ from sklearn.utils import check_random_state, get_tags
 
 from manifold_fast._base.moment_embedder import MomentEmbedder
 from manifold_fast._base.supervised import Supervised
+from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.labels import check_class_sizes, encode_labels
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_parameters, public_function
@@ -119,20 +121,30 @@ def _fit_to_rows(
     if blocks.is_frame or not sp.issparse(blocks.source._meta):
         size = 2 * len(chosen) * blocks.n_columns * blocks.dtype.itemsize
         require_memory(size, f"A sample of {len(chosen):,} rows", "Pass a smaller sample_size.")
-    picks, allow_nan = [], get_tags(estimator).input_tags.allow_nan
+    picks, check = [], _block_check(estimator)
     for (part, start, stop), y in zip(blocks.filled(), labels, strict=True):
         within = chosen[slice(*np.searchsorted(chosen, [start, stop]))] - start
-        picks.append(task(_pick)(part, y, start, within, allow_nan))
+        picks.append(task(_pick)(part, y, start, within, check))
     rows, targets = zip(*dask.compute(*picks), strict=True)
     with renumbered(chosen.__getitem__):
         return estimator.fit(_join(rows), None if targets[0] is None else np.concatenate(targets))
 
 
+def _block_check(estimator: Any) -> Callable[[Data], object] | None:
+    """None if another library's step sees the rows first: it may take text or missing values."""
+    if hasattr(estimator, "steps"):
+        return _block_check(estimator.steps[0][1])
+    if not isinstance(estimator, Estimator):
+        return None
+    return partial(check_rows, allow_nan=get_tags(estimator).input_tags.allow_nan)
+
+
 def _pick(
-    block: Data, y: Data, start: int, chosen: IndexArray, allow_nan: bool
+    block: Data, y: Data, start: int, chosen: IndexArray, check: Callable[[Data], object] | None
 ) -> tuple[Data, Data]:
-    with on_block(start):  # A bad value is an error whether or not it is drawn.
-        check_rows(block.reshape(len(block), -1) if block.ndim > 2 else block, allow_nan=allow_nan)
+    if check is not None:  # A bad value is an error whether or not it is drawn.
+        with on_block(start):
+            check(block.reshape(len(block), -1) if block.ndim > 2 else block)
     rows = block.iloc[chosen] if hasattr(block, "iloc") else block[chosen]
     return rows, None if y is None else y[chosen]
 

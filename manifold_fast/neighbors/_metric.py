@@ -24,6 +24,20 @@ _OBJECT_NAMES = {
 _MINKOWSKI_NAMES = {1: "manhattan", 2: "euclidean", float("inf"): "chebyshev"}
 
 
+class NoDirectionError(ValueError):
+    """A row whose angle to the others is undefined."""
+
+    def __init__(self, metric: str, problem: str, row: int) -> None:
+        super().__init__(metric, problem, row)
+        self.metric, self.problem, self.row = metric, problem, row
+
+    def __str__(self) -> str:
+        return (
+            f"Input X is {self.problem} at row {self.row}, which leaves its {self.metric} distance "
+            "undefined. Drop such rows, or choose another metric."
+        )
+
+
 @dataclass(frozen=True)
 class Metric:
     """A metric under its one canonical name, with its parameters."""
@@ -99,7 +113,4 @@ class Metric:
         else:
             return
         if not has_direction.all():
-            raise ValueError(
-                f"Input X is {problem} at row {np.argmin(has_direction)}, which leaves its "
-                f"{self.name} distance undefined. Drop such rows, or choose another metric."
-            )
+            raise NoDirectionError(str(self.name), problem, int(np.argmin(has_direction)))

@@ -7,6 +7,7 @@ import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 
 import manifold_fast as mf
@@ -111,6 +112,15 @@ def test_a_bad_value_is_named_by_its_row_in_the_whole(scheduler, layout):
             call()
 
 
+def test_a_row_without_a_direction_is_named_by_its_row_in_the_whole():
+    rows, model = X - 1e6, mf.LTSA(metric="cosine")
+    bad = uneven(rows * (np.arange(300) != 234)[:, None])
+    with pytest.raises(ValueError, match="all zeros at row 234,"):
+        mf.distributed.fit(model, bad, sample_size=280)
+    with pytest.raises(ValueError, match="all zeros at row 234,"):
+        mf.distributed.transform(model.fit(rows), bad).compute()
+
+
 def test_missing_values_reach_an_estimator_that_takes_them():
     gappy, model = (
         np.where(np.eye(300, 6), np.nan, X - 1e6),
@@ -118,6 +128,12 @@ def test_missing_values_reach_an_estimator_that_takes_them():
     )
     expected = clone(model).fit(gappy).kneighbors()[1]
     assert_array_equal(mf.distributed.fit(model, uneven(gappy)).kneighbors()[1], expected)
+
+
+def test_a_pipeline_may_fill_missing_values():
+    gappy, model = np.where(np.eye(300, 6), np.nan, X), make_pipeline(SimpleImputer(), mf.PCA(2))
+    placed = mf.distributed.transform(mf.distributed.fit(model, uneven(gappy)), uneven(gappy))
+    assert_allclose(placed.compute(), clone(model).fit_transform(gappy), atol=1e-7)
 
 
 def test_a_killed_worker_changes_nothing(cluster, tmp_path):
