@@ -99,7 +99,7 @@ def _look_up(graph: sp.csr_array, indices: IndexArray, to_centre: FloatArray) ->
 
 def require_distances_among_neighbors(points: Points, graph: NeighborGraph) -> None:
     """Refuse a sparse matrix of distances that says too little about the neighbourhoods' shapes."""
-    if not (points.metric.is_precomputed and sp.issparse(points.values)):
+    if not points.is_graph:
         return
     sample = graph.indices[:: max(len(points) // 256, 1)]
     missing = np.isnan(_look_up(points.values, sample, np.full(sample.shape, np.nan))).mean()

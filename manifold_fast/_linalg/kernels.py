@@ -9,6 +9,7 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import DTypeLike
 
+from manifold_fast._caching import Caching
 from manifold_fast._input.centring import (
     centred,
     full_columns,
@@ -75,7 +76,7 @@ class Kernel:
 
 
 @dataclass(frozen=True, eq=False)
-class KernelColumns:
+class KernelColumns(Caching):
     """Maps a row to its kernel with each of ``landmarks``, which nobody may change."""
 
     kernel: Kernel
@@ -171,9 +172,6 @@ class KernelColumns:
         extended = np.column_stack([self._prepared, np.ones(len(self._squares)), self._squares])
         types = {self.working_type(np.float32), extended.dtype}
         return {dtype: extended.astype(dtype, copy=False) for dtype in types}
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"kernel": self.kernel, "landmarks": self.landmarks}
 
 
 def unit_rows(rows: Rows) -> Rows:

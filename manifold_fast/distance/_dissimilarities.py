@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
+from manifold_fast._caching import Caching
 from manifold_fast._input.centring import centred
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
@@ -20,7 +21,7 @@ _BLOCK_ENTRIES = 2**22
 
 
 @dataclass(eq=False)
-class Dissimilarities:
+class Dissimilarities(Caching):
     """A private copy of the rows, which are the distances if the metric is precomputed."""
 
     rows: Annotated[Rows, Shape("rows", "features")]
@@ -81,9 +82,6 @@ class Dissimilarities:
                 "Drop or rescale them, or choose another metric."
             )
         return distances
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"rows": self.rows, "metric": self.metric}
 
 
 def require_dense(distances: Rows) -> FloatArray:

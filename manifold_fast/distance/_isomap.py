@@ -199,9 +199,7 @@ class Isomap(NeighborEmbedder):
         if self._fitted_radius is None:
             return super()._transform(rows)
         points, table = self._points, self._geodesics.table
-        points.metric.refuse_undefined(rows)
-        queries = rows[:, points.first_row] if points.metric.is_precomputed else rows
-        links = points.search.radius_query(queries, self._fitted_radius)
+        links = points.radius_query(rows, self._fitted_radius)
         placed = self._triangulation.place(table, _native.sparse_parts(links))
         if (lonely := np.flatnonzero(np.diff(links.indptr) == 0)).size:
             placed[lonely] = self._place(rows[lonely], points.query(rows[lonely], 1))
@@ -259,7 +257,7 @@ class Isomap(NeighborEmbedder):
         problem = (
             f"The number of connected components of the neighbors graph is {labels.max() + 1}."
         )
-        if points.metric.is_precomputed and sp.issparse(points.values):
+        if points.is_graph:
             raise RuntimeError(
                 f"{problem} A sparse matrix lacks the distances that would join them: use more "
                 "neighbours, or pass all the distances."

@@ -2,17 +2,18 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
+from manifold_fast._caching import Caching
 from manifold_fast._input.rows import check_rows, dense
 from manifold_fast._types import Data, FloatArray, IndexArray, Shape
 from manifold_fast.distance._scaling import Triangulation
 
 
 @dataclass(eq=False)
-class Geodesics:
+class Geodesics(Caching):
     """The distances from each distinct point to the landmarks, which may be all the points."""
 
     table: Annotated[FloatArray, Shape("points", "landmarks")]
@@ -30,9 +31,6 @@ class Geodesics:
         if len(rows) == len(self.table):
             return self.table
         return self.table[np.ix_(rows, rows)] if self.is_square else self.table[rows]
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "by_row"}
 
 
 class GeodesicKernelPCA:

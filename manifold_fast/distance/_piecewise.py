@@ -17,17 +17,16 @@ from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._pairwise import pairwise_distances
 
-# These metrics are a multiple of the square of a length, and lengths are what add up along a path.
-_SQUARED_METRICS = {"cosine": 2, "correlation": 2, "sqeuclidean": 1}
 # A small piece has its centre found from all its distances, and a large one from a sample.
 _EXACT_CENTRE_POINTS, _CENTRE_SOURCES = 1000, 32
 
 
 def lengths_of(distances: FloatArray, metric: Metric) -> FloatArray:
-    """Distances as float64 lengths: under the cosine metric, the chords of the unit sphere."""
+    """Distances as float64 lengths, which add up along a path. Those of angles are chords."""
     lengths = distances.astype(np.float64)
-    factor = _SQUARED_METRICS.get(metric.name) if isinstance(metric.name, str) else None
-    return np.sqrt(factor * lengths) if factor else lengths
+    if metric.is_angular:
+        lengths *= 2
+    return np.sqrt(lengths) if metric.is_squared else lengths
 
 
 def directions(vectors: FloatArray) -> FloatArray:

@@ -7,6 +7,7 @@ from typing import Annotated
 import numpy as np
 import scipy.sparse as sp
 
+from manifold_fast._caching import Caching
 from manifold_fast._input.distinct import first_copies, number_distinct
 from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
 from manifold_fast._types import Data, IndexArray, Rows, Shape
@@ -19,7 +20,7 @@ from manifold_fast.neighbors._search import Exactness, NeighborSearch
 
 
 @dataclass(frozen=True, eq=False)
-class Points:
+class Points(Caching):
     """A private copy of the training rows, with each set of copies merged into one point."""
 
     search: NeighborSearch
@@ -38,25 +39,35 @@ class Points:
     def metric(self) -> Metric:
         return self.search.metric
 
+    @property
+    def is_graph(self) -> bool:
+        """Whether `values` is a sparse matrix of distances, which lacks most pairs."""
+        return self.metric.is_precomputed and sp.issparse(self.values)
+
     def query(self, queries: Rows, n_neighbors: int) -> NeighborGraph:
         """The nearest points of new rows; all the points, if there are no more than that."""
-        self.metric.refuse_undefined(queries)
-        n_neighbors = min(n_neighbors, len(self))
-        if self.metric.is_precomputed:
-            queries = self._distances_to_points(queries, n_neighbors)
-        return self.search.query(queries, n_neighbors)
+        n_neighbors, to_points = min(n_neighbors, len(self)), self._as_queries(queries)
+        if self.is_graph and self._has_copies and _stores_enough(queries, n_neighbors):
+            to_points = widened(to_points, self.values, n_neighbors, skip_self=False)
+        return self.search.query(to_points, n_neighbors)
 
-    def _distances_to_points(self, to_rows: Rows, n_neighbors: int) -> Rows:
-        distances, has_copies = to_rows, len(self) < len(self.point_of_row)
-        if has_copies:
-            refuse_negative(to_rows)
-            distances = merge_queries(to_rows, self.point_of_row, len(self))
-        if not (sp.issparse(distances) and sp.issparse(self.values)):
-            return distances
-        distances = self._fingerprints.with_own_zeros(distances)
-        if has_copies and np.diff(sp.csr_array(to_rows).indptr).min() >= n_neighbors:
-            distances = widened(distances, self.values, n_neighbors, skip_self=False)
-        return distances
+    def radius_query(self, queries: Rows, radius: float) -> sp.csr_array:
+        """The distances from new rows to the points within ``radius``. Zeros are stored."""
+        return self.search.radius_query(self._as_queries(queries), radius)
+
+    def _as_queries(self, rows: Rows) -> Rows:
+        """Precomputed distances to the training rows become distances to the points."""
+        self.metric.refuse_undefined(rows)
+        if self.metric.is_precomputed and self._has_copies:
+            refuse_negative(rows)
+            rows = merge_queries(rows, self.point_of_row, len(self))
+        if self.is_graph and sp.issparse(rows):
+            rows = self._fingerprints.with_own_zeros(rows)
+        return rows
+
+    @property
+    def _has_copies(self) -> bool:
+        return len(self) < len(self.point_of_row)
 
     @cached_property
     def _fingerprints(self) -> Fingerprints:
@@ -95,6 +106,10 @@ def find_points(
     if values is rows:
         search = NeighborSearch(rows.copy(), metric, exact)
     return Points(search, first_row, point_of_row), graph
+
+
+def _stores_enough(queries: Rows, n_neighbors: int) -> bool:
+    return not isinstance(queries, np.ndarray) and np.diff(queries.indptr).min() >= n_neighbors
 
 
 def _distinct_values(

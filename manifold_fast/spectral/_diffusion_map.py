@@ -141,8 +141,7 @@ class DiffusionMap(NystromEmbedder):
 
     def _placing_neighbor_count(self) -> int:
         """One more for the loop, unless the rows of a sparse graph may be too short for that."""
-        is_listed = self._points.metric.is_precomputed and sp.issparse(self._points.values)
-        return self._n_fitted_neighbors + (not is_listed)
+        return self._n_fitted_neighbors + (not self._points.is_graph)
 
     def _embed_single_point(self) -> FloatArray:
         self.epsilon_, self.eigenvalues_ = float(self.epsilon or 1), np.zeros(self.n_components)

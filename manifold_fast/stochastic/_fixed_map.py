@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from manifold_fast import _native
+from manifold_fast._caching import Caching
 from manifold_fast._types import FloatArray, NonNegative, Positive, Shape
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.stochastic._affinities import conditional_probabilities
@@ -16,7 +17,7 @@ GAUSSIAN = 0.0
 
 
 @dataclass(frozen=True, eq=False)
-class FixedMap:
+class FixedMap(Caching):
     """A map with the similarity ``(1 + (distance / unit)**2) ** -power``, or the Gaussian one."""
 
     coordinates: Annotated[FloatArray, Shape("points", "components")]
@@ -36,6 +37,3 @@ class FixedMap:
     def _placer(self) -> Any:
         layout = np.ascontiguousarray(self.coordinates / self.unit, np.float32)
         return _native.kernels.Placer(layout, self.power)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_placer"}

@@ -56,7 +56,7 @@ def starting_layout(
     noise = _noise((len(points), n_components), random)
     if init == "random":
         return spread * noise
-    has_scores = not (points.metric.is_precomputed and sp.issparse(points.values))
+    has_scores = not points.is_graph
     with limit_blas():
         layout = _standardized(rough_scores(points, n_components)) if has_scores else noise
         if init == "spectral" or not has_scores:

@@ -55,3 +55,11 @@ def test_the_rows_of_a_graph_without_a_diagonal_return_to_their_places(kind, n_c
     assert_allclose(model.transform(graph[::-3]), Y[::-3], atol=1e-9)
     new = model.transform(search.kneighbors_graph(X[:5] + 0.3, mode="distance"))
     assert np.isfinite(new).all()
+
+
+@pytest.mark.parametrize("n_copies", [0, 3])
+def test_the_rows_of_a_radius_graph_return_to_their_places(n_copies):
+    search = mf.NearestNeighbors(radius=3.5).fit(np.r_[X, X[:n_copies]])
+    graph = search.radius_neighbors_graph(mode="distance")
+    model = mf.Isomap(n_neighbors=None, radius=3.5, metric="precomputed").fit(graph)
+    assert_allclose(model.transform(graph), model.embedding_, atol=1e-9)
