@@ -176,17 +176,19 @@ class KernelColumns(Caching):
 
 def unit_rows(rows: Rows) -> Rows:
     """The rows at length 1, in float64. Each gets its own unit, which keeps its squares finite."""
+    rows = rows.astype(np.float64)
     sizes = abs(rows) @ np.full(rows.shape[1], 1 / rows.shape[1])
-    rows = _divided_rows(rows, np.ldexp(0.5, np.frexp(sizes)[1]))
+    _divide_rows(rows, np.ldexp(0.5, np.frexp(sizes)[1]))
     lengths = np.sqrt(squared_norms(rows))
-    return _divided_rows(rows, np.where(lengths > 0, lengths, 1))
+    _divide_rows(rows, np.where(lengths > 0, lengths, 1))
+    return rows
 
 
-def _divided_rows(rows: Rows, divisors: FloatArray) -> Rows:
+def _divide_rows(rows: Rows, divisors: FloatArray) -> None:
     if isinstance(rows, np.ndarray):
-        return rows / divisors[:, None]
-    values = rows.data / np.repeat(divisors, np.diff(rows.indptr))
-    return sp.csr_array((values, rows.indices, rows.indptr), rows.shape)
+        rows /= divisors[:, None]
+    else:
+        rows.data /= np.repeat(divisors, np.diff(rows.indptr))
 
 
 def _fill_from_products(kernel: Kernel, products: FloatArray, matrix: FloatArray) -> None:
