@@ -18,13 +18,14 @@ Fit = Callable[[Generated], Any]
 SMALL, MEDIUM, LARGE = 200, 2000, 50_000
 PLAIN = "numpy (plain)"
 _KINDS_PER_SIZE = 2
+_resolve = cache(resolve_name)
 
 
 def estimator(name: str, apply: str = "transform", **parameters: Any) -> Fit:
     """It gets the data's metric if it takes one, and the labels if it needs them."""
 
     def fit(data: Generated) -> Any:
-        kind = resolve_name(name)
+        kind = _resolve(name)
         takes_metric = data.metric != "euclidean" and _takes_metric(kind)
         model = kind(**{"metric": data.metric} if takes_metric else {}, **parameters)
         model.fit(data.X, data.y if _needs_labels(kind) else None)

@@ -18,6 +18,7 @@ from manifold_fast._input.centring import centred, means_and_unit
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import dense
+from manifold_fast._linalg.centred_rows import project
 from manifold_fast._linalg.lanczos import fix_signs
 from manifold_fast._linalg.pencils import least_ratio_directions
 from manifold_fast._types import Data, FloatArray, Rows
@@ -123,7 +124,8 @@ class TensorEmbedder(TensorInput):
             space = linear_space(rows)
             span = Span.of(space.features)
             basis = span.basis if span.basis.size else np.zeros((len(span.basis), 1))
-            [inner] = factors_of(span.data.times(basis), basis.shape[1:], [max(counts)])
+            samples = project(space.features, span.mean, basis / span.unit, np.float64)
+            [inner] = factors_of(samples, basis.shape[1:], [max(counts)])
             axes = fix_signs(space.lift(span.mean, basis @ inner).axes)
             long_mode = np.argmax(self.sample_shape_)
             factors = [

@@ -7,16 +7,13 @@ from typing import Self
 import numpy as np
 
 from manifold_fast._engines.ridge import Ridge, with_ridge
+from manifold_fast._linalg.cholesky import RANK_TOLERANCE, Cholesky, range_basis
 from manifold_fast._linalg.moments import Moments
 from manifold_fast._linalg.pencils import (
-    RANK_TOLERANCE,
     in_basis,
-    null_basis,
     quadratic_forms,
-    range_basis,
     top_directions,
     unit_columns,
-    whitener,
 )
 from manifold_fast._types import FloatArray
 
@@ -35,10 +32,11 @@ class ClassScatters:
     @classmethod
     def of(cls, moments: Moments, basis: FloatArray | None = None) -> "ClassScatters":
         """The default basis spans the data, so that St has full rank."""
+        gaps = moments.gaps
         if basis is None:
-            basis = range_basis(moments.pooled().scatter)
+            basis = range_basis(moments.scatter + gaps.T @ gaps)
         within = in_basis(moments.scatter, basis)
-        return cls(basis, within, moments.gaps @ basis, moments.unit, moments.n_rows)
+        return cls(basis, within, gaps @ basis, moments.unit, moments.n_rows)
 
     @cached_property
     def between(self) -> FloatArray:
@@ -68,9 +66,9 @@ class ClassScatters:
     def fisher_axes(self, noise: FloatArray, count: int) -> FloatArray:
         """top(Sb, noise), up to the rank of Sb, scaled so that the noise has unit variance."""
         # Solving against the sum gives the same directions, and lets the noise be singular.
-        basis = whitener(noise + self.between)
-        _, lengths, turn = np.linalg.svd(self.gaps @ basis, full_matrices=False)
-        directions = basis @ turn[lengths**2 > RANK_TOLERANCE**2][:count].T
+        factor = Cholesky.of(noise + self.between)
+        turn, lengths, _ = np.linalg.svd(factor.whiten(self.gaps.T), full_matrices=False)
+        directions = factor.unwhiten(turn[:, lengths > RANK_TOLERANCE][:, :count])
         noise_share = np.maximum(quadratic_forms(noise, directions), RANK_TOLERANCE)
         return self.basis @ directions * np.sqrt(self.degrees_of_freedom / noise_share) / self.unit
 
@@ -80,8 +78,10 @@ class ClassScatters:
 
     def split_at_null_within(self) -> tuple[Self, Self]:
         """The subspace in which no class varies, and its orthogonal complement."""
-        basis = whitener(self.total)
-        null = unit_columns(basis @ null_basis(basis.T @ self.within @ basis, absolute=True)[0])
-        columns = np.linalg.qr(null, mode="complete")[0]
+        factor = Cholesky.of(self.total)
+        null = Cholesky.of(factor.whiten_form(self.within), RANK_TOLERANCE, unit=1).null_basis()[0]
         size = null.shape[1]
+        if not size:
+            return self.restricted(np.empty((len(self.within), 0))), self
+        columns = np.linalg.qr(unit_columns(factor.unwhiten(null)), mode="complete")[0]
         return self.restricted(columns[:, :size]), self.restricted(columns[:, size:])

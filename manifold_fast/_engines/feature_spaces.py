@@ -7,7 +7,7 @@ whose inner products are the kernel.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -19,8 +19,8 @@ from manifold_fast._input.parameters import check_count
 from manifold_fast._input.precomputed import check_square, check_symmetric
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.centred_rows import CentredRows
+from manifold_fast._linalg.cholesky import RANK_TOLERANCE, Cholesky
 from manifold_fast._linalg.kernels import Kernel, KernelColumns
-from manifold_fast._linalg.pencils import RANK_TOLERANCE, gram_coordinates
 from manifold_fast._types import Count, FloatArray, Rows, Seed
 
 Projection: TypeAlias = LinearProjection | KernelProjection
@@ -30,9 +30,9 @@ Landmarks: TypeAlias = Count | Literal["auto"] | None
 Lift: TypeAlias = Callable[[FloatArray, FloatArray], Projection]
 
 DEFAULT_LANDMARKS = 1500
-# A kernel form finds every eigenvector of the kernel matrix, which takes seconds at this size.
+# A kernel form finds spectra as large as the kernel matrix, which takes seconds at this size.
 _MOST_EXACT_ROWS = 3000
-# The matrix, its eigenvectors, and the scatter matrices and bases that follow.
+# The matrix, its factor, and the scatter matrices and bases that follow.
 _MATRICES_AT_PEAK = 8
 
 
@@ -40,6 +40,15 @@ _MATRICES_AT_PEAK = 8
 class FeatureSpace:
     features: Rows
     lift: Lift = LinearProjection
+    #: Whether the centred features are known to be linearly independent.
+    is_independent: bool = False
+
+    @classmethod
+    def of_coordinates(cls, features: FloatArray, lift: Lift, is_independent: bool) -> Self:
+        """Rows that are all equal have no coordinates, and get one of zeros as a filler."""
+        if features.size:
+            return cls(features, lift, is_independent)
+        return cls(np.zeros((len(features), 1)), lambda centre, axes: lift(centre[:0], axes[:0]))
 
 
 def linear_space(rows: Rows) -> FeatureSpace:
@@ -53,13 +62,13 @@ def linear_space(rows: Rows) -> FeatureSpace:
     )
     (mean,), unit = means_and_unit(rows)
     data = CentredRows.of(rows, mean, unit)
-    features, mixes_of = gram_coordinates(data.gram())
+    factor = _gram_factor(data.gram())
 
     def lift(centre: FloatArray, directions: FloatArray) -> LinearProjection:
-        lifted = data.transposed_times(mixes_of(np.column_stack([centre, directions])))
+        lifted = data.transposed_times(factor.unwhiten(np.column_stack([centre, directions])))
         return LinearProjection(mean + lifted[:, 0], lifted[:, 1:])
 
-    return FeatureSpace(_with_filler(features * unit), _past_filler(lift, features.shape[1]))
+    return FeatureSpace.of_coordinates(factor.coordinates() * unit, lift, is_independent=True)
 
 
 def kernel_space(rows: Rows, kernel: Kernel, n_landmarks: Landmarks, seed: Seed) -> FeatureSpace:
@@ -78,21 +87,51 @@ def kernel_space(rows: Rows, kernel: Kernel, n_landmarks: Landmarks, seed: Seed)
     matrix = matrix - mean
     if columns is not None and count < n_rows:
         mixes = landmark_whitener(columns)
-        features = matrix @ mixes
+        # Its columns are orthogonal, which makes it easy to invert.
+        expansion = _Expansion(matrix @ mixes, mixes.__matmul__, mixes / (mixes**2).sum(axis=0))
     else:
         matrix -= matrix.mean(axis=1, keepdims=True)
-        values, vectors = positive_eigenpairs(matrix, rounding_of(mean, n_rows, np.float64))
-        features, mixes = vectors * np.sqrt(values), vectors / np.sqrt(values)
-        mixes -= mixes.mean(axis=0)
+        expansion = _expand_centred(matrix, rounding_of(mean, n_rows, np.float64))
 
     def lift(centre: FloatArray, directions: FloatArray) -> Projection:
-        # The columns of `mixes` are orthogonal, which makes it easy to invert.
-        origin, axes = mean + mixes @ (centre / (mixes**2).sum(axis=0)), mixes @ directions
+        origin, axes = mean + expansion.columns_of @ centre, expansion.mixes_of(directions)
         if columns is None:
             return LinearProjection(origin, axes)
         return KernelProjection(columns, origin, axes)
 
-    return FeatureSpace(_with_filler(features), _past_filler(lift, mixes.shape[1]))
+    return FeatureSpace.of_coordinates(expansion.features, lift, is_independent=count == n_rows)
+
+
+class _Expansion(NamedTuple):
+    features: FloatArray
+    #: Turns directions among the features into weights on the centred kernel columns.
+    mixes_of: Callable[[FloatArray], FloatArray]
+    #: Times a point's features, it gives centred kernel columns that have those features.
+    columns_of: FloatArray
+
+
+def _expand_centred(kernel: FloatArray, rounding: float) -> _Expansion:
+    """By Cholesky's factor, or by the positive eigenpairs if that shows the kernel indefinite."""
+    factor = _gram_factor(kernel, rounding)
+    features = factor.coordinates()
+    mixes_of: Callable[[FloatArray], FloatArray] = factor.unwhiten
+    probe = np.random.default_rng(0).uniform(-1, 1, len(kernel))
+    unexplained = np.abs(kernel @ probe - features @ (probe @ features)).max()
+    if unexplained > len(kernel) * max(RANK_TOLERANCE * kernel.diagonal().max(), rounding):
+        values, vectors = positive_eigenpairs(kernel, rounding)
+        features = np.ascontiguousarray(vectors * np.sqrt(values))
+        mixes_of = (vectors / np.sqrt(values)).__matmul__
+
+    def centred_mixes_of(directions: FloatArray) -> FloatArray:
+        mixes = mixes_of(directions)
+        return mixes - mixes.mean(axis=0)
+
+    return _Expansion(features, centred_mixes_of, features)
+
+
+def _gram_factor(gram: FloatArray, rounding: float = 0.0) -> Cholesky:
+    unit = max(gram.diagonal().max(), 0) or 1.0
+    return Cholesky.of(gram, max(RANK_TOLERANCE, rounding / unit), unit=unit)
 
 
 def count_landmarks(n_landmarks: Landmarks, kernel: Kernel, n_rows: int, most_exact: int) -> int:
@@ -135,12 +174,3 @@ def positive_eigenpairs(gram: FloatArray, floor: float = 0.0) -> tuple[FloatArra
     values, vectors = np.linalg.eigh(gram)
     kept = np.flatnonzero(values > max(RANK_TOLERANCE * values[-1], floor))[::-1]
     return values[kept], vectors[:, kept]
-
-
-def _with_filler(features: FloatArray) -> FloatArray:
-    """Rows that are all equal have no coordinates, and get one of zeros as a filler."""
-    return np.ascontiguousarray(features) if features.size else np.zeros((len(features), 1))
-
-
-def _past_filler(lift: Lift, rank: int) -> Lift:
-    return lambda centre, directions: lift(centre[:rank], directions[:rank])

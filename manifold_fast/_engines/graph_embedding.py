@@ -1,38 +1,34 @@
 """The linear form of graph embedding (Yan et al., 2007): minimise a'X'LXa against a'X'BXa."""
 
 from dataclasses import dataclass
-from functools import reduce
 from typing import TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
 
+from manifold_fast import _native
 from manifold_fast._input.centring import means_and_unit
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import map_blocks
-from manifold_fast._linalg.centred_rows import CentredRows
+from manifold_fast._linalg.centred_rows import CentredRows, suits_blas
 from manifold_fast._linalg.checked_moments import checked_moments
+from manifold_fast._linalg.cholesky import RANK_TOLERANCE, range_basis
 from manifold_fast._linalg.moments import (
     Moments,
-    product_type,
     require_scatter_memory,
     scatter_block_rows,
 )
 from manifold_fast._linalg.pencils import (
-    RANK_TOLERANCE,
     in_basis,
     least_ratio_directions,
     quadratic_forms,
-    range_basis,
 )
 from manifold_fast._linalg.principal_axes import leading_pairs
+from manifold_fast._linalg.sparse_operators import diagonal_matrix
 from manifold_fast._types import Count, FloatArray, Rows, Share
 
 #: The principal components that are kept first: a count, a share of the variance, or None for all.
 PrincipalStep: TypeAlias = Count | Share | None
-
-# The sum is symmetric, so panels of this width cover only its lower triangle.
-_PANEL_COLUMNS = 160
 
 
 def laplacian(weights: Rows) -> Rows:
@@ -74,38 +70,34 @@ class Span:
     basis: FloatArray
     #: X'X.
     total: FloatArray
-    data: CentredRows
+    features: Rows
 
     @classmethod
     def of(
         cls, features: Rows, kept: PrincipalStep = None, weights: FloatArray | None = None
     ) -> "Span":
         """With ``weights``, the rows count that much in the mean and in `total`."""
-        (mean,), unit = means_and_unit(features)
-        # Long float32 rows are stored and mixed as such. Their products are still float64.
-        data = CentredRows.of(features, mean, unit, product_type(features))
-        if weights is not None and weights.any():
-            shift = data.transposed_times(weights[:, None] / weights.sum())[:, 0]
-            mean, data = mean + shift * unit, CentredRows(data.stored, data.remainder + shift)
+        weights = weights / weights.mean() if weights is not None and weights.any() else None
+        (mean,), unit = means_and_unit(features, weights=weights)
         if weights is not None and weights.all():
             require_scatter_memory(len(mean))
-            roots = sp.diags_array(np.sqrt(weights / weights.mean()), format="csr")
-            total = _sum_of_products(data, roots, squared=True)
+            total = _graph_scatter(features, mean, unit, diagonal_matrix(weights))
         else:
             total = checked_moments(features, np.zeros(features.shape[0], np.int32), 1).scatter
         basis = range_basis(total)
         if kept is not None:
             plain = total if weights is None else Moments.of(features).scatter
             basis = basis @ principal_subspace(in_basis(plain, basis), kept)
-        return cls(mean, unit, basis, in_basis(total, basis), data)
+        return cls(mean, unit, basis, in_basis(total, basis), features)
 
     def scatter(self, matrix: Rows) -> FloatArray:
         """X' matrix X, for a symmetric matrix."""
-        return in_basis(_sum_of_products(self.data, matrix, squared=False), self.basis)
+        return in_basis(_graph_scatter(self.features, self.mean, self.unit, matrix), self.basis)
 
     def squared_scatter(self, matrix: Rows) -> FloatArray:
         """X' matrix' matrix X."""
-        return in_basis(_sum_of_products(self.data, matrix, squared=True), self.basis)
+        scatter = _graph_scatter(self.features, self.mean, self.unit, matrix, squared=True)
+        return in_basis(scatter, self.basis)
 
     def axes(self, directions: FloatArray, constraint: FloatArray, total: float) -> FloatArray:
         """Axes for the features, scaled so that a'(constraint)a is ``total`` in their units."""
@@ -114,27 +106,28 @@ class Span:
         return self.basis @ directions * np.sqrt(total / sizes) / self.unit
 
 
-def _sum_of_products(data: CentredRows, matrix: Rows, *, squared: bool) -> FloatArray:
-    """X' matrix X, or X' matrix' matrix X, from blocks of the rows that have entries."""
-    n_rows, size = data.stored.shape
-    used = np.arange(n_rows)
-    if not isinstance(matrix, np.ndarray):
-        used = used[np.diff(matrix.indptr) > 0]
+def _graph_scatter(
+    rows: Rows, centre: FloatArray, unit: float, matrix: Rows, *, squared: bool = False
+) -> FloatArray:
+    """X' matrix X, or X' matrix' matrix X, for X = (rows - centre) / unit."""
+    n_rows, size = rows.shape
+    if isinstance(rows, np.ndarray) and not isinstance(matrix, np.ndarray):
+        parts, scatter = (
+            _native.sparse_parts(matrix.astype(float, copy=False)),
+            np.empty((size, size)),
+        )
+        _native.kernels.graph_scatter(rows, centre, 1 / unit, *parts, squared, scatter)
+        return scatter
+    data = CentredRows.of(rows, centre, unit)
 
     def product(block: slice) -> FloatArray:
-        weights = matrix[used[block]]
-        mixed = dense(weights.astype(data.stored.dtype) @ data.stored).astype(float, copy=False)
-        if data.remainder.any():
-            mixed -= np.outer(weights.sum(axis=1), data.remainder)
+        weights, own = matrix[block], data.stored[block]
+        mixed = dense(weights @ data.stored) - np.outer(weights.sum(axis=1), data.remainder)
         if squared:
             return mixed.T @ mixed
-        own, lower = dense(data.stored[used[block]]), np.zeros((size, size))
-        own = own - data.remainder
-        for start in range(0, size, _PANEL_COLUMNS):
-            panel = slice(start, start + _PANEL_COLUMNS)
-            lower[start:, panel] = own[:, start:].T @ mixed[:, panel]
-        return lower
+        own = own if isinstance(own, np.ndarray) or not suits_blas(own) else own.toarray()
+        return CentredRows(own, data.remainder).transposed_times(mixed)
 
-    products = map_blocks(product, len(used), scatter_block_rows(size))
-    whole = reduce(np.ndarray.__iadd__, products, np.zeros((size, size)))
-    return np.tril(whole) + np.tril(whole, -1).T
+    products = map_blocks(product, n_rows, scatter_block_rows(size))
+    whole = sum(products, np.zeros((size, size)))
+    return (whole + whole.T) / 2

@@ -45,4 +45,6 @@ def with_ridge(
         size = max(estimate, least_share * mean_total)
     else:
         size = ridge * mean_total
-    return scatter + size * np.eye(len(scatter))
+    ridged = scatter.copy()
+    ridged.flat[:: len(scatter) + 1] += size
+    return ridged

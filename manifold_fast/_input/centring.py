@@ -11,6 +11,7 @@ from manifold_fast._types import FloatArray, IndexArray, NDArray, Rows
 
 _SAMPLE_ROWS = 63
 _ONE_GROUP = np.empty(0, np.int32)
+_EQUAL_WEIGHTS = np.empty(0)
 
 
 def _sample(X: FloatArray) -> FloatArray:
@@ -49,7 +50,10 @@ def centred(
 
 
 def means_and_unit(
-    rows: Rows, groups: IndexArray | None = None, n_groups: int = 1
+    rows: Rows,
+    groups: IndexArray | None = None,
+    n_groups: int = 1,
+    weights: FloatArray | None = None,
 ) -> tuple[FloatArray, float]:
     """The mean of each group, a row for each, and a power of two on the scale of the spread.
 
@@ -59,17 +63,33 @@ def means_and_unit(
     if isinstance(rows, np.ndarray):
         members = _ONE_GROUP if groups is None else groups
         origin, sums = rows[0].astype(np.float64), np.zeros((n_groups, rows.shape[1]))
-        reach = _native.kernels.add_group_sums(np.ascontiguousarray(rows), members, origin, sums)
+        masses = _EQUAL_WEIGHTS if weights is None else weights
+        reach = _native.kernels.add_group_sums(
+            np.ascontiguousarray(rows), members, masses, origin, sums
+        )
     else:
         origin = np.where(full_columns(rows), rows[:1].toarray()[0], 0).astype(np.float64)
         moved = shift_stored(rows, origin)
         members = np.zeros(n_rows, np.int32) if groups is None else groups
-        indicator = sp.csr_array(
-            (np.ones(n_rows), (members, np.arange(n_rows))), (n_groups, n_rows)
-        )
+        masses = np.ones(n_rows) if weights is None else weights
+        indicator = sp.csr_array((masses, (members, np.arange(n_rows))), (n_groups, n_rows))
         sums, reach = (indicator @ moved).toarray(), np.abs(moved.data).max(initial=0)
-    counts = n_rows if groups is None else np.bincount(groups, minlength=n_groups).clip(1)[:, None]
-    return origin + sums / counts, power_of_two(reach)
+    if groups is None:
+        return origin + sums / (n_rows if weights is None else weights.sum()), power_of_two(reach)
+    totals = np.bincount(groups, weights, n_groups)
+    return origin + sums / (totals + (totals == 0))[:, None], power_of_two(reach)
+
+
+def centred_scatter(
+    X: FloatArray, centres: FloatArray, unit: float, dtype: DTypeLike, groups: IndexArray | None
+) -> FloatArray:
+    """D'D in float64, for the D that `centred` would give. ``centres`` has a row for each group."""
+    scatter = np.empty((X.shape[1], X.shape[1]))
+    groups, in_single = _ONE_GROUP if groups is None else groups, dtype == np.float32
+    _native.kernels.group_scatter(
+        np.ascontiguousarray(X), groups, centres, 1 / unit, in_single, scatter
+    )
+    return scatter
 
 
 def full_columns(rows: sp.csr_array) -> NDArray[np.bool_]:

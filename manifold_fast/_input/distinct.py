@@ -22,6 +22,5 @@ def first_copies(rows: Rows) -> IndexArray:
 def number_distinct(first: IndexArray) -> tuple[IndexArray, IndexArray]:
     """From `first_copies`: the first row of each distinct point, and the point of each row."""
     is_first = first == np.arange(len(first))
-    return np.flatnonzero(is_first).astype(np.int32), (np.cumsum(is_first, dtype=np.int32) - 1)[
-        first
-    ]
+    numbers = np.cumsum(is_first, dtype=np.int32) - 1
+    return np.flatnonzero(is_first).astype(np.int32), numbers[first]

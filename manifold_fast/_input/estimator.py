@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Annotated, Any, ClassVar
 
 from sklearn.base import BaseEstimator
@@ -59,10 +60,12 @@ class Estimator(BaseEstimator):
             )
 
     @classmethod
-    def _fitted_attributes(cls) -> set[str]:
+    @cache
+    def _fitted_attributes(cls) -> frozenset[str]:
         """The annotated attributes of our classes that have no value until a fit."""
         ours = (kind for kind in cls.__mro__ if kind.__module__.startswith("manifold_fast."))
-        return {name for kind in ours for name in kind.__annotations__ if not hasattr(cls, name)}
+        names = (name for kind in ours for name in kind.__annotations__)
+        return frozenset(name for name in names if not hasattr(cls, name))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_in_")

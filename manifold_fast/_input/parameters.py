@@ -85,17 +85,23 @@ def _check(owner: str, name: str, value: object, hint: Any) -> None:
         )
 
 
-def check_parameters(estimator: object) -> None:
-    """Hold an estimator's parameters to the annotations of our nearest constructor."""
+@cache
+def _declared_parameters(kind: type) -> list[tuple[str, Any, object]]:
+    """The name, annotation and default of each parameter of our nearest constructor."""
     constructor = next(
         vars(ancestor)["__init__"]
-        for ancestor in type(estimator).__mro__
+        for ancestor in kind.__mro__
         if ancestor.__module__.startswith("manifold_fast.") and "__init__" in vars(ancestor)
     )
-    defaults = constructor.__kwdefaults__ or {}
-    for name, hint in _parameter_hints(constructor).items():
-        value = getattr(estimator, name)
-        if name not in defaults or value is not defaults[name]:
+    declared, hints = inspect.signature(constructor).parameters, _parameter_hints(constructor)
+    return [(name, hint, declared[name].default) for name, hint in hints.items()]
+
+
+def check_parameters(estimator: object) -> None:
+    """Hold an estimator's parameters to their annotations."""
+    kind: type = type(estimator)
+    for name, hint, default in _declared_parameters(kind):
+        if (value := getattr(estimator, name)) is not default:
             _check(type(estimator).__name__, name, value, hint)
 
 

@@ -162,7 +162,7 @@ def _project_on_few(rows: FloatArray, centre: FloatArray, axes: FloatArray) -> F
     _native.kernels.project_rows(
         np.ascontiguousarray(rows),
         np.ascontiguousarray(centre, np.float64),
-        np.ascontiguousarray(axes.T, np.float64),
+        np.ascontiguousarray(axes, np.float64),
         result,
     )
     return result

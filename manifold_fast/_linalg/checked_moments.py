@@ -10,8 +10,8 @@ import numpy as np
 
 from manifold_fast._input.centring import centred
 from manifold_fast._linalg.blocks import block_rows, map_blocks
+from manifold_fast._linalg.cholesky import Cholesky
 from manifold_fast._linalg.moments import Moments, product_type
-from manifold_fast._linalg.pencils import null_basis
 from manifold_fast._types import FloatArray, IndexArray, Rows
 
 # A feature is weak if the others explain all but this share of its variance.
@@ -28,7 +28,7 @@ def checked_moments(rows: Rows, groups: IndexArray, n_groups: int) -> Moments:
     moments = Moments.of(rows, groups, n_groups, np.float32)
     squares = moments.scatter.diagonal()
     scales, varies = np.sqrt(np.where(squares > 0, squares, 1)), squares > 0
-    weak, features = null_basis(moments.scatter, _WEAK)
+    weak, features = Cholesky.of(moments.scatter, _WEAK).null_basis()
     weak = np.linalg.qr(weak[:, varies[features]] * scales[:, None])[0]
     is_lost = (squares < _LEAST_VARIANCE * len(rows)) & (np.ptp(moments.means, axis=0) > 0)
     if is_lost.any() or weak.shape[1] > _MOST_WEAK * len(scales):

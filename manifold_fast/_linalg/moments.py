@@ -1,30 +1,27 @@
 """Counts, means and scatter: all that PCA and the scatter-matrix discriminants read of the data."""
 
 from dataclasses import dataclass
-from functools import reduce
 from typing import Annotated, Any
 
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import DTypeLike
+from sklearn.utils import gen_batches
 
 from manifold_fast._input.centring import (
-    centred,
+    centred_scatter,
     full_columns,
     means_and_unit,
     power_of_two,
     shift_stored,
 )
 from manifold_fast._input.memory import require_memory
-from manifold_fast._linalg.blocks import block_rows, map_blocks
-from manifold_fast._linalg.centred_rows import inner_products, near_origin, suits_blas
+from manifold_fast._linalg.blocks import block_rows
+from manifold_fast._linalg.centred_rows import inner_products, suits_blas
 from manifold_fast._types import FloatArray, IndexArray, Rows, Shape
 
 # Adding up a block's product costs as much as multiplying about a hundred of its rows.
 _LEAST_BLOCK_ROWS = 2048
-# Rows are multiplied as they are, in blocks short enough for sums in float32, if a sample shows
-# that every mean is within a few deviations of zero.
-_UNCENTRED_BLOCK_ROWS, _SAMPLE_ROWS, _MILD_OFFSET = 8192, 128, 2.5
 # Fewer multiplications than this take no time worth saving by float32.
 _SMALL_PRODUCT = 2**24
 # The scatter, the products of blocks, and the copies that an eigensolver makes.
@@ -56,9 +53,9 @@ class Moments:
         require_scatter_memory(n_columns)
         counts = np.array([n_rows]) if groups is None else np.bincount(groups, minlength=n_groups)
         means, unit = means_and_unit(rows, groups, n_groups)
-        if groups is None and rows.dtype == dtype and _is_long_and_near(rows, means[0], unit):
-            return cls(counts, means, _uncentred_scatter(rows, means[0]) / unit**2, unit)
-        if isinstance(rows, np.ndarray) or suits_blas(rows):
+        if isinstance(rows, np.ndarray):
+            return cls(counts, means, centred_scatter(rows, means, unit, dtype, groups), unit)
+        if suits_blas(rows):
             return cls(counts, means, _blockwise_scatter(rows, groups, means, unit, dtype), unit)
         return cls(counts, means, _sparse_scatter(rows, counts, means, unit), unit)
 
@@ -116,35 +113,15 @@ def scatter_block_rows(n_columns: int) -> int:
     return max(block_rows(n_columns), _LEAST_BLOCK_ROWS)
 
 
-def _is_long_and_near(rows: Rows, mean: FloatArray, unit: float) -> bool:
-    """Whether copying the rows to centre them would cost time, and gain under a digit."""
-    if not isinstance(rows, np.ndarray) or len(rows) < _UNCENTRED_BLOCK_ROWS:
-        return False
-    sample = centred(rows[:: len(rows) // _SAMPLE_ROWS], mean)
-    spreads, offsets = np.abs(sample).mean(axis=0), np.abs(mean)
-    is_mild = (offsets <= _MILD_OFFSET * spreads).all()
-    return bool(is_mild) and near_origin(0, np.append(spreads[spreads > 0], unit))
-
-
-def _uncentred_scatter(rows: Rows, mean: FloatArray) -> FloatArray:
-    scatter = -rows.shape[0] * np.outer(mean, mean)
-    for start in range(0, rows.shape[0], _UNCENTRED_BLOCK_ROWS):
-        block = rows[start : start + _UNCENTRED_BLOCK_ROWS]
-        scatter += block.T @ block
-    return scatter
-
-
 def _blockwise_scatter(
-    rows: Rows, groups: IndexArray | None, means: FloatArray, unit: float, dtype: DTypeLike
+    rows: sp.csr_array, groups: IndexArray | None, means: FloatArray, unit: float, dtype: DTypeLike
 ) -> FloatArray:
-    def product(block: slice) -> FloatArray:
-        part = rows[block] if isinstance(rows, np.ndarray) else rows[block].toarray()
-        deviations = centred(part, means, unit, dtype, None if groups is None else groups[block])
-        return deviations.T @ deviations
-
     n_rows, n_columns = rows.shape
-    products = map_blocks(product, n_rows, scatter_block_rows(n_columns))
-    return reduce(np.ndarray.__iadd__, products, np.zeros((n_columns, n_columns)))
+    scatter = np.zeros((n_columns, n_columns))
+    for block in gen_batches(n_rows, scatter_block_rows(n_columns)):
+        members = None if groups is None else groups[block]
+        scatter += centred_scatter(rows[block].toarray(), means, unit, dtype, members)
+    return scatter
 
 
 def _sparse_scatter(

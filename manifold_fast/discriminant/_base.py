@@ -41,11 +41,14 @@ class Discriminant(Supervised, Projector, MomentEmbedder):
         codes = self._encode(y, rows.shape[0])
         self._component_count(rows.shape[0])
         space = self._feature_space(rows)
-        self._solve(Moments.of(space.features, codes, len(self.classes_)), space.lift)
+        moments = Moments.of(space.features, codes, len(self.classes_))
+        basis = np.eye(len(moments.scatter)) if space.is_independent else None
+        self._solve(moments, space.lift, basis)
 
     def _fit_moments(self, moments: Moments, dtype: np.dtype[Any]) -> None:
         self._solve(moments, LinearProjection)
 
-    def _solve(self, moments: Moments, lift: Lift) -> None:
+    def _solve(self, moments: Moments, lift: Lift, basis: FloatArray | None = None) -> None:
         count = self._component_count(moments.n_rows)
-        self._set_axes(lift, moments.mean, self._axes(ClassScatters.of(moments), count), count)
+        scatters = ClassScatters.of(moments, basis)
+        self._set_axes(lift, moments.mean, self._axes(scatters, count), count)

@@ -13,8 +13,8 @@ from manifold_fast._engines.ridge import estimated_ridge
 from manifold_fast._input.centring import centred, means_and_unit
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.centred_rows import CentredRows
+from manifold_fast._linalg.cholesky import Cholesky
 from manifold_fast._linalg.moments import Moments
-from manifold_fast._linalg.pencils import null_basis, whitener
 from manifold_fast._types import FloatArray, IndexArray, Rows
 
 # Below this spread, a direction in a covariance matrix is rounding.
@@ -96,14 +96,17 @@ def _scales(within: FloatArray, between: FloatArray, n_rows: int, tol: float) ->
 
 
 def _whitener(covariance: FloatArray, gaps: FloatArray, n_rows: int, tol: float) -> FloatArray:
-    null = np.linalg.qr(null_basis(covariance, tol**2, absolute=True)[0])[0]
+    factor = Cholesky.of(covariance, tol**2, unit=1)
+    if factor.rank == len(covariance):
+        return factor.whitener()
+    null = np.linalg.qr(factor.null_basis()[0])[0]
     if np.abs(gaps @ null).max(initial=0) <= _SEPARATION * tol:
-        basis = whitener(covariance, tol**2, absolute=True)
+        basis = factor.whitener()
         return basis - null @ (null.T @ basis)
-    freedom, rank = n_rows - len(gaps), len(null) - null.shape[1]
-    is_thin = freedom < _SAMPLES_PER_DIMENSION * rank
+    freedom = n_rows - len(gaps)
+    is_thin = freedom < _SAMPLES_PER_DIMENSION * factor.rank
     ridge = max(estimated_ridge(covariance, freedom) if is_thin else 0, tol**2)
-    return whitener(covariance + ridge * np.eye(len(covariance)))
+    return Cholesky.of(covariance + ridge * np.eye(len(covariance))).whitener()
 
 
 def shrunk(moments: Moments, shrinkage: Any) -> Moments:

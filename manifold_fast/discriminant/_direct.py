@@ -3,7 +3,7 @@
 import numpy as np
 
 from manifold_fast._engines.class_scatters import ClassScatters
-from manifold_fast._linalg.pencils import RANK_TOLERANCE
+from manifold_fast._linalg.cholesky import RANK_TOLERANCE
 from manifold_fast._types import FloatArray
 from manifold_fast.discriminant._base import Discriminant
 

@@ -31,7 +31,12 @@ from manifold_fast._engines.ridge import Ridge, with_ridge
 from manifold_fast._engines.tensor_factors import Pair, graph_pair
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.kernels import KernelName
-from manifold_fast._linalg.pencils import padded, quadratic_forms, unit_columns
+from manifold_fast._linalg.pencils import (
+    least_ratio_directions,
+    padded,
+    quadratic_forms,
+    unit_columns,
+)
 from manifold_fast._types import (
     Count,
     Data,
@@ -267,9 +272,15 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
         else:
             weights, constraint = self._graphs(rows, y, None)
             space = self._feature_space(rows)
-        span = Span.of(space.features, self.pca_components, masses_of(constraint))
+        masses = masses_of(constraint)
+        span = Span.of(space.features, self.pca_components, masses)
         cost = span.scatter(laplacian(weights))
-        size = np.eye(len(cost)) / span.unit**2 if self._bounds_axes else span.scatter(constraint)
+        if self._bounds_axes:
+            size: FloatArray = np.eye(len(cost)) / span.unit**2
+        elif masses is not None and masses.all():
+            size = span.total * masses.mean()
+        else:
+            size = span.scatter(constraint)
         directions = self._directions([cost, size, span.total], count, self.ridge, rows.shape[0])
         axes = (
             span.basis @ unit_columns(directions)
@@ -299,8 +310,11 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
         self, scatters: list[FloatArray], count: int, ridge: Ridge, n_rows: int
     ) -> FloatArray:
         cost, size, total = scatters
-        if self.ridge != "auto" or (not self.maximize and is_semidefinite(cost)):
+        is_definite = self.ridge == "auto" and not self.maximize and is_semidefinite(cost)
+        if is_definite or self.ridge != "auto":
             cost = with_ridge(cost, ridge, total, n_rows - 1, self._least_ridge)
+        if is_definite:
+            return least_ratio_directions(cost, size, count)
         return extreme_directions(cost, size, count, self.maximize)
 
     def _transform(self, rows: Rows) -> FloatArray:

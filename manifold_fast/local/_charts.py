@@ -15,6 +15,8 @@ from manifold_fast._types import FloatArray, IndexArray
 _ROUNDS = 30
 # The first rounds keep the starting cells, while the axes settle.
 _SETTLING_ROUNDS = 4
+# The mixture has settled once a round moves less than this share of the points between charts.
+_SETTLED_SHARE = 1e-3
 # The least variance across a chart, as a share of that along it. Flat data has none.
 _NOISE_FLOOR = 0.01
 
@@ -33,9 +35,7 @@ def fit_charts(
     rows: CentredRows, cells: IndexArray, n_dimensions: int, random: np.random.RandomState
 ) -> Charts:
     """Start with one chart on each of the numbered cells."""
-    stored, n_features = rows.stored, len(rows.remainder)
-    squares = (stored * stored).sum(axis=1) - 2 * (stored @ rows.remainder)
-    squares += rows.remainder @ rows.remainder
+    squares, n_features = rows.row_squares(), len(rows.remainder)
     posteriors = (cells == np.arange(cells.max() + 1)[:, None]).astype(np.float64)
     axes = np.linalg.qr(random.normal(size=(len(posteriors), n_features, n_dimensions)))[0]
     local = _project(rows, np.zeros((len(axes), n_features)), axes)
@@ -52,7 +52,10 @@ def fit_charts(
             if step >= 0:
                 distances = squares - 2 * rows.times(means.T).T + (means**2).sum(axis=1)[:, None]
                 scores = _log_densities(weights, local, distances, n_features)
-                posteriors = _softmax(scores + np.log(sizes)[:, None])
+                before, posteriors = posteriors, _softmax(scores + np.log(sizes)[:, None])
+                if np.abs(posteriors - before).sum() < _SETTLED_SHARE * len(cells):
+                    advance(_ROUNDS - step)
+                    break
             advance(1)
     return Charts(means, axes, posteriors)
 

@@ -34,4 +34,10 @@ inline void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
+template <class T>
+inline void prefetch(const T* values, std::int64_t count) {
+  constexpr int kPerLine = 64 / sizeof(T);
+  for (std::int64_t i = 0; i < count; i += kPerLine) prefetch(values + i);
+}
+
 }  // namespace mf

@@ -37,7 +37,7 @@ def first_sparse_copies(
 
 cdef extern from "input/centring.hpp" namespace "mf" nogil:
     double add_group_sums_ "mf::add_group_sums"[T](
-        ConstMatrix[T], ConstSpan[int32_t], ConstSpan[double], Matrix[double]
+        ConstMatrix[T], ConstSpan[int32_t], ConstSpan[double], ConstSpan[double], Matrix[double]
     ) except +
     void centre_rows_ "mf::centre_rows"[T, Result](
         ConstMatrix[T], ConstSpan[int32_t], ConstMatrix[double], double, Matrix[Result]
@@ -48,6 +48,14 @@ cdef extern from "input/projection.hpp" namespace "mf" nogil:
         ConstMatrix[T], ConstSpan[double], ConstMatrix[double], Matrix[T]
     ) except +
 
+cdef extern from "input/scatter.hpp" namespace "mf" nogil:
+    void group_scatter_ "mf::group_scatter"[T](
+        ConstMatrix[T], ConstSpan[int32_t], ConstMatrix[double], double, bint, Matrix[double]
+    ) except +
+    void graph_scatter_ "mf::graph_scatter"[T](
+        ConstMatrix[T], ConstSpan[double], double, SparseRows[double], bint, Matrix[double]
+    ) except +
+
 ctypedef fused real_result:
     float
     double
@@ -56,13 +64,18 @@ ctypedef fused real_result:
 def add_group_sums(
     const real[:, ::1] rows,
     const int32_t[::1] groups,
+    const double[::1] weights,
     const double[::1] origin,
     double[:, ::1] sums,
 ):
     cdef double reach
     with nogil:
         reach = add_group_sums_(
-            const_matrix(rows), const_span(groups), const_span(origin), matrix(sums)
+            const_matrix(rows),
+            const_span(groups),
+            const_span(weights),
+            const_span(origin),
+            matrix(sums),
         )
     return reach
 
@@ -88,6 +101,46 @@ def project_rows(
 ):
     with nogil:
         project_rows_(const_matrix(rows), const_span(centre), const_matrix(axes), matrix(result))
+
+
+def group_scatter(
+    const real[:, ::1] rows,
+    const int32_t[::1] groups,
+    const double[:, ::1] centres,
+    double scale,
+    bint in_single,
+    double[:, ::1] result,
+):
+    with nogil:
+        group_scatter_(
+            const_matrix(rows),
+            const_span(groups),
+            const_matrix(centres),
+            scale,
+            in_single,
+            matrix(result),
+        )
+
+
+def graph_scatter(
+    const real[:, ::1] rows,
+    const double[::1] centre,
+    double scale,
+    const int64_t[::1] offsets,
+    const int32_t[::1] columns,
+    const double[::1] weights,
+    bint is_squared,
+    double[:, ::1] result,
+):
+    with nogil:
+        graph_scatter_(
+            const_matrix(rows),
+            const_span(centre),
+            scale,
+            sparse_rows(offsets, columns, weights),
+            is_squared,
+            matrix(result),
+        )
 
 
 def scan_square(const real[:, ::1] square, double relative, const double[::1] floors):

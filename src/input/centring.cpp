@@ -12,16 +12,12 @@ namespace {
 constexpr Index kMostChunks = 64;
 constexpr Index kLeastRowsPerGroup = 16;
 
-Index group_of(ConstSpan<std::int32_t> groups, Index row) {
-  return groups.empty() ? 0 : groups[row];
-}
-
 template <class T>
-void add_row(const T* row, ConstSpan<double> origin, double* __restrict sum,
+void add_row(const T* row, double weight, ConstSpan<double> origin, double* __restrict sum,
              double* __restrict reach) {
   for (Index j = 0; j < std::ssize(origin); ++j) {
     const double difference = row[j] - origin[j];
-    sum[j] += difference;
+    sum[j] += weight * difference;
     reach[j] = std::max(reach[j], std::abs(difference));
   }
 }
@@ -29,8 +25,8 @@ void add_row(const T* row, ConstSpan<double> origin, double* __restrict sum,
 }  // namespace
 
 template <class T>
-double add_group_sums(ConstMatrix<T> rows, ConstSpan<std::int32_t> groups, ConstSpan<double> origin,
-                      Matrix<double> sums) {
+double add_group_sums(ConstMatrix<T> rows, ConstSpan<std::int32_t> groups,
+                      ConstSpan<double> weights, ConstSpan<double> origin, Matrix<double> sums) {
   const Index chunk_size =
       std::max({4 * chunk_size_for(rows.columns), divide_up(rows.rows, kMostChunks),
                 kLeastRowsPerGroup * sums.rows});
@@ -39,7 +35,8 @@ double add_group_sums(ConstMatrix<T> rows, ConstSpan<std::int32_t> groups, Const
   parallel_for(rows.rows, chunk_size, [&](Index begin, Index end) {
     Buffer<double> table(sums.size(), 0), reach(rows.columns, 0);
     for (Index i = begin; i < end; ++i) {
-      add_row(rows.row(i), origin, &table[group_of(groups, i) * rows.columns], reach.data());
+      add_row(rows.row(i), weights.empty() ? 1 : weights[i], origin,
+              &table[group_of(groups, i) * rows.columns], reach.data());
     }
     tables[begin / chunk_size] = std::move(table);
     reaches[begin / chunk_size] = std::ranges::max(reach);
@@ -54,21 +51,17 @@ template <class T, class Result>
 void centre_rows(ConstMatrix<T> rows, ConstSpan<std::int32_t> groups, ConstMatrix<double> centres,
                  double scale, Matrix<Result> result) {
   parallel_for(rows.rows, 4 * chunk_size_for(rows.columns), [&](Index begin, Index end) {
-    const double factor = scale;  // A local copy cannot alias the results.
     for (Index i = begin; i < end; ++i) {
-      const T* row = rows.row(i);
-      const double* centre = centres.row(group_of(groups, i));
-      Result* __restrict target = result.row(i);
-      for (Index j = 0; j < rows.columns; ++j) {
-        target[j] = static_cast<Result>((row[j] - centre[j]) * factor);
-      }
+      centre_row(rows.row(i), centres.row(group_of(groups, i)), rows.columns, scale, result.row(i));
     }
   });
 }
 
 using Groups = ConstSpan<std::int32_t>;
-template double add_group_sums(ConstMatrix<float>, Groups, ConstSpan<double>, Matrix<double>);
-template double add_group_sums(ConstMatrix<double>, Groups, ConstSpan<double>, Matrix<double>);
+template double add_group_sums(ConstMatrix<float>, Groups, ConstSpan<double>, ConstSpan<double>,
+                               Matrix<double>);
+template double add_group_sums(ConstMatrix<double>, Groups, ConstSpan<double>, ConstSpan<double>,
+                               Matrix<double>);
 template void centre_rows(ConstMatrix<float>, Groups, ConstMatrix<double>, double, Matrix<float>);
 template void centre_rows(ConstMatrix<float>, Groups, ConstMatrix<double>, double, Matrix<double>);
 template void centre_rows(ConstMatrix<double>, Groups, ConstMatrix<double>, double, Matrix<float>);

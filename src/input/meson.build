@@ -1,1 +1,1 @@
-kernel_sources += files('centring.cpp', 'projection.cpp', 'scan.cpp', 'symmetry.cpp')
+kernel_sources += files('centring.cpp', 'projection.cpp', 'scan.cpp', 'scatter.cpp', 'symmetry.cpp')

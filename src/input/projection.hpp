@@ -5,7 +5,7 @@
 
 namespace mf {
 
-// Writes the inner product of row - centre with each row of `axes`.
+// Writes the inner product of row - centre with each column of `axes`.
 template <class T>
 void project_rows(ConstMatrix<T> rows, ConstSpan<double> centre, ConstMatrix<double> axes,
                   Matrix<T> result);

@@ -241,8 +241,7 @@ void Batch::enter_fringe(ConstSpan<Visit> visits, Index cell, float reach) {
 
 // The queries of a coarse cell are too many to stay in the cache between their visits.
 void Batch::prefetch_query(Index q) const {
-  constexpr Index kLine = 64 / sizeof(float);
-  for (Index j = 0; j < queries_.sketches.width; j += kLine) prefetch(sketch(q) + j);
+  prefetch(sketch(q), queries_.sketches.width);
   lists_[q].prefetch_end();
 }
 

@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
+from manifold_fast._engines.graph_embedding import Span
+from manifold_fast._input.centring import centred_scatter
 from manifold_fast._linalg.centred_rows import inner_products, project
+from manifold_fast._threads import use_threads
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("n_columns", [1, 3, 8, 37])
+@pytest.mark.parametrize("n_columns", [1, 3, 8, 23, 24, 37])
 def test_projection_on_few_axes_survives_an_offset(instruction_set, dtype, n_columns):
     rng = np.random.default_rng(0)
     rows = (1e4 + rng.normal(size=(50, n_columns))).astype(dtype)
@@ -26,3 +29,35 @@ def test_inner_products_of_sparse_rows(instruction_set, layout):
     left, right = (rng.normal(size=(n, 30)) * (rng.random((n, 30)) < 0.1) for n in (40, 25))
     found = inner_products(layout(left), layout(right))
     np.testing.assert_allclose(found, left @ right.T, atol=1e-14)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("shape", [(1, 1), (7, 3), (385, 17), (2500, 50), (900, 301)])
+def test_scatter_within_groups_survives_an_offset(instruction_set, dtype, shape):
+    rng = np.random.default_rng(0)
+    rows, centres = (1e4 + rng.normal(size=shape)).astype(dtype), 1e4 + rng.random((3, shape[1]))
+    groups = rng.integers(3, size=shape[0], dtype=np.int32)
+    deviations = (rows - centres[groups]) / 4
+    found = []
+    for n_threads in (1, 3):
+        with use_threads(n_threads):
+            found.append(centred_scatter(rows, centres, 4, dtype, groups))
+    np.testing.assert_array_equal(found[0], found[1].T)
+    tolerance = 4 * shape[0] * np.finfo(dtype).eps
+    np.testing.assert_allclose(found[0], deviations.T @ deviations, atol=tolerance, rtol=0)
+
+
+@pytest.mark.parametrize("layout", [np.asarray, sp.csr_array])
+@pytest.mark.parametrize("shape", [(30, 5), (1700, 40), (800, 270)])
+def test_scatter_over_a_graph_with_empty_rows(instruction_set, layout, shape):
+    rng, n = np.random.default_rng(0), shape[0]
+    rows = rng.normal(size=shape) * (rng.random(shape) < 0.3)
+    links = rng.normal(size=(n, n)) * (rng.random((n, n)) < 1 / n)
+    links += links.T
+    span = Span.of(layout(rows))
+    inside = (rows - rows.mean(axis=0)) @ span.basis / span.unit
+    mixed = links @ inside
+    np.testing.assert_allclose(span.scatter(sp.csr_array(links)), inside.T @ mixed, atol=1e-10)
+    np.testing.assert_allclose(
+        span.squared_scatter(sp.csr_array(links)), mixed.T @ mixed, atol=1e-10
+    )

@@ -1,0 +1,104 @@
+"""The pivoted Cholesky factor of a positive semi-definite matrix, and the bases that it gives.
+
+Ranks are judged on matrices scaled to a unit diagonal, so that a feature in small units is not
+mistaken for a missing one.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from manifold_fast._linalg.blocks import blas_for_scipy
+from manifold_fast._types import FloatArray, IndexArray
+
+#: The share of a variance below which what is left of it counts as rounding.
+RANK_TOLERANCE = 1e-10
+
+
+@dataclass(frozen=True)
+class Cholesky:
+    """Stands for the whitener T: columns, as many as the rank, for which T' matrix T = I."""
+
+    #: A column for each unit of rank and a row for each of `order`. Its upper triangle is stale.
+    lower: FloatArray
+    order: IndexArray
+    scales: FloatArray
+
+    @classmethod
+    def of(
+        cls, matrix: FloatArray, tolerance: float = RANK_TOLERANCE / 1000, *, unit: float = 0.0
+    ) -> "Cholesky":
+        """``tolerance`` is a share of each diagonal entry, or of ``unit`` if that is given."""
+        size, diagonal = len(matrix), matrix.diagonal()
+        scales = np.sqrt(np.full(size, unit) if unit else np.where(diagonal > 0, diagonal, 1))
+        scaled = matrix / scales
+        scaled /= scales[:, None]
+        if scaled.diagonal().max(initial=0) <= tolerance:
+            return cls(np.empty((size, 0)), np.arange(size), scales)
+        with blas_for_scipy(size):
+            lower, order, rank, _ = lapack.dpstrf(scaled.T, tolerance, lower=True, overwrite_a=True)
+        return cls(lower[:, :rank], order - 1, scales)
+
+    @property
+    def rank(self) -> int:
+        return self.lower.shape[1]
+
+    @property
+    def _pivots(self) -> IndexArray:
+        return self.order[: self.rank]
+
+    def coordinates(self) -> FloatArray:
+        """Rows whose inner products are the matrix."""
+        rows = np.empty(self.lower.shape)
+        rows[self.order] = np.triu(self.lower.T).T
+        rows *= self.scales[:, None]
+        return rows
+
+    def whitener(self) -> FloatArray:
+        return self.unwhiten(np.eye(self.rank))
+
+    def whiten(self, vectors: FloatArray) -> FloatArray:
+        """T' vectors."""
+        return self._solve((vectors / self.scales[:, None])[self._pivots], transposed=False)
+
+    def unwhiten(self, directions: FloatArray) -> FloatArray:
+        """T directions."""
+        columns = np.zeros((len(self.order), directions.shape[1]))
+        columns[self._pivots] = self._solve(directions, transposed=True)
+        return columns / self.scales[:, None]
+
+    def whiten_form(self, matrix: FloatArray) -> FloatArray:
+        """T' matrix T for a symmetric matrix."""
+        scales = self.scales[self._pivots]
+        form = matrix.take(self._pivots, axis=0).take(self._pivots, axis=1) / scales
+        form /= scales[:, None]
+        if not self.rank:
+            return form
+        with blas_for_scipy(self.rank):
+            form = lapack.dsygst(form.T, self.lower[: self.rank], lower=True, overwrite_a=True)[0]
+        return np.where(np.tri(self.rank, dtype=bool), form, form.T)
+
+    def null_basis(self) -> tuple[FloatArray, IndexArray]:
+        """Columns that span the null space, and for each a coordinate that only it involves."""
+        dependent = self.order[self.rank :]
+        if not dependent.size:
+            return np.empty((self.rank, 0)), dependent
+        null = -self.unwhiten(self.lower[self.rank :].T)
+        null[dependent, np.arange(len(dependent))] = 1 / self.scales[dependent]
+        return null, dependent
+
+    def _solve(self, vectors: FloatArray, *, transposed: bool) -> FloatArray:
+        if not vectors.size:
+            return vectors
+        with blas_for_scipy(self.rank):
+            return blas.dtrsm(1, self.lower[: self.rank], vectors, lower=True, trans_a=transposed)
+
+
+def range_basis(matrix: FloatArray) -> FloatArray:
+    """An orthonormal basis of the range. It mixes only coordinates that depend on each other."""
+    null, dependent = Cholesky.of(matrix, RANK_TOLERANCE).null_basis()
+    if not null.size:
+        return np.eye(len(matrix))
+    order = np.r_[dependent, np.setdiff1d(np.arange(len(matrix)), dependent)]
+    return np.linalg.qr(null[order], mode="complete")[0][np.argsort(order), len(dependent) :]
