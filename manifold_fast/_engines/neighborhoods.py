@@ -11,6 +11,7 @@ import scipy.sparse as sp
 from manifold_fast import _native
 from manifold_fast._input.centring import power_of_two
 from manifold_fast._input.rows import dense
+from manifold_fast._linalg.blocks import for_each_block
 from manifold_fast._linalg.kernels import unit_rows
 from manifold_fast._types import FloatArray, IndexArray, Rows
 from manifold_fast.neighbors._graph import NeighborGraph
@@ -21,6 +22,9 @@ _BLOCK_ENTRIES = 2**20
 _COPIED_ENTRIES = 2**23
 # Up to this share, distances that a sparse graph lacks are replaced by the way through the centre.
 _MOST_MISSING = 0.02
+# Rotating a matrix in each lane beats LAPACK up to this size.
+_MOST_JACOBI_SIZE = 40
+_LAPACK_BLOCK_ENTRIES = 2**15
 
 
 def gram_blocks(
@@ -49,7 +53,18 @@ def small_eigenpairs(matrices: FloatArray, count: int) -> tuple[FloatArray, Floa
     """The largest eigenvalues of each symmetric matrix, descending, and the vectors as rows."""
     n, size, _ = matrices.shape
     values, vectors = np.empty((n, count)), np.empty((n, count, size))
-    _native.kernels.small_eigenpairs(matrices.reshape(n, -1), size, values, vectors.reshape(n, -1))
+
+    def solve_by_lapack(block: slice) -> None:
+        all_values, all_vectors = np.linalg.eigh(matrices[block])
+        values[block] = all_values[:, ::-1][:, :count]
+        vectors[block] = all_vectors.mT[:, ::-1][:, :count]
+
+    if size > _MOST_JACOBI_SIZE:
+        for_each_block(solve_by_lapack, n, max(_LAPACK_BLOCK_ENTRIES // size**2, 1))
+    else:
+        _native.kernels.small_eigenpairs(
+            matrices.reshape(n, -1), size, values, vectors.reshape(n, -1)
+        )
     return values, vectors
 
 

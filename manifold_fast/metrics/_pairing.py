@@ -14,6 +14,7 @@ from manifold_fast._types import Data, FloatArray, IndexArray, MetricName, Rows,
 from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._pairwise import pairwise_distances
 from manifold_fast.neighbors._search import NeighborSearch
+from manifold_fast.neighbors._space import table
 
 # Each block reads all rows anew, so it needs enough queries to pay for that.
 _BLOCK_QUERIES = 256
@@ -61,7 +62,9 @@ class Side:
                 np.maximum(rows.max(axis=0) - centre, centre - rows.min(axis=0)).max()
             )
             coarse = centred(rows, centre, unit, np.float32)
-            _native.kernels.rank_euclidean_targets(rows, coarse, unit, self.points, targets, ranks)
+            _native.kernels.rank_euclidean_targets(
+                table(rows), coarse, unit, self.points, targets, ranks
+            )
             return ranks
         for part in self.parts():
             _native.kernels.rank_targets(

@@ -11,8 +11,8 @@ cdef extern from "quality/ranks.hpp" namespace "mf" nogil:
     ) except +
 
 cdef extern from "quality/euclidean_ranks.hpp" namespace "mf" nogil:
-    void rank_euclidean_targets_ "mf::rank_euclidean_targets"[T](
-        ConstMatrix[T], ConstMatrix[float], double, ConstSpan[int32_t], ConstMatrix[int32_t],
+    void rank_euclidean_targets_ "mf::rank_euclidean_targets"(
+        const Table_&, ConstMatrix[float], double, ConstSpan[int32_t], ConstMatrix[int32_t],
         Matrix[int32_t],
     ) except +
 
@@ -33,7 +33,7 @@ def rank_targets(
 
 
 def rank_euclidean_targets(
-    const real[:, ::1] rows,
+    Table rows,
     const float[:, ::1] coarse,
     double unit,
     const int32_t[::1] points,
@@ -42,7 +42,7 @@ def rank_euclidean_targets(
 ):
     with nogil:
         rank_euclidean_targets_(
-            const_matrix(rows), const_matrix(coarse), unit, const_span(points),
+            rows.view, const_matrix(coarse), unit, const_span(points),
             const_matrix(targets), matrix(ranks),
         )
 

@@ -1,5 +1,7 @@
 from manifold_fast._types import FloatArray, IndexArray
 
+from .neighbors import Table
+
 def rank_targets(
     block: FloatArray, points: IndexArray, targets: IndexArray, ranks: IndexArray
 ) -> None: ...
@@ -16,7 +18,7 @@ def correlate_ranks(
 ) -> None: ...
 def fit_distance_scales(before: FloatArray, after: FloatArray, sums: FloatArray) -> None: ...
 def rank_euclidean_targets(
-    rows: FloatArray,
+    rows: Table,
     coarse: FloatArray,
     unit: float,
     points: IndexArray,

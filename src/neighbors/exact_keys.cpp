@@ -74,13 +74,13 @@ double cosine_key(const A* a, double a_length, const B* b, double b_length, Inde
 // Sets each key to key_of(pair), while the rows of later pairs are on their way from memory.
 template <class T, class KeyOf>
 void fill_keys(ConstMatrix<T> rows, ConstSpan<Pair> pairs, double* keys, KeyOf key_of) {
-  constexpr Index kLine = 64 / sizeof(T), kBytesAhead = 2048;
+  constexpr Index kBytesAhead = 2048;
   const Index ahead = divide_up(kBytesAhead, rows.columns * sizeof(T)), count = std::ssize(pairs);
   const Index n_fetched = std::min<Index>(rows.columns, 2 * kBytesAhead / sizeof(T));
   for (Index i = -ahead; i < count; ++i) {
     if (i + ahead < count) {
       const T* row = rows.row(pairs[i + ahead].row);
-      for (Index j = 0; j < n_fetched; j += kLine) prefetch(row + j);
+      prefetch(row, n_fetched);
       prefetch(row + n_fetched - 1);
     }
     if (i >= 0) keys[i] = key_of(pairs[i]);

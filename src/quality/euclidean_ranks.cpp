@@ -1,27 +1,33 @@
 // A target's rank is one more than the number of nearer rows. Single-precision dot products, with
 // a bound on their error, settle nearly every comparison while the sums are still in registers.
 // The few rows that they leave in doubt are measured in double precision.
+//
+// Where every row is judged, a product serves both of its rows. A block of queries then meets only
+// the rows from itself on, and each thread keeps its own counts for those that lie beyond it.
 #include "quality/euclidean_ranks.hpp"
 
 #include <bit>
 #include <limits>
 
 #include "base/parallel.hpp"
+#include "neighbors/exact_keys.hpp"
 #include "neighbors/panels.hpp"
 
 namespace mf {
 namespace {
 
 constexpr Index kBlockQueries = 64;
+static_assert(kBlockQueries % kPanelWidth<float> == 0);
 // A block of queries meets this many values of the rows at a time, which stay in the cache.
 constexpr Index kBlockValues = 1 << 15;
+// With more targets the comparisons outweigh the products, and each thread's counts grow large.
+constexpr Index kMostMutualTargets = 32;
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 // The rows, with bounds on their squared lengths that cover the error of a whole distance.
 struct BoundedRows {
   explicit BoundedRows(ConstMatrix<float> coarse)
-      : panels(coarse.rows, coarse.columns),
-        low(panels.padded_rows(), std::numeric_limits<float>::infinity()),
-        high(low) {
+      : panels(coarse.rows, coarse.columns), low(panels.padded_rows(), kInfinity), high(low) {
     constexpr double kRoundingsBesideTheSum = 16, kUnderflow = 1e-35;
     const double error = (static_cast<double>(coarse.columns) + kRoundingsBesideTheSum) * 0x1p-24;
     parallel_for(coarse.rows, 8 * kPanelWidth<float>, [&](Index begin, Index end) {
@@ -40,124 +46,196 @@ struct BoundedRows {
   Buffer<float> low, high;
 };
 
-template <class T>
+// What all threads read. Below, a place is the number of a judged point.
+struct Problem {
+  Problem(const Table& table, ConstMatrix<float> coarse, double unit,
+          ConstSpan<std::int32_t> points, ConstMatrix<std::int32_t> targets)
+      : metric{.norm = Norm::euclidean, .scale = 1 / unit},
+        rows(table, metric),
+        coarse(coarse),
+        bounded(coarse),
+        points(points),
+        targets(targets),
+        is_mutual(targets.rows == table.rows && targets.columns <= kMostMutualTargets),
+        stride(round_up(targets.rows, kBlockQueries) + kLanes<float>),
+        exact_limits(targets.size()),
+        limits(targets.columns * stride, -kInfinity),
+        farthest(stride, -kInfinity) {
+    parallel_for(targets.rows, kBlockQueries, [&](Index begin, Index end) {
+      std::vector<Pair> pairs(targets.columns);
+      for (Index place = begin; place < end; ++place) measure_targets(place, pairs);
+    });
+  }
+
+  void measure_targets(Index place, Span<Pair> pairs) {
+    double* keys = &exact_limits[place * targets.columns];
+    for (Index t = 0; t < targets.columns; ++t) pairs[t] = {points[place], targets(place, t)};
+    exact_keys(metric, rows, rows, pairs, keys);
+    for (Index t = 0; t < targets.columns; ++t) {
+      limits[t * stride + place] = static_cast<float>(keys[t]);
+      farthest[place] = std::max(farthest[place], limits[t * stride + place]);
+    }
+  }
+
+  const Metric metric;
+  const MeasuredRows rows;
+  const ConstMatrix<float> coarse;
+  const BoundedRows bounded;
+  const ConstSpan<std::int32_t> points;
+  const ConstMatrix<std::int32_t> targets;
+  const bool is_mutual;
+  const Index stride;
+  Buffer<double> exact_limits;  // a row for each place
+  Buffer<float> limits;         // a row for each target
+  Buffer<float> farthest;
+};
+
 class Ranker {
  public:
-  Ranker(ConstMatrix<T> rows, ConstMatrix<float> coarse, double unit, const BoundedRows& bounded,
-         Index n_targets)
-      : rows_(rows),
-        coarse_(coarse),
-        scale_(1 / unit),
-        bounded_(bounded),
-        queries_(kBlockQueries * rows.columns),
-        exact_limits_(kBlockQueries * n_targets),
-        limits_(kBlockQueries * n_targets) {}
+  Ranker(const Problem& problem, Matrix<std::int32_t> ranks)
+      : problem_(problem),
+        ranks_(ranks),
+        queries_(kBlockQueries * problem.coarse.columns),
+        limits_(kBlockQueries * ranks.columns),
+        later_counts_(problem.is_mutual ? problem.limits.size() : 0, 0) {}
 
-  void rank(ConstSpan<std::int32_t> points, ConstMatrix<std::int32_t> targets,
-            Matrix<std::int32_t> ranks) {
-    points_ = points, targets_ = targets, ranks_ = ranks;
-    for (Index query = 0; query < ranks.rows; ++query) prepare(query);
-    const Index width = round_up(divide_up(kBlockValues, rows_.columns), kPanelWidth<float>);
-    for (Index first = 0; first < rows_.rows; first += width) {
+  void rank(Index begin, Index end) {
+    const auto [n_rows, depth] = std::pair(problem_.coarse.rows, problem_.coarse.columns);
+    begin_ = begin;
+    first_later_ =
+        problem_.is_mutual ? begin + kBlockQueries : problem_.bounded.panels.padded_rows();
+    for (Index place = begin; place < end; ++place) prepare(place);
+    const Index width = round_up(divide_up(kBlockValues, depth), kPanelWidth<float>);
+    for (Index first = problem_.is_mutual ? begin : 0; first < n_rows; first += width) {
       sweep(
-          bounded_.panels, first, std::min(first + width, rows_.rows), queries_.data(),
-          rows_.columns, ranks.rows,
-          [](Floats sum, Floats a, Floats b) { return xsimd::fma(a, b, sum); },
+          problem_.bounded.panels, first, std::min(first + width, n_rows), queries_.data(), depth,
+          end - begin, [](Floats sum, Floats a, Floats b) { return xsimd::fma(a, b, sum); },
           [this](Index query, Index row, Floats products) { compare(query, row, products); });
+      settle_doubts();
+    }
+  }
+
+  void add_later_counts() const {
+    for (Index place = 0; problem_.is_mutual && place < ranks_.rows; ++place) {
+      for (Index t = 0; t < ranks_.columns; ++t) {
+        ranks_(place, t) += later_counts_[t * problem_.stride + place];
+      }
     }
   }
 
  private:
-  double squared_distance(Index a, Index b) const {
-    return std::transform_reduce(rows_.row(a), rows_.row(a + 1), rows_.row(b), 0.0, std::plus{},
-                                 [this](double x, double y) {
-                                   const double difference = (x - y) * scale_;
-                                   return difference * difference;
-                                 });
-  }
+  // The bound that left a pair in doubt, for the judged point at `place`.
+  struct Doubt {
+    Index place;
+    float high;
+  };
 
-  void prepare(Index query) {
-    const Index point = points_[query], first = query * targets_.columns;
-    std::transform(coarse_.row(point), coarse_.row(point + 1), &queries_[query * rows_.columns],
+  void prepare(Index place) {
+    const ConstMatrix<float> coarse = problem_.coarse;
+    const Index point = problem_.points[place], query = place - begin_;
+    std::transform(coarse.row(point), coarse.row(point + 1), &queries_[query * coarse.columns],
                    [](float value) { return -2 * value; });
-    for (Index t = 0; t < targets_.columns; ++t) {
-      exact_limits_[first + t] = squared_distance(point, targets_(query, t));
-      limits_[first + t] = static_cast<float>(exact_limits_[first + t]);
+    lows_[query] = problem_.bounded.low[point];
+    highs_[query] = problem_.bounded.high[point];
+    for (Index t = 0; t < ranks_.columns; ++t) {
+      limits_[query * ranks_.columns + t] = problem_.limits[t * problem_.stride + place];
       // The point itself will be counted as nearer, unless it ties with the target and follows it.
-      ranks_(query, t) = exact_limits_[first + t] == 0 && point > targets_(query, t);
-    }
-    farthest_[query] = *std::max_element(&limits_[first], &limits_[first] + targets_.columns);
-  }
-
-  void compare(Index query, Index row, Floats products) {
-    const Floats low = products + load(&bounded_.low[row]) + bounded_.low[points_[query]];
-    if (xsimd::any(low <= farthest_[query])) {
-      count(query, row, low, products + load(&bounded_.high[row]) + bounded_.high[points_[query]]);
+      ranks_(place, t) = problem_.exact_limits[place * ranks_.columns + t] == 0 &&
+                         point > problem_.targets(place, t);
     }
   }
 
   // Out of line: the tile calls this from thirty places, and each copy would cost compile time.
   [[gnu::noinline]] void count(Index query, Index row, Floats low, Floats high) {
-    const float* limits = &limits_[query * targets_.columns];
-    std::int32_t* ranks = ranks_.row(query);
+    const float* limits = &limits_[query * ranks_.columns];
+    std::int32_t* ranks = ranks_.row(begin_ + query);
     std::uint64_t doubtful = 0;
-    for (Index t = 0; t < targets_.columns; ++t) {
+    for (Index t = 0, n_targets = ranks_.columns; t < n_targets; ++t) {
       const std::uint64_t nearer = (high < limits[t]).mask();
       ranks[t] += std::popcount(nearer);
       doubtful |= (low <= limits[t]).mask() & ~nearer;
     }
     for (; doubtful; doubtful &= doubtful - 1) {
       const int lane = std::countr_zero(doubtful);
-      settle(query, row + lane, high.get(lane));
+      doubt(begin_ + query, row + lane, high.get(lane));
     }
   }
 
-  // Counts the row for each target for which its upper bound did not.
-  void settle(Index query, Index row, float high) {
-    const double distance = squared_distance(points_[query], row);
-    for (Index t = 0, slot = query * targets_.columns; t < targets_.columns; ++t, ++slot) {
-      const double limit = exact_limits_[slot];
-      const bool is_nearer = distance < limit || (distance == limit && row < targets_(query, t));
-      ranks_(query, t) += is_nearer && high >= limits_[slot];
+  // The same with the rows as the judged points, one in each lane.
+  [[gnu::noinline]] void count_for_later(Index query, Index row, Floats low, Floats high) {
+    const float* limits = &problem_.limits[row];
+    std::int32_t* counts = &later_counts_[row];
+    std::uint64_t doubtful = 0;
+    for (Index at = 0, stride = problem_.stride, end = ranks_.columns * stride; at < end;
+         at += stride) {
+      const auto nearer = high < load(limits + at);
+      store(counts + at,
+            xsimd::incr_if(load(counts + at), xsimd::batch_bool_cast<std::int32_t>(nearer)));
+      doubtful |= (low <= load(limits + at)).mask() & ~nearer.mask();
+    }
+    for (; doubtful; doubtful &= doubtful - 1) {
+      const int lane = std::countr_zero(doubtful);
+      doubt(row + lane, begin_ + query, high.get(lane));
     }
   }
 
-  const ConstMatrix<T> rows_;
-  const ConstMatrix<float> coarse_;
-  const double scale_;
-  const BoundedRows& bounded_;
+  void compare(Index query, Index row, Floats products) {
+    const Floats low = products + load(&problem_.bounded.low[row]) + lows_[query];
+    const Floats high = products + load(&problem_.bounded.high[row]) + highs_[query];
+    if (xsimd::any(low <= problem_.farthest[begin_ + query])) count(query, row, low, high);
+    if (row >= first_later_ && xsimd::any(low <= load(&problem_.farthest[row]))) {
+      count_for_later(query, row, low, high);
+    }
+  }
 
-  ConstSpan<std::int32_t> points_;
-  ConstMatrix<std::int32_t> targets_;
-  Matrix<std::int32_t> ranks_;
-  Buffer<float> queries_;
-  Buffer<double> exact_limits_;
-  Buffer<float> limits_;
-  float farthest_[kBlockQueries];
+  void doubt(Index place, Index row, float high) {
+    doubts_.push_back({place, high});
+    pairs_.push_back({problem_.points[place], static_cast<std::int32_t>(row)});
+  }
+
+  // Counts each row for each target for which its upper bound did not.
+  void settle_doubts() {
+    keys_.resize(pairs_.size());
+    exact_keys(problem_.metric, problem_.rows, problem_.rows, pairs_, keys_.data());
+    for (std::size_t i = 0; i < pairs_.size(); ++i) {
+      const auto [place, high] = doubts_[i];
+      for (Index t = 0, slot = place; t < ranks_.columns; ++t, slot += problem_.stride) {
+        const double limit = problem_.exact_limits[place * ranks_.columns + t];
+        const bool is_nearer =
+            std::pair(keys_[i], pairs_[i].row) < std::pair(limit, problem_.targets(place, t));
+        (place < first_later_ ? ranks_(place, t) : later_counts_[slot]) +=
+            is_nearer && high >= problem_.limits[slot];
+      }
+    }
+    doubts_.clear();
+    pairs_.clear();
+  }
+
+  const Problem& problem_;
+  const Matrix<std::int32_t> ranks_;
+  Index begin_ = 0, first_later_ = 0;
+  Buffer<float> queries_, limits_;
+  float lows_[kBlockQueries], highs_[kBlockQueries];
+  Buffer<std::int32_t> later_counts_;  // laid out as the problem's limits
+  std::vector<Doubt> doubts_;
+  std::vector<Pair> pairs_;
+  Buffer<double> keys_;
 };
 
 }  // namespace
 
-template <class T>
-void rank_euclidean_targets(ConstMatrix<T> rows, ConstMatrix<float> coarse, double unit,
+void rank_euclidean_targets(const Table& rows, ConstMatrix<float> coarse, double unit,
                             ConstSpan<std::int32_t> points, ConstMatrix<std::int32_t> targets,
                             Matrix<std::int32_t> ranks) {
-  const BoundedRows bounded(coarse);
-  parallel_for(
-      ranks.rows, kBlockQueries,
-      [&] { return Ranker<T>(rows, coarse, unit, bounded, targets.columns); },
-      [&](Index begin, Index end, Ranker<T>& ranker) {
-        ranker.rank(points.subspan(begin, end - begin),
-                    {targets.row(begin), end - begin, targets.columns},
-                    {ranks.row(begin), end - begin, ranks.columns});
-      });
+  const Problem problem(rows, coarse, unit, points, targets);
+  std::vector<std::unique_ptr<Ranker>> rankers(thread_count());
+  for_each_chunk(ranks.rows, kBlockQueries, [&](Index begin, Index end, int worker) {
+    if (!rankers[worker]) rankers[worker] = std::make_unique<Ranker>(problem, ranks);
+    rankers[worker]->rank(begin, end);
+  });
+  for (const auto& ranker : rankers) {
+    if (ranker) ranker->add_later_counts();
+  }
 }
-
-template void rank_euclidean_targets(ConstMatrix<float>, ConstMatrix<float>, double,
-                                     ConstSpan<std::int32_t>, ConstMatrix<std::int32_t>,
-                                     Matrix<std::int32_t>);
-template void rank_euclidean_targets(ConstMatrix<double>, ConstMatrix<float>, double,
-                                     ConstSpan<std::int32_t>, ConstMatrix<std::int32_t>,
-                                     Matrix<std::int32_t>);
 
 }  // namespace mf
