@@ -15,8 +15,8 @@ from manifold_fast._types import FloatArray, IndexArray
 _ROUNDS = 30
 # The first rounds keep the starting cells, while the axes settle.
 _SETTLING_ROUNDS = 4
-# The mixture has settled once a round moves less than this share of the points between charts.
-_SETTLED_SHARE = 1e-3
+# The mixture has settled once a round adds less than this to the mean log-likelihood.
+_SETTLED_GAIN = 1e-3
 # The least variance across a chart, as a share of that along it. Flat data has none.
 _NOISE_FLOOR = 0.01
 
@@ -39,6 +39,7 @@ def fit_charts(
     posteriors = (cells == np.arange(cells.max() + 1)[:, None]).astype(np.float64)
     axes = np.linalg.qr(random.normal(size=(len(posteriors), n_features, n_dimensions)))[0]
     local = _project(rows, np.zeros((len(axes), n_features)), axes)
+    likelihood = -np.inf
 
     with progress("Charts", _SETTLING_ROUNDS + _ROUNDS) as advance:
         for step in range(-_SETTLING_ROUNDS, _ROUNDS):
@@ -52,8 +53,9 @@ def fit_charts(
             if step >= 0:
                 distances = squares - 2 * rows.times(means.T).T + (means**2).sum(axis=1)[:, None]
                 scores = _log_densities(weights, local, distances, n_features)
-                before, posteriors = posteriors, _softmax(scores + np.log(sizes)[:, None])
-                if np.abs(posteriors - before).sum() < _SETTLED_SHARE * len(cells):
+                before = likelihood
+                posteriors, likelihood = _posteriors(scores + np.log(sizes)[:, None])
+                if abs(likelihood - before) < _SETTLED_GAIN:
                     advance(_ROUNDS - step)
                     break
             advance(1)
@@ -98,8 +100,11 @@ def _log_densities(
     return -0.5 * costs
 
 
-def _softmax(scores: FloatArray) -> FloatArray:
+def _posteriors(scores: FloatArray) -> tuple[FloatArray, float]:
+    """From the logarithms of joint densities. Also the mean log-likelihood, up to a constant."""
     least_score = -60  # As good as zero, and clear of slow denormal numbers.
-    scores -= scores.max(axis=0)
+    highest = scores.max(axis=0)
+    scores -= highest
     shares = np.exp(np.maximum(scores, least_score, out=scores), out=scores)
-    return shares / shares.sum(axis=0)
+    totals = shares.sum(axis=0)
+    return shares / totals, float(np.mean(highest + np.log(totals)))
