@@ -89,10 +89,13 @@ class TensorEmbedder(TensorInput):
         return _MODE_RIDGE if self.ridge == "auto" and not self._has_vectors else self.ridge
 
     def _ratio_solver(self, degrees_of_freedom: int) -> ModeSolver:
-        """Minimises the first scatter, with a ridge, against the second. The third is the total."""
+        """Minimises the first scatter, with a ridge, against the second.
+
+        The total scatter is the third, or their sum if there are only two.
+        """
 
         def solve(scatters: list[FloatArray], count: int) -> FloatArray:
-            cost, constraint, total = scatters
+            cost, constraint, total = (*scatters, scatters[0] + scatters[1])[:3]
             cost = with_ridge(cost, self._mode_ridge(), total, degrees_of_freedom)
             return least_ratio_directions(cost, constraint, count)
 
@@ -105,12 +108,12 @@ class TensorEmbedder(TensorInput):
         pairs_of: Callable[[FloatArray], Sequence[Pair]],
         solve: ModeSolver,
     ) -> None:
-        """``pairs_of`` takes the centred flat samples. Their own scatter is added as the last."""
+        """``pairs_of`` takes the centred flat samples, and ``solve`` the scatters of its pairs."""
 
         def factors_of(
             samples: FloatArray, shape: Sequence[int], counts: list[int]
         ) -> list[FloatArray]:
-            pairs = [*pairs_of(samples), (samples, samples)]
+            pairs = pairs_of(samples)
             factors, self.n_iter_ = alternate(pairs, shape, counts, solve, self.max_iter, self.tol)
             return factors
 

@@ -8,10 +8,12 @@ import scipy.sparse as sp
 from sklearn.utils.validation import check_array, validate_data
 
 from manifold_fast import _native
+from manifold_fast._input.centring import centred
 from manifold_fast._input.memory import require_memory
 from manifold_fast._types import Data, FloatArray, Rows
 
 _FLOATS = (np.float64, np.float32)
+_QUICK_COPY_BYTES = 2**21
 _READY_TYPES = (np.ndarray, sp.csr_array, sp.csr_matrix)
 
 
@@ -62,6 +64,13 @@ def dense(rows: Rows) -> FloatArray:
     n_bytes = rows.shape[0] * rows.shape[1] * rows.dtype.itemsize
     require_memory(n_bytes, "A dense copy of this sparse matrix", "Reduce it with PCA first.")
     return rows.toarray()
+
+
+def private_copy(rows: Rows) -> Rows:
+    """A copy for a model to keep. Dense rows are copied on all threads."""
+    if isinstance(rows, np.ndarray) and rows.nbytes > _QUICK_COPY_BYTES:
+        return centred(rows, np.zeros(1), dtype=rows.dtype)
+    return rows.copy()
 
 
 def _convert(X: Data, name: str, min_rows: int) -> Data:

@@ -40,10 +40,10 @@ class CentredRows:
         return cls(shift_stored(rows, removed, unit), (centre - removed) / unit)
 
     def times(self, vectors: FloatArray) -> FloatArray:
-        return self.stored @ self._cast(vectors) - self.remainder @ vectors
+        return _times(self.stored, vectors) - self.remainder @ vectors
 
     def transposed_times(self, vectors: FloatArray) -> FloatArray:
-        product = self._cast(vectors).T @ self.stored
+        product = vectors.astype(self.stored.dtype, copy=False).T @ self.stored
         return (product - np.outer(vectors.sum(axis=0), self.remainder)).T
 
     def gram(self) -> FloatArray:
@@ -69,8 +69,19 @@ class CentredRows:
         cross = 2 * (self.stored @ self.remainder) if self.remainder.any() else 0
         return squared_norms(self.stored) - cross + self.remainder @ self.remainder
 
-    def _cast(self, vectors: FloatArray) -> FloatArray:
-        return vectors.astype(self.stored.dtype, copy=False)
+
+def _times(rows: Rows, columns: FloatArray) -> FloatArray:
+    """The product in the type of the rows."""
+    if isinstance(rows, np.ndarray):
+        return rows @ columns.astype(rows.dtype, copy=False)
+    if rows.shape[1] != len(columns):
+        raise ValueError(f"Rows of {rows.shape[1]} features do not fit axes of {len(columns)}.")
+    product, right = (
+        np.empty((rows.shape[0], columns.shape[1])),
+        np.ascontiguousarray(columns, float),
+    )
+    _native.kernels.multiply_by_dense(*_native.sparse_parts(rows), right, product)
+    return product.astype(rows.dtype, copy=False)
 
 
 def suits_blas(rows: sp.csr_array) -> bool:
@@ -121,7 +132,7 @@ def project(
     if isinstance(rows, np.ndarray) and rows.dtype == dtype and axes.shape[1] <= _FEW_AXES:
         return _project_on_few(rows, centre, axes)
     if is_near and rows.dtype == dtype:
-        product = rows @ np.ascontiguousarray(axes, dtype)
+        product = _times(rows, axes)
         product -= (centre @ axes).astype(dtype)
         return product
     if not isinstance(rows, np.ndarray):

@@ -56,7 +56,12 @@ class Cholesky:
         return rows
 
     def whitener(self) -> FloatArray:
-        return self.unwhiten(np.eye(self.rank))
+        columns = np.zeros(self.lower.shape)
+        if self.rank:
+            with blas_for_scipy(self.rank):
+                inverse = lapack.dtrtri(self.lower[: self.rank], lower=True)[0]
+            columns[self._pivots] = np.triu(inverse.T)
+        return columns / self.scales[:, None]
 
     def whiten(self, vectors: FloatArray) -> FloatArray:
         """T' vectors."""

@@ -41,6 +41,7 @@ KernelName: TypeAlias = (
 # The kernels exp(-gamma * distance), by SciPy's name for the distance.
 _DISTANCES = {"rbf": "sqeuclidean", "exponential": "euclidean", "laplacian": "cityblock"}
 _BANDWIDTH_SAMPLE = 256
+_WIDEST_RANGE = 1e140
 # A difference of two sums of products that is below this share of them is rounding.
 _CANCELLATION = 1e-13
 # The dot-product formula loses eps * gamma * |x|^2 of an RBF entry. These bound gamma * |x|^2.
@@ -225,6 +226,12 @@ def _median_distance(rows: Rows, name: KernelName) -> float:
     chosen = rows[sample]
     if not isinstance(chosen, np.ndarray):
         chosen = dense(chosen[:, np.unique(chosen.indices)])
+    unit = float(np.ptp(chosen, axis=0).max(initial=0)) or 1.0
+    if not 1 / _WIDEST_RANGE < unit < _WIDEST_RANGE:
+        raise ValueError(
+            f"The rows differ by about {unit:.0e}, which puts their squared distances "
+            "out of the range of float64. Rescale the data."
+        )
     distances = _rough_squares(chosen) if name == "rbf" else pdist(chosen, _DISTANCES[str(name)])
     return float(np.median(distances[distances > 0])) if distances.any() else 1.0
 

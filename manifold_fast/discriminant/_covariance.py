@@ -38,6 +38,8 @@ class Whitening:
     spreads: FloatArray
     #: Turns directions in those coordinates into axes for the features.
     lift: Callable[[FloatArray], FloatArray]
+    #: The matrix of `lift`, where it has been formed.
+    axes: FloatArray | None = None
 
 
 def whiten_covariance(moments: Moments, tol: float) -> Whitening:
@@ -48,9 +50,8 @@ def whiten_covariance(moments: Moments, tol: float) -> Whitening:
         scales = np.full_like(scales, np.sqrt(np.mean(scales**2)))
     covariance = moments.scatter / moments.n_rows / scales / scales[:, None]
     basis = _whitener(covariance, gaps / scales, moments.n_rows, tol) / scales[:, None]
-    return Whitening(
-        moments.means, gaps @ basis, scales * moments.unit, lambda turn: basis @ turn / moments.unit
-    )
+    axes = basis / moments.unit
+    return Whitening(moments.means, gaps @ basis, scales * moments.unit, axes.__matmul__, axes)
 
 
 def whiten_wide_rows(rows: Rows, codes: IndexArray, tol: float) -> Whitening:
@@ -113,9 +114,9 @@ def shrunk(moments: Moments, shrinkage: Any) -> Moments:
     """With the scatter drawn towards a multiple of the identity that has the same trace."""
     if not shrinkage:
         return moments
-    size = len(moments.scatter)
-    target = moments.scatter.trace() / size * np.eye(size)
-    return replace(moments, scatter=(1 - shrinkage) * moments.scatter + shrinkage * target)
+    size, scatter = len(moments.scatter), (1 - shrinkage) * moments.scatter
+    scatter.flat[:: size + 1] += shrinkage * moments.scatter.trace() / size
+    return replace(moments, scatter=scatter)
 
 
 def estimate_covariance(

@@ -1,7 +1,7 @@
 """Linear discriminant analysis (Fisher, 1936; Rao, 1948), as a transformer and a classifier."""
 
 import warnings
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import numpy as np
 from scipy.special import log_softmax, softmax
@@ -202,7 +202,7 @@ class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEmbedder):
         # These two solvers define their scores without centring, which adds a term to them all.
         self._common_weights = np.zeros(len(self._centre))
         if between is not None:
-            basis = lift(np.eye(gaps.shape[1]))
+            basis = cast(FloatArray, whitening.axes)
             self._common_weights = basis @ (self._centre @ basis)
 
         if between is None:
@@ -210,9 +210,8 @@ class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEmbedder):
             rank = np.sum(lengths > self.tol * lengths.max(initial=0))
             self._set_scalings(lengths**2, lift(turn[:rank].T), dtype)
         elif self.solver == "eigen" and basis.size:
-            values, turn = dense_eigenpairs(
-                (basis * unit).T @ between @ (basis * unit), gaps.shape[1]
-            )
+            scaled = basis * unit
+            values, turn = dense_eigenpairs(scaled.T @ between @ scaled, gaps.shape[1])
             self._set_scalings(values, basis @ turn, dtype)
         else:
             self._set_scalings(np.empty(0), basis[:, :0], dtype)

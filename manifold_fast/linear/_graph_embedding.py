@@ -297,7 +297,8 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
         weights, constraint = self._graphs(rows, y, found)
 
         def pairs_of(samples: FloatArray) -> list[Pair]:
-            return [graph_pair(laplacian(weights), samples), graph_pair(constraint, samples)]
+            pairs = [graph_pair(matrix, samples) for matrix in (laplacian(weights), constraint)]
+            return [*pairs, (samples, samples)]
 
         def solve(scatters: list[FloatArray], count: int) -> FloatArray:
             if self._bounds_axes:

@@ -41,7 +41,8 @@ class LocalityPreservingProjection(GraphProjector):
     n_neighbors : int or None, default=None
         The neighbours of each row. The default is 10.
     weights : {"heat", "binary"}, default="heat"
-        Heat weights are exp(-d² / t), where t is the mean squared length of an edge.
+        Heat weights are exp(-d² / t), where t is the mean squared length of an edge. d is
+        between rows, or between features if the kernel picks the neighbours.
     metric : str or callable, default="euclidean"
         The distance that picks neighbours.
     ridge : float or "auto", default="auto"

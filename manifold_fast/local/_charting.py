@@ -28,8 +28,8 @@ class ManifoldCharting(LocalEmbedder):
     n_components : int, default=2
         The dimension of the charts, and of the embedding.
     n_charts : int, default=20
-        The most charts in each connected piece. A small piece gets fewer. Each chart must be small
-        enough to be nearly flat.
+        The most charts in each connected piece. Each must be small enough to be nearly flat. A
+        small piece gets fewer, and so does one whose map would collapse.
     n_neighbors : int, optional
         The neighbours that define connected pieces, keep the starting charts from bridging folds,
         make charts overlap, and place new rows. By default 12, or more for many components.
@@ -86,15 +86,25 @@ class ManifoldCharting(LocalEmbedder):
         n_bytes = 40 * n_charts * (n_dimensions + 1) * sum(rows.stored.shape)
         require_memory(n_bytes, f"Fitting {n_charts} charts", "Lower n_charts.")
 
-        charts = fit_charts(rows, _cells(patches, n_charts, random), n_dimensions, random)
-        # In many dimensions posteriors are all or nothing, and charts would share no points.
-        means = patches.matrix(np.full(patches.indices.shape, 1 / patches.indices.shape[1]))
-        vectors, errors, count = _connect(charts.coordinates(rows), (means @ charts.posteriors.T).T)
-        axes: IndexArray = np.arange(count)
-        if patches.collapse_in(vectors[:, axes]):
-            axes = sound_axes(vectors, count, patches.radii)
-            patches.refuse_collapse(vectors[:, axes])
-        return Aligned(vectors[:, axes], errors[axes].sum())
+        while True:
+            charts = fit_charts(rows, _cells(patches, n_charts, random), n_dimensions, random)
+            aligned = _align(patches, charts.coordinates(rows), charts.posteriors)
+            # A chart on a few outlying points can take an axis. Larger charts hold them in.
+            if n_charts == 1 or not patches.collapse_in(aligned.vectors):
+                break
+            n_charts //= 2
+        patches.refuse_collapse(aligned.vectors)
+        return aligned
+
+
+def _align(patches: Patches, coordinates: FloatArray, posteriors: FloatArray) -> Aligned:
+    # In many dimensions posteriors are all or nothing, and charts would share no points.
+    means = patches.matrix(np.full(patches.indices.shape, 1 / patches.indices.shape[1]))
+    vectors, errors, count = _connect(coordinates, (means @ posteriors.T).T)
+    axes: IndexArray = np.arange(count)
+    if patches.collapse_in(vectors[:, axes]):
+        axes = sound_axes(vectors, count, patches.radii)
+    return Aligned(vectors[:, axes], errors[axes].sum())
 
 
 def _centred_rows(patches: Patches) -> CentredRows:

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.precomputed import check_distance_matrix
-from manifold_fast._input.rows import check_estimator_rows
+from manifold_fast._input.rows import check_estimator_rows, private_copy
 from manifold_fast._threads import use_threads
 from manifold_fast._types import Data, FloatArray, IndexArray, MetricName, Range, Rows
 from manifold_fast.neighbors._graph import NeighborGraph, sparse_rows
@@ -83,7 +83,7 @@ class NeighborEstimator(Estimator):
         metric = metric.fitted_to(rows)
         check_metric(metric, rows)
         checked = check_distance_matrix(rows, directed=True) if metric.is_precomputed else rows
-        private = rows.copy() if checked is rows else checked
+        private = private_copy(rows) if checked is rows else checked
         self._search = NeighborSearch(private, metric, self.algorithm != "approximate")
 
     def _neighbors(self, X: Data, n_neighbors: int | None = None) -> NeighborGraph:

@@ -10,6 +10,7 @@ import scipy.sparse as sp
 from manifold_fast._caching import Caching
 from manifold_fast._input.distinct import first_copies, number_distinct
 from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
+from manifold_fast._input.rows import private_copy
 from manifold_fast._types import Data, IndexArray, Rows, Shape
 from manifold_fast.neighbors._fingerprints import Fingerprints
 from manifold_fast.neighbors._given import check_given_graph, complete_graph
@@ -104,7 +105,7 @@ def find_points(
             break
         first = first_row[_first_at_distance_zero(graph)][point_of_row]
     if values is rows:
-        search = NeighborSearch(rows.copy(), metric, exact)
+        search = NeighborSearch(private_copy(rows), metric, exact)
     return Points(search, first_row, point_of_row), graph
 
 
@@ -117,7 +118,7 @@ def _distinct_values(
 ) -> Rows:
     """A copy; but precomputed distances with nothing merged are copied only once that is final."""
     if not metric.is_precomputed:
-        return rows.copy() if len(first_row) == len(point_of_row) else rows[first_row]
+        return private_copy(rows) if len(first_row) == len(point_of_row) else rows[first_row]
     if len(first_row) == len(point_of_row):
         return rows
     if isinstance(rows, np.ndarray):

@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast import _native
+from manifold_fast._caching import Caching
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count, public_function
 from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
@@ -26,7 +27,7 @@ _LEAST_ROWS_PER_NEIGHBOR = 100
 
 
 @dataclass(eq=False)
-class NeighborSearch:
+class NeighborSearch(Caching):
     """Finds the nearest of ``rows``, which it keeps and which nobody may change.
 
     Under a precomputed metric, ``rows`` and queries are distances to the rows. Results are in the
@@ -128,9 +129,6 @@ class NeighborSearch:
     def _index(self) -> Index:
         # Threads that arrive together may each build one, and all give the same answers.
         return make_index(self.rows, self.metric)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_index"}
 
 
 @public_function

@@ -32,7 +32,7 @@ class DATER(Supervised, TensorEmbedder):
         Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
         of the mode's total scatter. "auto" is 0.1, or an estimate if the samples are vectors.
     max_iter : int, default=20
-        The most sweeps over the modes. They need not converge, and the last one is used.
+        The most sweeps over the modes. They end sooner if their steps stop shrinking.
     tol : float, default=1e-6
         Stop once no mode's subspace moves further than this in a sweep.
     n_jobs : int or None, default=None

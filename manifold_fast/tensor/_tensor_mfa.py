@@ -92,8 +92,8 @@ class TensorMFA(Supervised, MarginalGraphMethod, TensorEmbedder):
         counts = self._mode_counts(n_classes - 1)
         laplacians = self._marginal_laplacians(*self._find_points(rows, graph), codes)
 
-        def compactness_and_separation(samples: FloatArray) -> list[Pair]:
-            return [graph_pair(matrix, samples) for matrix in laplacians]
+        def compactness_separation_and_total(samples: FloatArray) -> list[Pair]:
+            return [*(graph_pair(matrix, samples) for matrix in laplacians), (samples, samples)]
 
         solve = self._ratio_solver(len(codes) - n_classes)
-        self._fit_factors(rows, counts, compactness_and_separation, solve)
+        self._fit_factors(rows, counts, compactness_separation_and_total, solve)

@@ -1,17 +1,19 @@
 """Two-dimensional PCA (Yang, Zhang, Frangi and Yang, 2004)."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
 
 from manifold_fast._base.tensor_embedder import TensorInput
-from manifold_fast._input.centring import centred, means_and_unit
+from manifold_fast._input.centring import centred
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import block_rows, for_each_block
 from manifold_fast._linalg.centred_rows import project
-from manifold_fast._linalg.principal_axes import principal_axes
+from manifold_fast._linalg.moments import Moments
+from manifold_fast._linalg.principal_axes import axes_of_moments, principal_axes
 from manifold_fast._types import (
     Count,
     Data,
@@ -87,19 +89,19 @@ class TwoDimensionalPCA(TensorInput):
             check_count(
                 "n_components", self.n_components, most, f"{reason} (n_features={rows.shape[1]})"
             )
-        (mean,), _ = means_and_unit(rows)
-        lines = rows if height == 1 else self._lines(rows, mean, width)
-        found = principal_axes(lines, self.n_components)
+        if height == 1:
+            found = principal_axes(rows, self.n_components)
+            mean = found.mean
+        else:  # Each line is centred on the mean of the lines at its height.
+            lines, heights = dense(rows).reshape(-1, width), np.arange(height, dtype=np.int32)
+            moments = Moments.of(lines, np.tile(heights, n_rows), height)
+            mean, within = moments.means, replace(moments, means=np.zeros_like(moments.means))
+            found = axes_of_moments(within.pooled(), self.n_components, stored_as=rows.dtype)
         self.mean_ = mean.reshape(shape)
         self.components_ = (found.axes * (found.singular_values > 0)).T
         self.eigenvalues_ = found.singular_values**2 / n_rows
         self.explained_variance_ratio_ = (found.singular_values / (found.norm or 1)) ** 2
         self._returns_flat = self.shape is not None
-
-    @staticmethod
-    def _lines(rows: Rows, mean: FloatArray, width: int) -> FloatArray:
-        """The rows of all centred images, one under another."""
-        return centred(dense(rows), mean.ravel(), dtype=rows.dtype).reshape(-1, width)
 
     def _transform(self, rows: Rows) -> FloatArray:
         width = self.components_.shape[1]
@@ -109,7 +111,9 @@ class TwoDimensionalPCA(TensorInput):
         scores = np.empty((rows.shape[0], self._n_features_out), rows.dtype)
 
         def place(block: slice) -> None:
-            lines = self._lines(rows[block], self.mean_, width)
+            lines = centred(dense(rows[block]), self.mean_.ravel(), dtype=rows.dtype).reshape(
+                -1, width
+            )
             np.matmul(lines, axes, out=scores[block].reshape(len(lines), -1))
 
         for_each_block(place, len(scores), block_rows(rows.shape[1]))

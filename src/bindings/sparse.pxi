@@ -2,6 +2,9 @@ cdef extern from "sparse/dense_product.hpp" namespace "mf" nogil:
     void multiply_into_dense_ "mf::multiply_into_dense"(
         SparseRows[double], SparseRows[double], Matrix[double]
     ) except +
+    void multiply_by_dense_ "mf::multiply_by_dense"[T](
+        SparseRows[T], ConstMatrix[double], Matrix[double]
+    ) except +
 
 cdef extern from "sparse/product.hpp" namespace "mf" nogil:
     void multiply_add_ "mf::multiply_add"(
@@ -99,6 +102,19 @@ def multiply_into_dense(
             sparse_rows(left_offsets, left_columns, left_values),
             sparse_rows(right_offsets, right_columns, right_values),
             matrix(product),
+        )
+
+
+def multiply_by_dense(
+    const int64_t[::1] offsets,
+    const int32_t[::1] columns,
+    const real[::1] values,
+    const double[:, ::1] right,
+    double[:, ::1] product,
+):
+    with nogil:
+        multiply_by_dense_(
+            sparse_rows(offsets, columns, values), const_matrix(right), matrix(product)
         )
 
 

@@ -27,6 +27,13 @@ def multiply_into_dense(
     right_values: FloatArray,
     product: FloatArray,
 ) -> None: ...
+def multiply_by_dense(
+    offsets: IndexArray,
+    columns: IndexArray,
+    values: FloatArray,
+    right: FloatArray,
+    product: FloatArray,
+) -> None: ...
 def gram_product(
     offsets: IndexArray,
     columns: IndexArray,

@@ -1,4 +1,4 @@
-// The product of two sparse matrices, where the result is about full.
+// Products of a sparse matrix whose results are full, or about so.
 #pragma once
 
 #include "base/array.hpp"
@@ -6,5 +6,8 @@
 namespace mf {
 
 void multiply_into_dense(SparseRows<double> left, SparseRows<double> right, Matrix<double> product);
+
+template <class T>
+void multiply_by_dense(SparseRows<T> left, ConstMatrix<double> right, Matrix<double> product);
 
 }  // namespace mf

@@ -61,3 +61,14 @@ def test_scatter_over_a_graph_with_empty_rows(instruction_set, layout, shape):
     np.testing.assert_allclose(
         span.squared_scatter(sp.csr_array(links)), mixed.T @ mixed, atol=1e-10
     )
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("is_near", [False, True])
+def test_projection_of_sparse_rows(instruction_set, dtype, is_near):
+    rng = np.random.default_rng(0)
+    rows = (rng.normal(size=(40, 30)) * (rng.random((40, 30)) < 0.1)).astype(dtype)
+    centre, axes = rng.normal(size=30), rng.normal(size=(30, 47))
+    found = project(sp.csr_array(rows), centre, axes, is_near=is_near)
+    assert found.dtype == dtype
+    np.testing.assert_allclose(found, (rows - centre) @ axes, atol=200 * np.finfo(dtype).eps)

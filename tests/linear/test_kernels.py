@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import pairwise_kernels
 
+from manifold_fast._engines.feature_spaces import kernel_space
 from manifold_fast._linalg.kernels import Kernel, KernelColumns
 
 
@@ -28,3 +29,24 @@ def test_rbf_survives_offsets_units_and_outliers(dtype):
     assert np.median(expected) == pytest.approx(np.exp(-1), abs=0.05)
     assert_allclose(KernelColumns(kernel, X)(X, dtype), expected, atol=1e-12)
     assert_allclose(KernelColumns(kernel, X[:40])(X, dtype), expected[:, :40], atol=1e-5)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_a_bandwidth_beyond_the_range_of_float64_is_refused(unit):
+    with pytest.raises(ValueError, match="Rescale"):
+        Kernel.for_rows(np.random.default_rng(0).normal(size=(30, 3)) * unit, "rbf")
+
+
+@pytest.mark.parametrize("name", ["rbf", "poly", "sigmoid"])
+def test_kernel_features_give_the_positive_part_and_lift_back_to_rows(name):
+    rng = np.random.default_rng(0)
+    rows, centring = rng.normal(size=(80, 3)), np.eye(80) - 1 / 80
+    space = kernel_space(rows, Kernel(name, 0.5), None, 0)
+    features = space.features
+    matrix = pairwise_kernels(rows, metric=name, gamma=0.5)
+    values, vectors = np.linalg.eigh(centring @ matrix @ centring)
+    assert_allclose(features @ features.T, vectors * values.clip(0) @ vectors.T, atol=1e-7)
+    centre, directions = features[:9].mean(axis=0), features.T @ rng.normal(size=(80, 2))
+    assert_allclose(
+        space.lift(centre, directions)(rows), (features - centre) @ directions, atol=1e-6
+    )

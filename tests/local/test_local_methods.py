@@ -14,8 +14,9 @@ from support.manifolds import affine_error, cylinder, flat, share_of_ten, subspa
 
 import manifold_fast as mf
 from manifold_fast._engines.collapse import CollapseError
+from manifold_fast._engines.neighborhoods import small_eigenpairs
 from manifold_fast.local import _alignment as alignment
-from manifold_fast.local._partition import closed_classes
+from manifold_fast.local._partition import closed_classes, find_strays
 
 LLE = partial(mf.LocallyLinearEmbedding, n_neighbors=10)
 METHODS = {
@@ -225,6 +226,23 @@ def test_a_collapse_is_repaired_after_closed_classes_are_opened():
 def test_tails_that_earn_every_low_eigenvector_are_no_reason_to_refuse(kind):
     X = np.random.default_rng(0).standard_t(2, size=(1500, 50))
     assert share_of_ten(kind().fit_transform(X)) < 0.5
+
+
+@pytest.mark.parametrize("n_features", [3, 10, 50])
+def test_charts_on_a_few_outlying_points_are_no_reason_to_refuse(n_features):
+    X = np.random.default_rng(0).lognormal(size=(1000, n_features))
+    Y = mf.ManifoldCharting(random_state=0).fit_transform(X)
+    strays = find_strays(mf.neighbor_graph(X, 12))  # These are outliers, and land as such.
+    assert share_of_ten(Y[~strays]) < 0.5
+
+
+@pytest.mark.parametrize("size", [12, 60])
+def test_small_eigenpairs_on_either_side_of_the_switch_to_lapack(size):
+    halves = np.random.default_rng(0).normal(size=(9, size, size))
+    matrices = halves @ halves.mT
+    values, vectors = small_eigenpairs(matrices, 3)
+    np.testing.assert_allclose(values, np.linalg.svd(halves)[1][:, :3] ** 2)
+    np.testing.assert_allclose(vectors @ matrices, values[:, :, None] * vectors, atol=1e-8)
 
 
 def test_a_long_tail_is_no_collapse():

@@ -10,6 +10,9 @@ from sklearn.manifold import trustworthiness
 
 import manifold_fast as mf
 from manifold_fast import metrics
+from manifold_fast._threads import use_threads
+from manifold_fast.metrics._pairing import Side
+from manifold_fast.neighbors._metric import Metric
 
 pytestmark = pytest.mark.usefixtures("instruction_set")
 
@@ -84,6 +87,19 @@ def test_rank_measures_equal_their_definitions(pair):
     assert_allclose(metrics.rnx_curve(*pair), curves.mean(axis=0), atol=1e-10)
     areas = np.average(curves, axis=1, weights=1 / sizes)
     assert_allclose(metrics.rnx_area(*pair, per_point=True), areas, atol=1e-10)
+
+
+@pytest.mark.parametrize("n_targets", [3, 40])
+@pytest.mark.parametrize("step", [1, 3])
+def test_ranks_among_tied_rows_follow_their_indices(instruction_set, n_targets, step):
+    rng, n = np.random.default_rng(0), 333
+    rows, points = rng.integers(3, size=(n, 5)).astype(float), np.arange(0, n, step, dtype="i4")
+    targets = (points[:, None] + rng.integers(1, n, (len(points), n_targets))).astype("i4") % n
+    distances = cdist(rows[points], rows)
+    distances[np.arange(len(points)), points] = -1
+    expected = np.take_along_axis(distances.argsort(kind="stable").argsort(), targets, axis=1)
+    with use_threads(3):
+        assert (Side(rows, Metric(), points).ranks(targets) == expected).all()
 
 
 def test_rank_correlation_equals_scipys_with_ties():
