@@ -22,6 +22,10 @@ def available_memory() -> int:
     return max(min(room), 0)
 
 
+def affordable_bytes(wanted: int) -> int:
+    return wanted if wanted <= _ALWAYS_FITS else min(wanted, max(available_memory(), _ALWAYS_FITS))
+
+
 def require_memory(n_bytes: float, job: str, alternative: str) -> None:
     """Raise MemoryError with the estimate, and with ``alternative``: the option that scales."""
     if n_bytes > _ALWAYS_FITS and n_bytes > (available := available_memory()):

@@ -74,6 +74,8 @@ def private_copy(rows: Rows) -> Rows:
 
 
 def _convert(X: Data, name: str, min_rows: int) -> Data:
+    if _is_frame_of_floats(X) and len(X) >= min_rows:  # `check_array` takes most of a millisecond.
+        return X.to_numpy()
     if np.ma.is_masked(X):
         X = X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan)
     try:
@@ -89,6 +91,11 @@ def _convert(X: Data, name: str, min_rows: int) -> Data:
     except (ValueError, TypeError):
         _refuse_non_numbers(X, name)
         raise
+
+
+def _is_frame_of_floats(X: Data) -> bool:
+    is_frame = hasattr(X, "iloc") and hasattr(X, "to_numpy") and X.ndim == 2
+    return is_frame and set(X.dtypes) in [{np.dtype(kind)} for kind in _FLOATS]
 
 
 def _laid_out(rows: Data) -> Rows:

@@ -15,7 +15,7 @@ _BLOCK_ENTRIES = 2**18
 # Starting threads costs as much as a few blocks.
 _LEAST_THREADED_BLOCKS = 12
 # LAPACK gains little from threads on matrices up to this size.
-_ONE_THREAD_SIZE = 2000
+_ONE_THREAD_SIZE = 1500
 # OpenBLAS starts no threads below this size.
 _TINY_SIZE = 32
 # One thread squares a matrix with this many multiplications in under a millisecond.

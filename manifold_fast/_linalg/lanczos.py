@@ -1,7 +1,8 @@
 """The top eigenpairs of a symmetric matrix, or of anything that can multiply like one.
 
-Block Lanczos with thick restarts. A block wider than the number of pairs wanted finds every copy
-of a repeated eigenvalue, and a large matrix is read once for all the vectors of a block.
+Block Lanczos with thick restarts. A large matrix is read once for all the vectors of a block, and
+a block finds as many copies of a repeated eigenvalue as it is wide. A narrow one needs fewer
+vectors in all, so it is tried first, and widened if it may have missed a copy.
 """
 
 from collections.abc import Callable
@@ -19,11 +20,13 @@ Multiply: TypeAlias = Callable[[FloatArray], FloatArray]
 # Residuals relative to the largest eigenvalue, a little above what each precision can reach.
 _TOLERANCE = {np.dtype(np.float32): 3e-7, np.dtype(np.float64): 1e-12}
 _SPARE_VECTORS = 2
-_BLOCKS_IN_BASIS = 20
-_BLOCKS_KEPT = 6
+_NARROW_WIDTH, _PAIRS_PER_NARROW_BLOCK = 8, 24
+_TIGHT_SPREAD = 1e-3
+_BLOCKS_KEPT, _BLOCKS_PER_RESTART = 6, 14
 _MAX_PRODUCTS = 1000
-# Up to this size a check of convergence costs more than a product. The count divides the basis.
-_CHEAP_PRODUCT_SIZE, _BLOCKS_PER_CHECK = 1000, 2
+_TIE = 1e-6
+# NumPy is slow to reduce a narrow array down its columns.
+_FEW_COLUMNS = 16
 # LAPACK is the quicker way up to this size, and a bearable fallback up to the next.
 _DENSE_SIZE = 160
 _FALLBACK_SIZE = 5000
@@ -35,9 +38,13 @@ class ConvergenceError(RuntimeError):
 
 def leading_signs(vectors: FloatArray) -> FloatArray:
     """For each column, the sign of its largest entry; of the first, where rounding could tie."""
-    sizes = np.abs(vectors)
-    leaders = np.argmax(sizes >= sizes.max(axis=0) * (1 - 1e-6), axis=0)
-    return np.where(vectors[leaders, np.arange(len(leaders))] < 0, -1, 1).astype(vectors.dtype)
+    columns = np.ascontiguousarray(vectors.T) if vectors.shape[1] < _FEW_COLUMNS else vectors.T
+    highs, lows = columns.max(axis=1), columns.min(axis=1)
+    leads = np.maximum(highs, -lows) * (1 - _TIE)
+    is_negative = highs < leads
+    for tied in np.flatnonzero(np.minimum(highs, -lows) >= leads):
+        is_negative[tied] = columns[tied, np.argmax(np.abs(columns[tied]) >= leads[tied])] < 0
+    return np.where(is_negative, -1, 1).astype(vectors.dtype)
 
 
 def fix_signs(vectors: FloatArray) -> FloatArray:
@@ -86,13 +93,18 @@ def operator_eigenpairs(
 ) -> tuple[FloatArray, FloatArray]:
     """As `top_eigenpairs`, for a matrix known by its products, which have ``dtype``'s precision.
 
-    ``max_iter`` bounds the number of products.
+    ``max_iter`` bounds the number of products with ``count`` vectors.
     """
     if not _is_small(size, count):
         tol = max(tol, _TOLERANCE[np.dtype(dtype)])
-        values, vectors, residual = _iterate(multiply, size, count, tol, max_iter or _MAX_PRODUCTS)
-        if residual <= tol:
-            return values, fix_signs(vectors)
+        wide = count + _SPARE_VECTORS
+        for width in dict.fromkeys(
+            [min(_NARROW_WIDTH * max(count // _PAIRS_PER_NARROW_BLOCK, 1), wide), wide]
+        ):
+            n_products = (max_iter or _MAX_PRODUCTS) * -(-wide // width)
+            values, vectors, residual = _iterate(multiply, size, count, width, tol, n_products)
+            if residual <= tol and not _may_lack_copies(values, width, tol):
+                return values, fix_signs(vectors)
         if size > _FALLBACK_SIZE:
             raise ConvergenceError(
                 f"The eigensolver did not converge: its relative residual is {residual:.1e}, and "
@@ -102,19 +114,28 @@ def operator_eigenpairs(
 
 
 def _is_small(size: int, count: int) -> bool:
-    return size <= max(_DENSE_SIZE, (_BLOCKS_IN_BASIS + 1) * (count + _SPARE_VECTORS))
+    return size <= max(
+        _DENSE_SIZE, (_BLOCKS_KEPT + _BLOCKS_PER_RESTART + 1) * (count + _SPARE_VECTORS)
+    )
+
+
+def _may_lack_copies(values: FloatArray, width: int, tol: float) -> bool:
+    """Whether a run of ``width`` descending values is so tight that it may really be longer."""
+    spreads = values[: max(len(values) - width + 1, 0)] - values[width - 1 :]
+    bounds = _TIGHT_SPREAD * np.abs(values[width - 1 :]) + 100 * tol * np.abs(values).max()
+    return bool((spreads <= bounds).any())
 
 
 def _iterate(
-    multiply: Multiply, size: int, count: int, tol: float, max_products: int
+    multiply: Multiply, size: int, count: int, width: int, tol: float, max_products: int
 ) -> tuple[FloatArray, FloatArray, float]:
     """Return Ritz pairs and their worst relative residual. Vectors are held as rows."""
-    width = count + _SPARE_VECTORS
     random = np.random.default_rng(0)
-    basis = np.empty((_BLOCKS_IN_BASIS * width, size))
+    n_kept = max(_BLOCKS_KEPT, 2 * count // width) * width
+    basis = np.empty((n_kept + _BLOCKS_PER_RESTART * width, size))
     projected = np.zeros((len(basis), len(basis)))
     remainder, used = random.uniform(-1, 1, (width, size)), 0
-    stride = width * (_BLOCKS_PER_CHECK if size <= _CHEAP_PRODUCT_SIZE else 1)
+    n_unchecked = 0
 
     for products_left in reversed(range(max_products)):
         newest = slice(used, used + width)
@@ -123,10 +144,13 @@ def _iterate(
         image = np.ascontiguousarray(multiply(basis[newest].T).T, np.float64)
         projected[newest, :used] = image @ basis[:used].T
         remainder = image - projected[newest, :used] @ basis[:used]
-        if products_left and used % stride:
+        n_unchecked += 1
+        is_due = used > count and _is_worth_checking(n_unchecked, size, width, used)
+        if products_left and used < len(basis) and not is_due:
             remainder /= np.abs(image).max() or 1
             continue
 
+        n_unchecked = 0
         values, mixes = np.linalg.eigh(projected[:used, :used], UPLO="L")
         values, mixes = values[::-1], mixes[:, ::-1]
         remainder /= np.abs(values).max() or 1
@@ -134,10 +158,17 @@ def _iterate(
         if residual <= tol or not products_left:
             break
         if used == len(basis):
-            used = _BLOCKS_KEPT * width
+            used = n_kept
             basis[:used] = mixes[:, :used].T @ basis
             projected[:used, :used] = np.diag(values[:used])
     return values[:count].copy(), basis[:used].T @ mixes[:, :count], float(residual)
+
+
+def _is_worth_checking(n_unchecked: int, size: int, width: int, used: int) -> bool:
+    """Whether the products since the last check of convergence have cost twice as much as one."""
+    product_nanoseconds = 1e5 + 0.04 * size**2 * width
+    check_nanoseconds = 40 * used**2 + 0.08 * used**3
+    return n_unchecked * product_nanoseconds >= 2 * check_nanoseconds
 
 
 def _extend(basis: FloatArray, block: FloatArray, random: np.random.Generator) -> FloatArray:

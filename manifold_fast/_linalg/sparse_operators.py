@@ -149,8 +149,9 @@ class SquaredOperator(SparseOperator):
         return factors, factors.solve(pin, transpose=True)[:, 0].copy()
 
     def toarray(self) -> FloatArray:
-        half = _dense_matrix(self.parts)
-        return half.T @ half
+        product = np.empty((self.size, self.size))
+        _native.kernels.multiply_into_dense(*self._transposed, *self.parts, product)
+        return product
 
 
 class _Factors:

@@ -210,7 +210,7 @@ class PCA(ProbabilisticPCA, MomentEmbedder):
         scores = self._check_coordinates(X)
         axes = self.components_ * self._spreads[:, None] if self._whitens else self.components_
         rows = scores @ axes.astype(np.result_type(scores.dtype, self.components_), copy=False)
-        rows += self._exact_mean
+        rows += self._exact_mean.astype(rows.dtype)
         return rows
 
     @property

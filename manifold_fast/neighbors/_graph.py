@@ -144,8 +144,6 @@ def nearest_stored(matrix: sp.csr_array, n_neighbors: int) -> NeighborGraph:
             return NeighborGraph(indices[:, kept].astype(np.int32, "C"), distances[:, kept].copy())
     shape = n_rows, n_neighbors
     indices, distances = np.empty(shape, np.int32), np.empty(shape, matrix.dtype)
-    request = _native.kernels.Request(
-        True, indices.ravel(), distances.ravel(), n_neighbors=n_neighbors
-    )
+    request = _native.kernels.NearestRequest(True, n_neighbors, indices.ravel(), distances.ravel())
     _native.kernels.select_given(table(matrix), 0, request)
     return NeighborGraph(indices, distances)

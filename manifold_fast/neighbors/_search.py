@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from manifold_fast import _native
 from manifold_fast._caching import Caching
-from manifold_fast._input.memory import require_memory
+from manifold_fast._input.memory import affordable_bytes, require_memory
 from manifold_fast._input.parameters import check_count, public_function
 from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
 from manifold_fast._input.rows import check_rows
@@ -24,6 +24,8 @@ Exactness = bool | Literal["auto"]
 _LEAST_APPROXIMATE_ROWS = 20_000
 # and where so many neighbours are wanted that listing them is most of the work.
 _LEAST_ROWS_PER_NEIGHBOR = 100
+# An index and a distance, in the kernel and in the result.
+_BYTES_PER_MATCH = 24
 
 
 @dataclass(eq=False)
@@ -59,21 +61,24 @@ class NeighborSearch(Caching):
     def within(self, queries: Rows | None, radius: float, by_distance: bool) -> sp.csr_array:
         """As `radius_query`, or `radius_graph` for None, with each row by distance or by index."""
         self._check_queries(queries)
-        request, skip_self = _native.kernels.Request, queries is None
-        length = self._index.space.to_norm(radius)
+        length, n_rows = self._index.space.to_norm(radius), self.rows.shape[0]
         parts = []
         for n_queries, search in self._index.blocks(queries):
-            offsets = np.zeros(n_queries + 1, np.int64)
-            search(request(skip_self, radius=length, counts=offsets[1:]))
-            np.cumsum(offsets, out=offsets)
-            indices, lengths = self._allocate(int(offsets[-1]), "Use a smaller radius.")
-            outputs = skip_self, indices, lengths
-            search(request(*outputs, radius=length, offsets=offsets, is_ordered=by_distance))
-            narrow = offsets.astype(np.int32) if offsets[-1] < 2**31 else offsets
+            capacity = affordable_bytes(_BYTES_PER_MATCH * n_queries * n_rows) // _BYTES_PER_MATCH
+            request = _native.kernels.RadiusRequest(
+                queries is None, length, by_distance, n_queries, capacity
+            )
+            search(request)
+            if (count := request.count()) > capacity:
+                require_memory(
+                    _BYTES_PER_MATCH * count, "This neighbour graph", "Use a smaller radius."
+                )
+            offsets, indices = np.empty(n_queries + 1, np.int64), np.empty(count, np.int32)
+            request.write(offsets, indices, lengths := np.empty(count, self.rows.dtype))
+            narrow = offsets.astype(np.int32) if count < 2**31 else offsets
             entries = self._index.space.to_metric(lengths), indices, narrow
-            parts.append(sp.csr_array(entries, shape=(n_queries, self.rows.shape[0])))
-        found = parts[0] if len(parts) == 1 else sp.vstack(parts, format="csr")
-        return found if by_distance else found.tocsc().tocsr()  # Quicker than sorting each row.
+            parts.append(sp.csr_array(entries, shape=(n_queries, n_rows)))
+        return parts[0] if len(parts) == 1 else sp.vstack(parts, format="csr")
 
     def _nearest(self, queries: Rows | None, n_neighbors: int) -> NeighborGraph:
         n_rows, skip_self = self.rows.shape[0], queries is None
@@ -86,13 +91,11 @@ class NeighborSearch(Caching):
         index = self._index.for_approximate_graph() if skip_self and not is_exact else self._index
         effort = FULL_EFFORT if is_exact else index.approximate_effort(n_neighbors)
         n_queries = n_rows if queries is None else queries.shape[0]
-        indices, lengths = self._allocate(n_queries * n_neighbors, "Use fewer neighbours.")
+        indices, lengths = self._allocate(n_queries * n_neighbors)
         start = 0
         for count, search in index.blocks(queries):
             outputs = indices[start:], lengths[start:]
-            search(
-                _native.kernels.Request(skip_self, *outputs, n_neighbors=n_neighbors, effort=effort)
-            )
+            search(_native.kernels.NearestRequest(skip_self, n_neighbors, *outputs, effort))
             start += count * n_neighbors
         distances = index.space.to_metric(lengths)
         return NeighborGraph(indices.reshape(-1, n_neighbors), distances.reshape(-1, n_neighbors))
@@ -120,9 +123,11 @@ class NeighborSearch(Caching):
                     "precompute more."
                 )
 
-    def _allocate(self, n_edges: int, alternative: str) -> tuple[IndexArray, FloatArray]:
+    def _allocate(self, n_edges: int) -> tuple[IndexArray, FloatArray]:
         dtype = self.rows.dtype
-        require_memory(n_edges * (4 + dtype.itemsize), "This neighbour graph", alternative)
+        require_memory(
+            n_edges * (4 + dtype.itemsize), "This neighbour graph", "Use fewer neighbours."
+        )
         return np.empty(n_edges, np.int32), np.empty(n_edges, dtype)
 
     @cached_property

@@ -216,9 +216,12 @@ class KernelPCA(Embedder):
         values, scores = padded(np.maximum(values[None], 0), count)[0], padded(scores, count)
         signs = leading_signs(scores)
         scores *= signs
-        self._projection = replace(projection, axes=padded(projection.axes, count) * signs)
+        axes = padded(projection.axes, count)
+        self._projection = replace(projection, axes=np.multiply(axes, signs, out=axes))
         self.eigenvalues_ = narrowed(values, dtype)
-        self.eigenvectors_ = (scores / np.sqrt(np.where(values > 0, values, 1))).astype(dtype)
+        self.eigenvectors_ = (scores / np.sqrt(np.where(values > 0, values, 1))).astype(
+            dtype, copy=False
+        )
         return scores
 
     def _fit_inverse(self, rows: Rows, scores: FloatArray) -> None:

@@ -22,13 +22,17 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
         double reach
         Index n_candidates
 
+    cdef cppclass Matches:
+        Matches(Index, Index) except +
+        Index size()
+        void write[T](bint, Span[int64_t], Span[int32_t], Span[T]) except +
+
     cdef cppclass Request_ "mf::Request":
         bint skip_self
         Effort effort
         Index n_neighbors
         double radius
-        int64_t* counts
-        const int64_t* offsets
+        Matches* matches
         bint is_ordered
         int32_t* indices
         void* distances
@@ -78,28 +82,46 @@ cdef class Table:
 
 
 cdef class Request:
-    """What to find, and the flat arrays to put it in. It keeps them alive."""
-
     cdef Request_ view
+
+
+cdef class NearestRequest(Request):
+    """It keeps alive the flat arrays that the neighbours go in."""
+
     cdef object arrays
 
-    def __init__(self, bint skip_self, int32_t[::1] indices=None, distances=None, *,
-                 Index n_neighbors=0, effort=(1, 0), double radius=0,
-                 int64_t[::1] counts=None, const int64_t[::1] offsets=None, bint is_ordered=True):
-        self.arrays = indices, distances, counts, offsets
+    def __init__(self, bint skip_self, Index n_neighbors, int32_t[::1] indices, distances,
+                 effort=(1, 0)):
+        self.arrays = indices, distances
         self.view.skip_self = skip_self
         self.view.n_neighbors = n_neighbors
         self.view.effort.reach, self.view.effort.n_candidates = effort
-        self.view.radius = radius
-        self.view.is_ordered = is_ordered
-        if counts is not None:
-            self.view.counts = &counts[0]
-            return
-        if offsets is not None:
-            self.view.offsets = &offsets[0]
         self.view.indices = &indices[0]
         self.view.distances = <void*>address_of_reals(distances)
         self.view.is_single = distances.itemsize == sizeof(float)
+
+
+cdef class RadiusRequest(Request):
+    """It holds what the search finds, until that is written out."""
+
+    cdef unique_ptr[Matches] matches
+
+    def __init__(self, bint skip_self, double radius, bint by_distance, Index n_queries,
+                 Index capacity):
+        self.matches.reset(new Matches(n_queries, capacity))
+        self.view.skip_self = skip_self
+        self.view.radius = radius
+        self.view.is_ordered = by_distance
+        self.view.matches = self.matches.get()
+
+    def count(self):
+        return self.matches.get().size()
+
+    def write(self, int64_t[::1] offsets, int32_t[::1] indices, real[::1] distances):
+        with nogil:
+            self.matches.get().write(
+                not self.view.is_ordered, span(offsets), span(indices), span(distances)
+            )
 
 
 cdef Metric_ metric_for(Table rows, metric) except *:

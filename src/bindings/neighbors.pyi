@@ -9,20 +9,24 @@ class Table:
         columns: IndexArray | None = None,
     ) -> None: ...
 
-class Request:
+class Request: ...
+
+class NearestRequest(Request):
     def __init__(
         self,
         skip_self: bool,
-        indices: IndexArray | None = None,
-        distances: FloatArray | None = None,
-        *,
-        n_neighbors: int = 0,
+        n_neighbors: int,
+        indices: IndexArray,
+        distances: FloatArray,
         effort: tuple[float, int] = (1, 0),
-        radius: float = 0,
-        counts: IndexArray | None = None,
-        offsets: IndexArray | None = None,
-        is_ordered: bool = True,
     ) -> None: ...
+
+class RadiusRequest(Request):
+    def __init__(
+        self, skip_self: bool, radius: float, by_distance: bool, n_queries: int, capacity: int
+    ) -> None: ...
+    def count(self) -> int: ...
+    def write(self, offsets: IndexArray, indices: IndexArray, distances: FloatArray) -> None: ...
 
 class Searcher:
     def search(self, queries: Table, request: Request) -> None: ...

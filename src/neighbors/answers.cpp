@@ -11,20 +11,34 @@ constexpr double kRadiusMargin = 1 + 1e-12;
 
 template <class T>
 void write_neighbors(const Request& request, const Metric metric, const Shortlist& list,
-                     Index skipped, Index begin, Index end) {
+                     Index skipped, Index query) {
   T* distances = static_cast<T*>(request.distances);
-  const double radius = request.offsets ? request.radius : std::numeric_limits<double>::infinity();
-  Index place = begin;
+  Index place = query * request.n_neighbors;
+  const Index end = place + request.n_neighbors;
   for (Index i = 0; i < list.size() && place < end; ++i) {
     request.indices[place] = list.id(i);
     const double distance = metric.distance_of(list.key(i));
     distances[place] = static_cast<T>(distance);
-    place += list.id(i) != skipped && distance <= radius;
+    place += list.id(i) != skipped && !std::isnan(distance);
   }
   if (place < end) {
     throw std::invalid_argument(
         "Some distances are not numbers. Check the metric, and rescale values that overflow.");
   }
+}
+
+Matches::Row within_radius(double radius, const Metric metric, const Shortlist& list,
+                           Index skipped) {
+  Matches::Row row{std::vector<std::int32_t>(list.size()), std::vector<double>(list.size())};
+  Index count = 0;
+  for (Index i = 0; i < list.size(); ++i) {
+    row.indices[count] = list.id(i);
+    row.distances[count] = metric.distance_of(list.key(i));
+    count += list.id(i) != skipped && row.distances[count] <= radius;
+  }
+  row.indices.resize(count);
+  row.distances.resize(count);
+  return row;
 }
 
 }  // namespace
@@ -72,20 +86,12 @@ void begin_answer(const Request& request, const Metric& metric, Shortlist& list)
 void finish_answer(const Request& request, const Metric& metric, Index query, Index self,
                    Shortlist& list) {
   const Index skipped = request.skip_self ? self : -1;
-  if (request.counts) {
-    Index count = 0;
-    for (Index i = 0; i < list.size(); ++i) {
-      count += list.id(i) != skipped && metric.distance_of(list.key(i)) <= request.radius;
-    }
-    request.counts[query] = count;
-    return;
-  }
   if (request.is_ordered) list.sort();
-  const auto offset = [&](Index i) {
-    return request.offsets ? request.offsets[i] : i * request.n_neighbors;
-  };
+  if (request.matches) {
+    return request.matches->add(query, within_radius(request.radius, metric, list, skipped));
+  }
   const auto write = request.is_single ? write_neighbors<float> : write_neighbors<double>;
-  write(request, metric, list, skipped, offset(query), offset(query + 1));
+  write(request, metric, list, skipped, query);
 }
 
 }  // namespace mf

@@ -9,6 +9,7 @@ kernel_sources += files(
   'fringe.cpp',
   'given.cpp',
   'kd_tree.cpp',
+  'matches.cpp',
   'norms.cpp',
   'pairwise.cpp',
   'scan_search.cpp',

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "base/array.hpp"
+#include "neighbors/matches.hpp"
 
 namespace mf {
 
@@ -81,15 +82,14 @@ struct Request {
 
   // Either this many neighbours,
   Index n_neighbors = 0;
-  // or all within a radius: first their counts, and in a second search the rows, at these offsets.
-  double radius = 0;
-  std::int64_t* counts = nullptr;
-  const std::int64_t* offsets = nullptr;
-  bool is_ordered = true;  // if not, the rows within a radius come in any order
-
   std::int32_t* indices = nullptr;
   void* distances = nullptr;
   bool is_single = false;
+
+  // or all within a radius.
+  double radius = 0;
+  Matches* matches = nullptr;
+  bool is_ordered = true;  // if not, they come in any order
 };
 
 // An index of rows, which must outlive it. Any number of threads may search at once.

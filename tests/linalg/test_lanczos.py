@@ -56,3 +56,13 @@ def test_an_unconverged_vector_is_never_returned():
 def test_rounding_does_not_choose_the_sign():
     vectors = np.array([[-1, -1 - 1e-12], [1 + 1e-12, 1]])
     assert (fix_signs(vectors)[0] > 0).all()
+
+
+@pytest.mark.parametrize("jitter", [0, 1e-13, 1e-9, 1e-5, 1e-2])
+def test_an_eigenvalue_with_more_copies_than_a_narrow_block_is_wide(jitter):
+    rng = np.random.default_rng(0)
+    copies = 2 + jitter * rng.random(15)
+    values = np.sort(np.r_[3, copies, 0.9 ** np.arange(700)])[::-1]
+    axes = np.linalg.qr(rng.normal(size=(len(values),) * 2))[0]
+    found, _ = top_eigenpairs(axes * values @ axes.T, 20)
+    np.testing.assert_allclose(found, values[:20], atol=1e-10)
