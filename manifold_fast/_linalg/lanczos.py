@@ -174,7 +174,7 @@ def _is_worth_checking(n_unchecked: int, size: int, width: int, used: int) -> bo
 def _extend(basis: FloatArray, block: FloatArray, random: np.random.Generator) -> FloatArray:
     """Orthonormal rows that span ``block`` and are orthogonal to ``basis``."""
     while True:
-        block = scipy.linalg.qr(block.T, mode="economic", check_finite=False)[0].T
+        block = np.linalg.qr(block.T)[0].T
         block -= (block @ basis.T) @ basis
         lengths, axes = np.linalg.eigh(block @ block.T)
         if lengths[0] > 0.25:  # Little has cancelled, so the projection was accurate.
