@@ -7,13 +7,13 @@ from typing import Annotated
 import numpy as np
 
 from manifold_fast._base.tensor_embedder import TensorInput
-from manifold_fast._input.centring import centred
+from manifold_fast._input.centring import centred, means_and_unit
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import block_rows, for_each_block
 from manifold_fast._linalg.centred_rows import project
 from manifold_fast._linalg.moments import Moments
-from manifold_fast._linalg.principal_axes import axes_of_moments, principal_axes
+from manifold_fast._linalg.principal_axes import PrincipalAxes, axes_of_moments, principal_axes
 from manifold_fast._types import (
     Count,
     Data,
@@ -23,6 +23,9 @@ from manifold_fast._types import (
     Share,
     Verbosity,
 )
+
+# A scatter matrix alone keeps too few digits of a singular value below this share of the largest.
+_FAINT = 1e-4
 
 
 class TwoDimensionalPCA(TensorInput):
@@ -91,13 +94,9 @@ class TwoDimensionalPCA(TensorInput):
             )
         if height == 1:
             found = principal_axes(rows, self.n_components)
-            mean = found.mean
-        else:  # Each line is centred on the mean of the lines at its height.
-            lines, heights = dense(rows).reshape(-1, width), np.arange(height, dtype=np.int32)
-            moments = Moments.of(lines, np.tile(heights, n_rows), height)
-            mean, within = moments.means, replace(moments, means=np.zeros_like(moments.means))
-            found = axes_of_moments(within.pooled(), self.n_components, stored_as=rows.dtype)
-        self.mean_ = mean.reshape(shape)
+        else:
+            found = _axes_of_lines(dense(rows), width, self.n_components)
+        self.mean_ = found.mean.reshape(shape)
         self.components_ = (found.axes * (found.singular_values > 0)).T
         self.eigenvalues_ = found.singular_values**2 / n_rows
         self.explained_variance_ratio_ = (found.singular_values / (found.norm or 1)) ** 2
@@ -111,9 +110,7 @@ class TwoDimensionalPCA(TensorInput):
         scores = np.empty((rows.shape[0], self._n_features_out), rows.dtype)
 
         def place(block: slice) -> None:
-            lines = centred(dense(rows[block]), self.mean_.ravel(), dtype=rows.dtype).reshape(
-                -1, width
-            )
+            lines = _centred_lines(dense(rows[block]), self.mean_.ravel(), width)
             np.matmul(lines, axes, out=scores[block].reshape(len(lines), -1))
 
         for_each_block(place, len(scores), block_rows(rows.shape[1]))
@@ -130,3 +127,20 @@ class TwoDimensionalPCA(TensorInput):
     def _n_features_out(self) -> int:
         n_components, width = self.components_.shape
         return self.n_features_in_ // width * n_components
+
+
+def _axes_of_lines(images: FloatArray, width: int, n_components: float) -> PrincipalAxes:
+    """The principal axes of the lines of all centred flat images, with the mean image."""
+    lines, height = images.reshape(-1, width), images.shape[1] // width
+    if len(lines) >= width:  # With the lines at each height as a group, no centred copy is needed.
+        moments = Moments.of(lines, np.tile(np.arange(height, dtype=np.int32), len(images)), height)
+        within = replace(moments, means=np.zeros_like(moments.means)).pooled()
+        found = axes_of_moments(within, n_components, stored_as=images.dtype)
+        if found.singular_values[-1] >= _FAINT * found.singular_values[0]:
+            return replace(found, mean=moments.means.ravel())
+    (mean,), _ = means_and_unit(images)
+    return replace(principal_axes(_centred_lines(images, mean, width), n_components), mean=mean)
+
+
+def _centred_lines(images: FloatArray, mean: FloatArray, width: int) -> FloatArray:
+    return centred(images, mean, dtype=images.dtype).reshape(-1, width)

@@ -22,6 +22,18 @@ def test_two_dimensional_pca_is_pca_of_the_stacked_rows():
     assert error == pytest.approx(np.sum(stacked.singular_values_[2:] ** 2) / 80)
 
 
+@pytest.mark.parametrize(
+    ("shape", "units"), [((4, 2, 200_000), 1), ((50, 4, 3), [1, 1e-4, 1e-9])], ids=["wide", "faint"]
+)
+def test_two_dimensional_pca_finds_axes_that_a_scatter_matrix_cannot(shape, units):
+    images = np.random.default_rng(0).normal(size=shape) * units
+    model, mean = mf.TwoDimensionalPCA(3).fit(images), images.mean(axis=0)
+    _, lengths, axes = np.linalg.svd((images - mean).reshape(-1, shape[2]), full_matrices=False)
+    assert_allclose(model.mean_, mean, atol=1e-14)
+    assert_allclose(model.eigenvalues_, lengths[:3] ** 2 / len(images), rtol=1e-6)
+    assert_allclose(np.abs(model.components_ @ axes[:3].T), np.eye(3), atol=1e-6)
+
+
 def test_images_of_one_row_give_pca():
     assert_allclose(mf.TwoDimensionalPCA().fit_transform(X[:, None]), PCA(0.95).fit_transform(X))
 
