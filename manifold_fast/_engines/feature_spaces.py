@@ -34,6 +34,8 @@ DEFAULT_LANDMARKS = 1500
 _MOST_EXACT_ROWS = 3000
 # The matrix, its factor, and the scatter matrices and bases that follow.
 _MATRICES_AT_PEAK = 8
+# A given kernel matrix was made by sums of products, which are off by a few roundings.
+_ENTRY_ROUNDINGS = 8
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,9 @@ def kernel_space(rows: Rows, kernel: Kernel, n_landmarks: Landmarks, seed: Seed)
         columns = KernelColumns(kernel, choose_landmarks(rows, count, seed))
     matrix = checked_kernel_matrix(rows) if columns is None else columns(rows)
     mean = matrix.mean(axis=0, dtype=np.float64)
+    rounding = rounding_of(mean, n_rows, np.float64)
+    if columns is None:
+        rounding = max(rounding, rounding_of_entries(matrix))
     matrix = matrix - mean
     if columns is not None and count < n_rows:
         mixes = landmark_whitener(columns)
@@ -91,7 +96,7 @@ def kernel_space(rows: Rows, kernel: Kernel, n_landmarks: Landmarks, seed: Seed)
         expansion = _Expansion(matrix @ mixes, mixes.__matmul__, mixes / (mixes**2).sum(axis=0))
     else:
         matrix -= matrix.mean(axis=1, keepdims=True)
-        expansion = _expand_centred(matrix, rounding_of(mean, n_rows, np.float64))
+        expansion = _expand_centred(matrix, rounding)
 
     def lift(centre: FloatArray, directions: FloatArray) -> Projection:
         origin, axes = mean + expansion.columns_of @ centre, expansion.mixes_of(directions)
@@ -111,13 +116,17 @@ class _Expansion(NamedTuple):
 
 
 def _expand_centred(kernel: FloatArray, rounding: float) -> _Expansion:
-    """By Cholesky's factor, or by the positive eigenpairs if that shows the kernel indefinite."""
+    """By Cholesky's factor, or by the positive eigenpairs if that leaves too much unexplained.
+
+    It does if the kernel is indefinite, or has eigenvalues above ``rounding`` but pivots below it.
+    """
     factor = _gram_factor(kernel, rounding)
     features = factor.coordinates()
     mixes_of: Callable[[FloatArray], FloatArray] = factor.unwhiten
     probe = np.random.default_rng(0).uniform(-1, 1, len(kernel))
     unexplained = np.abs(kernel @ probe - features @ (probe @ features)).max()
-    if unexplained > len(kernel) * max(RANK_TOLERANCE * kernel.diagonal().max(), rounding):
+    negligible = len(kernel) * RANK_TOLERANCE * kernel.diagonal().max()
+    if unexplained > max(negligible, rounding / np.sqrt(len(kernel))):
         values, vectors = positive_eigenpairs(kernel, rounding)
         features = np.ascontiguousarray(vectors * np.sqrt(values))
         mixes_of = (vectors / np.sqrt(values)).__matmul__
@@ -170,7 +179,13 @@ def rounding_of(column_means: FloatArray, n_rows: int, dtype: type | np.dtype) -
     return float(4 * np.finfo(dtype).eps * n_rows * np.abs(column_means).max())
 
 
+def rounding_of_entries(kernel: FloatArray) -> float:
+    """The same for a matrix that came rounded. Centring does not shrink its independent errors."""
+    size = np.abs(kernel.diagonal()).mean(dtype=float)
+    return float(_ENTRY_ROUNDINGS * np.finfo(kernel.dtype).eps * size * np.sqrt(len(kernel)))
+
+
 def positive_eigenpairs(gram: FloatArray, floor: float = 0.0) -> tuple[FloatArray, FloatArray]:
     values, vectors = np.linalg.eigh(gram)
-    kept = np.flatnonzero(values > max(RANK_TOLERANCE * values[-1], floor))[::-1]
+    kept = np.flatnonzero(values > max(RANK_TOLERANCE * np.abs(values).max(), floor))[::-1]
     return values[kept], vectors[:, kept]

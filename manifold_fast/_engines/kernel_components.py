@@ -11,6 +11,7 @@ from manifold_fast._engines.feature_spaces import (
     checked_kernel_matrix,
     landmark_whitener,
     rounding_of,
+    rounding_of_entries,
 )
 from manifold_fast._engines.projections import KernelProjection, LinearProjection
 from manifold_fast._input.memory import require_memory
@@ -26,8 +27,6 @@ from manifold_fast._types import FloatArray, Rows
 _ROWS_PER_VECTOR, _LEAST_ITERATED_ROWS = 24, 160
 # The share of the largest eigenvalue below which the others are rounding.
 _NULL = {np.dtype(np.float32): 2e-7, np.dtype(np.float64): 1e-12}
-# A given kernel matrix was made by sums of products, which are off by a few roundings.
-_ENTRY_ROUNDINGS = 8
 # New rows get a float32 kernel only while no component is fainter than this.
 _FAINTEST_FOR_FLOAT32 = 1e-3
 
@@ -79,9 +78,7 @@ def exact_components(
             values, vectors = dense_eigenpairs(matrix - mean - (mean - mean.mean())[:, None], count)
     floor = max(_NULL[rows.dtype] * values[0], rounding_of(mean, n_rows, np.float64))
     if columns is None:
-        # Its entries came rounded, and centring does not shrink their independent errors.
-        error = _ENTRY_ROUNDINGS * np.finfo(dtype).eps * np.abs(matrix.diagonal()).mean(dtype=float)
-        floor = max(floor, error * np.sqrt(n_rows))
+        floor = max(floor, rounding_of_entries(matrix))
     values = np.where(np.abs(values) > floor, values, 0)
     roots = np.sqrt(np.maximum(values, 0))
     axes = (vectors - vectors.mean(axis=0)) / np.where(roots > 0, roots, np.inf)

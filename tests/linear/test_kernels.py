@@ -50,3 +50,17 @@ def test_kernel_features_give_the_positive_part_and_lift_back_to_rows(name):
     assert_allclose(
         space.lift(centre, directions)(rows), (features - centre) @ directions, atol=1e-6
     )
+
+
+@pytest.mark.parametrize(("offset", "dtype"), [(5e6, np.float64), (0, np.float32), (9, np.float32)])
+def test_a_given_kernel_keeps_its_components_and_drops_its_rounding(offset, dtype):
+    rows = np.random.default_rng(0).normal(size=(600, 5)) * [5, 1, 1, 1, 1]
+    matrix = ((rows + offset) @ (rows + offset).T).astype(dtype)
+    features = kernel_space(matrix, Kernel("precomputed", 1), None, 0).features
+    expected = np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False)
+    assert_allclose(np.linalg.svd(features, compute_uv=False), expected, rtol=1e-3)
+
+
+def test_a_negative_kernel_has_no_features():
+    rows = np.random.default_rng(0).normal(size=(600, 5))
+    assert not kernel_space(-rows @ rows.T, Kernel("precomputed", 1), None, 0).features.any()
