@@ -83,7 +83,7 @@ class ShortRows {
   ShortRows(ConstSpan<double> centre, ConstMatrix<double> axes)
       : centre_(centre), length_(round_up(axes.columns, kWidth)), weights_(axes.rows * length_, 0) {
     for (Index j = 0; j < axes.rows; ++j)
-      std::copy_n(axes.row(j), axes.columns, &weights_[j * length_]);
+      std::copy_n(axes.row(j), axes.columns, weights_.data() + j * length_);
   }
 
   template <class T>
