@@ -95,7 +95,8 @@ class TensorEmbedder(TensorInput):
         """
 
         def solve(scatters: list[FloatArray], count: int) -> FloatArray:
-            cost, constraint, total = (*scatters, scatters[0] + scatters[1])[:3]
+            cost, constraint = scatters[:2]
+            total = scatters[2] if len(scatters) > 2 else cost + constraint
             cost = with_ridge(cost, self._mode_ridge(), total, degrees_of_freedom)
             return least_ratio_directions(cost, constraint, count)
 

@@ -112,10 +112,8 @@ def _graph_scatter(
     """X' matrix X, or X' matrix' matrix X, for X = (rows - centre) / unit."""
     n_rows, size = rows.shape
     if isinstance(rows, np.ndarray) and not isinstance(matrix, np.ndarray):
-        parts, scatter = (
-            _native.sparse_parts(matrix.astype(float, copy=False)),
-            np.empty((size, size)),
-        )
+        parts = _native.sparse_parts(matrix.astype(float, copy=False))
+        scatter = np.empty((size, size))
         _native.kernels.graph_scatter(rows, centre, 1 / unit, *parts, squared, scatter)
         return scatter
     data = CentredRows.of(rows, centre, unit)

@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast import _native
+from manifold_fast._linalg.sparse_operators import square_matrix
 from manifold_fast._types import FloatArray, IndexArray
 from manifold_fast.neighbors._graph import NeighborGraph
 
@@ -39,7 +40,7 @@ def symmetrize(
         {"takes_larger": rule == "max", "sum": sum_factor, "product": product_factor},
         *parts,
     )
-    return _square_matrix(*parts)
+    return _trimmed_matrix(*parts)
 
 
 class Level(NamedTuple):
@@ -60,7 +61,7 @@ def coarser_levels(affinity: sp.csr_array) -> Iterator[Level]:
             return
         coarse = _reserve(n_groups, affinity.nnz, np.dtype(np.float32))
         _native.kernels.contract_groups(*fine, groups, *coarse)
-        affinity = _square_matrix(*coarse)
+        affinity = _trimmed_matrix(*coarse)
         yield Level(groups, affinity)
 
 
@@ -101,11 +102,8 @@ def _reserve(n: int, room: int, dtype: np.dtype) -> tuple[IndexArray, IndexArray
     return np.empty(n + 1, np.int64), np.empty(room, np.int32), np.empty(room, dtype)
 
 
-def _square_matrix(offsets: IndexArray, columns: IndexArray, values: FloatArray) -> sp.csr_array:
+def _trimmed_matrix(offsets: IndexArray, columns: IndexArray, values: FloatArray) -> sp.csr_array:
     """Wrap what a kernel wrote, and hand back the room that it left unused without a copy."""
-    n, count = len(offsets) - 1, int(offsets[-1])
-    columns.resize(count, refcheck=False)
-    values.resize(count, refcheck=False)
-    if count < 2**31:  # SciPy would otherwise widen the columns to match.
-        offsets = offsets.astype(np.int32)
-    return sp.csr_array((values, columns, offsets), shape=(n, n))
+    columns.resize(offsets[-1], refcheck=False)
+    values.resize(offsets[-1], refcheck=False)
+    return square_matrix(offsets, columns, values)

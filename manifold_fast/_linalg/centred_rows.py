@@ -76,10 +76,8 @@ def _times(rows: Rows, columns: FloatArray) -> FloatArray:
         return rows @ columns.astype(rows.dtype, copy=False)
     if rows.shape[1] != len(columns):
         raise ValueError(f"Rows of {rows.shape[1]} features do not fit axes of {len(columns)}.")
-    product, right = (
-        np.empty((rows.shape[0], columns.shape[1])),
-        np.ascontiguousarray(columns, float),
-    )
+    right = np.ascontiguousarray(columns, float)
+    product = np.empty((rows.shape[0], columns.shape[1]))
     _native.kernels.multiply_by_dense(*_native.sparse_parts(rows), right, product)
     return product.astype(rows.dtype, copy=False)
 

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 import numpy as np
 from sklearn.utils import Tags
 
-from manifold_fast._base.embedder import Embedder
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.centred_rows import project
@@ -22,13 +21,14 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
+from manifold_fast.distance._base import DissimilarityEmbedder
 from manifold_fast.distance._dissimilarities import Dissimilarities
 from manifold_fast.distance._geodesics import choose_landmarks
 from manifold_fast.distance._scaling import Triangulation, classical_scaling, on_principal_axes
 from manifold_fast.neighbors._metric import Metric
 
 
-class ClassicalMDS(Embedder):
+class ClassicalMDS(DissimilarityEmbedder):
     """Classical multidimensional scaling, also called principal coordinates analysis.
 
     Finds the coordinates whose inner products best match those that the distances imply. For
@@ -71,10 +71,8 @@ class ClassicalMDS(Embedder):
     5.0
     """
 
-    embedding_: Annotated[FloatArray, Shape("rows", "components")]
     eigenvalues_: Annotated[FloatArray, Shape("components")]
     landmark_indices_: Annotated[IndexArray, Shape("landmarks", below="rows")] | None
-    _training: Dissimilarities
     # New rows are triangulated, or else they are Euclidean and are projected.
     _triangulation: Triangulation | None
     _mean: Annotated[FloatArray, Shape("features")] | None
@@ -141,14 +139,6 @@ class ClassicalMDS(Embedder):
             assert self._mean is not None and self._axes is not None  # noqa: PT018
             return project(rows, self._mean, self._axes)
         return self._training.map_blocks(self._triangulation.place, rows, self.landmark_indices_)
-
-    @property
-    def dissimilarity_matrix_(self) -> FloatArray:
-        return self._training.matrix
-
-    @property
-    def _n_features_out(self) -> int:
-        return self.embedding_.shape[1]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

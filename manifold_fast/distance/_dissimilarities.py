@@ -8,9 +8,9 @@ from typing import Annotated
 import numpy as np
 
 from manifold_fast._caching import Caching
-from manifold_fast._input.centring import centred
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
+from manifold_fast._input.rows import private_copy
 from manifold_fast._types import FloatArray, IndexArray, Rows, Shape
 from manifold_fast.neighbors._metric import Metric
 from manifold_fast.neighbors._pairwise import pairwise_distances
@@ -32,9 +32,7 @@ class Dissimilarities(Caching):
         if metric.is_precomputed:
             rows = check_distance_matrix(require_dense(rows))
         metric.refuse_undefined(rows)
-        if isinstance(rows, np.ndarray):  # This copy runs on all threads.
-            return cls(centred(rows, np.zeros(1), dtype=rows.dtype), metric.fitted_to(rows))
-        return cls(rows.copy(), metric.fitted_to(rows))
+        return cls(private_copy(rows), metric.fitted_to(rows))
 
     def __len__(self) -> int:
         return self.rows.shape[0]

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from sklearn.utils import Tags
 
-from manifold_fast._base.embedder import Embedder
 from manifold_fast._base.neighbor_embedder import snap
 from manifold_fast._input.rows import check_estimator_rows
 from manifold_fast._types import (
@@ -19,6 +18,7 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
+from manifold_fast.distance._base import DissimilarityEmbedder
 from manifold_fast.distance._dissimilarities import Dissimilarities
 from manifold_fast.distance._smacof import best_fit, fit_stress, require_stress_memory
 from manifold_fast.distance._stress import OrdinalStress, place_by_stress
@@ -29,7 +29,7 @@ from manifold_fast.neighbors._metric import Metric
 _SNAP_RADIUS = 0.1
 
 
-class MDS(Embedder):
+class MDS(DissimilarityEmbedder):
     """Multidimensional scaling: coordinates whose distances match the dissimilarities.
 
     Minimises the stress, the weighted sum of squared misses over all pairs, by SMACOF.
@@ -79,10 +79,8 @@ class MDS(Embedder):
     0.03
     """
 
-    embedding_: Annotated[FloatArray, Shape("rows", "components")]
     stress_: float
     n_iter_: int
-    _training: Dissimilarities
     # The monotone map of a non-metric fit, from dissimilarities to distances in the layout.
     _levels: Annotated[FloatArray, Shape("knots")] | None
     _targets: Annotated[FloatArray, Shape("knots")] | None
@@ -179,14 +177,6 @@ class MDS(Embedder):
     def _check_rows(self, X: Data, *, reset: bool) -> Rows:
         min_rows, allow_nan = self._min_rows if reset else 1, self.metric == "precomputed"
         return check_estimator_rows(self, X, reset=reset, min_rows=min_rows, allow_nan=allow_nan)
-
-    @property
-    def dissimilarity_matrix_(self) -> FloatArray:
-        return self._training.matrix
-
-    @property
-    def _n_features_out(self) -> int:
-        return self.embedding_.shape[1]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

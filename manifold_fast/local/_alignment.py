@@ -31,8 +31,8 @@ from manifold_fast._types import FloatArray, IndexArray
 from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._points import Points
 
-# A direction with less of a patch's variance than this is rounding.
-_NO_EXTENT = 1e-11
+#: A direction with less of a patch's or a chart's variance than this is rounding.
+NO_EXTENT = 1e-11
 # The weights of the Laplacian in turn, relative to the alignment matrix, in a repair. The first
 # only keeps a point that no patch constrains from a zero diagonal.
 _MILD_TENSIONS = (1e-11, 0.01, 0.1)
@@ -174,7 +174,7 @@ def affine_basis(grams: FloatArray, n_components: int) -> FloatArray:
     basis = np.linalg.qr(np.column_stack([np.ones(k + 1), np.eye(k + 1)[:, 1:]]))[0][:, 1:]
     centred = basis[1:].T @ (grams.reshape(-1, k) @ basis[1:]).reshape(n, k, k)
     variances, axes = small_eigenpairs(centred, count)
-    axes[variances <= _NO_EXTENT * variances[:, :1]] = 0
+    axes[variances <= NO_EXTENT * variances[:, :1]] = 0
     result = np.zeros((n, 1 + n_components, k + 1))
     result[:, 0] = 1 / np.sqrt(k + 1)
     result[:, 1 : 1 + count] = (axes.reshape(-1, k) @ basis.T).reshape(n, count, k + 1)

@@ -10,14 +10,12 @@ from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.centred_rows import CentredRows
 from manifold_fast._linalg.lanczos import dense_eigenpairs, fix_signs
 from manifold_fast._types import Count, FloatArray, IndexArray, Seed, Verbosity
-from manifold_fast.local._alignment import Aligned, Patches
+from manifold_fast.local._alignment import NO_EXTENT, Aligned, Patches
 from manifold_fast.local._base import LocalEmbedder
 from manifold_fast.local._charts import fit_charts
 
 # A chart starts with at least this many points for each number that fixes it along one axis.
 _POINTS_PER_COEFFICIENT = 4
-# A chart's axis with less of its variance than this is rounding.
-_NO_EXTENT = 1e-11
 
 
 class ManifoldCharting(LocalEmbedder):
@@ -140,7 +138,7 @@ def _connect(coordinates: FloatArray, shares: FloatArray) -> tuple[FloatArray, F
     spreads, turns = np.linalg.eigh(
         (coordinates * shares[:, None]) @ coordinates.transpose(0, 2, 1)
     )
-    is_real = spreads > _NO_EXTENT * spreads[:, -1:]
+    is_real = spreads > NO_EXTENT * spreads[:, -1:]
     turns = turns / np.sqrt(np.where(is_real, spreads, np.inf))[:, None]
     constants = np.broadcast_to(sizes**-0.5, (n_charts, 1, n_points))
     basis = np.concatenate([constants, turns.transpose(0, 2, 1) @ coordinates], axis=1)
@@ -150,6 +148,6 @@ def _connect(coordinates: FloatArray, shares: FloatArray) -> tuple[FloatArray, F
     count = int(is_real.sum(axis=1).max())
     n_candidates = min(count + SPARE_AXES, len(basis))
     agreements, maps = dense_eigenpairs(basis @ basis.T, n_candidates)
-    is_found = agreements > _NO_EXTENT
+    is_found = agreements > NO_EXTENT
     vectors = basis.T @ maps[:, is_found] / np.sqrt(agreements[is_found])
     return fix_signs(vectors), np.maximum(1 / agreements[is_found] - 1, 0), count

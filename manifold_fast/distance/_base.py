@@ -1,0 +1,20 @@
+"""The base of the methods that scale a whole matrix of dissimilarities."""
+
+from typing import Annotated
+
+from manifold_fast._base.embedder import Embedder
+from manifold_fast._types import FloatArray, Shape
+from manifold_fast.distance._dissimilarities import Dissimilarities
+
+
+class DissimilarityEmbedder(Embedder):
+    embedding_: Annotated[FloatArray, Shape("rows", "components")]
+    _training: Dissimilarities
+
+    @property
+    def dissimilarity_matrix_(self) -> FloatArray:
+        return self._training.matrix
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.embedding_.shape[1]
