@@ -42,7 +42,8 @@ def with_ridge(
     mean_total = total.trace() / max(len(total), 1)
     if ridge == "auto":
         estimate = estimated_ridge(scatter, degrees_of_freedom) or _LEAST_SHARE * mean_total
-        size = max(estimate, least_share * mean_total)
+        # The floor does not go by the rank, which for a kernel is a matter of rounding.
+        size = max(estimate, least_share * total.trace() / max(len(total), degrees_of_freedom))
     else:
         size = ridge * mean_total
     ridged = scatter.copy()

@@ -136,13 +136,20 @@ class Decoder:
                 return estimator(**self._value(parameters))
             case [("sparse", [kind, shape, *parts])]:
                 matrix = _SPARSE_CLASSES[kind](tuple(map(self._array, parts)), shape=tuple(shape))
-                matrix.check_format(full_check=True)
-                return matrix
+                return _checked_sparse(matrix)
             case [("object", [name, state])]:
                 return _rebuild(
                     self._classes[name], {key: self._value(state[key]) for key in state}
                 )
         raise ValueError(f"it holds a value of an unknown kind: {list(tree)}.")
+
+
+def _checked_sparse(matrix: Any) -> Any:
+    """Kernels trust that indices are in range, and that no entry is listed twice."""
+    matrix.check_format(full_check=True)
+    if not matrix.has_canonical_format and not matrix.sorted_indices().has_canonical_format:
+        raise ValueError("a sparse matrix in it lists an entry twice.")
+    return matrix
 
 
 def _twister_state(generator: np.random.RandomState, where: str) -> Any:

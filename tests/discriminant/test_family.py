@@ -192,3 +192,11 @@ def test_the_graph_carries_two_labels_along_two_lines():
 def test_kernel_options_need_a_kernel():
     with pytest.raises(ValueError, match="gamma has no effect"):
         mf.MaximumMarginCriterion(gamma=1).fit(*TALL)
+
+
+def test_the_default_ridge_does_not_depend_on_how_a_kernel_was_rounded():
+    X = np.random.default_rng(0).normal(size=(400, 2))
+    kernel, y = np.exp(-((X[:, None] - X) ** 2).sum(axis=2) / 2), np.hypot(*X.T) > 1
+    model = mf.KernelDiscriminantAnalysis(kernel="precomputed")
+    fine, coarse = (np.abs(model.fit_transform(kernel.astype(kind), y)) for kind in "df")
+    assert np.linalg.norm(coarse - fine) < 0.005 * np.linalg.norm(fine)

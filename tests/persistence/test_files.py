@@ -8,6 +8,7 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -207,3 +208,11 @@ def test_a_changed_byte_is_refused_or_harmless(path, data):
     except ValueError:
         return
     assert_array_equal(model.transform(X + 0.01), MODEL.transform(X + 0.01))
+
+
+def test_a_sparse_matrix_that_lists_an_entry_twice_is_refused(path):
+    model = mf.NearestNeighbors().fit(sp.csr_array(X))
+    model._search.rows.indices[1] = 0
+    mf.save(model, path)
+    with pytest.raises(ValueError, match="twice"):
+        mf.load(path)
