@@ -74,18 +74,22 @@ def exact_components(
     else:
         matrix = checked_kernel_matrix(rows) if columns is None else columns(rows)
         mean = matrix.mean(axis=0, dtype=np.float64)
+        centred = np.subtract(matrix, mean, out=None if columns is None else matrix)
+        centred -= (mean - mean.mean())[:, None]
         with blas_for_eigenpairs(n_rows, count):
-            values, vectors = dense_eigenpairs(matrix - mean - (mean - mean.mean())[:, None], count)
+            values, vectors = dense_eigenpairs(centred, count)
     floor = max(_NULL[rows.dtype] * values[0], rounding_of(mean, n_rows, np.float64))
     if columns is None:
         floor = max(floor, rounding_of_entries(matrix))
     values = np.where(np.abs(values) > floor, values, 0)
     roots = np.sqrt(np.maximum(values, 0))
-    axes = (vectors - vectors.mean(axis=0)) / np.where(roots > 0, roots, np.inf)
+    axes = vectors - vectors.mean(axis=0)
+    axes /= np.where(roots > 0, roots, np.inf)
+    scores = np.multiply(vectors, roots, out=vectors)
     if columns is None:
-        return KernelComponents(values, vectors * roots, LinearProjection(mean, axes))
+        return KernelComponents(values, scores, LinearProjection(mean, axes))
     is_mild = bool(values[-1] > _FAINTEST_FOR_FLOAT32 * n_rows * np.abs(mean).max())
-    return KernelComponents(values, vectors * roots, KernelProjection(columns, mean, axes, is_mild))
+    return KernelComponents(values, scores, KernelProjection(columns, mean, axes, is_mild))
 
 
 def nystrom_components(rows: Rows, columns: KernelColumns, count: int) -> KernelComponents:
