@@ -43,7 +43,7 @@ def with_ridge(
     if ridge == "auto":
         estimate = estimated_ridge(scatter, degrees_of_freedom) or _LEAST_SHARE * mean_total
         # The floor does not go by the rank, which for a kernel is a matter of rounding.
-        size = max(estimate, least_share * total.trace() / max(len(total), degrees_of_freedom))
+        size = max(estimate, least_share * total.trace() / max(len(total), degrees_of_freedom, 1))
     else:
         size = ridge * mean_total
     ridged = scatter.copy()
