@@ -89,14 +89,10 @@ class TensorEmbedder(TensorInput):
         return _MODE_RIDGE if self.ridge == "auto" and not self._has_vectors else self.ridge
 
     def _ratio_solver(self, degrees_of_freedom: int) -> ModeSolver:
-        """Minimises the first scatter, with a ridge, against the second.
-
-        The total scatter is the third, or their sum if there are only two.
-        """
+        """Minimises the first scatter, with a ridge, against the second. The third is the total."""
 
         def solve(scatters: list[FloatArray], count: int) -> FloatArray:
-            cost, constraint = scatters[:2]
-            total = scatters[2] if len(scatters) > 2 else cost + constraint
+            cost, constraint, total = scatters
             cost = with_ridge(cost, self._mode_ridge(), total, degrees_of_freedom)
             return least_ratio_directions(cost, constraint, count)
 

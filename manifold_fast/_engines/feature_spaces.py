@@ -86,9 +86,7 @@ def kernel_space(rows: Rows, kernel: Kernel, n_landmarks: Landmarks, seed: Seed)
         columns = KernelColumns(kernel, choose_landmarks(rows, count, seed))
     matrix = checked_kernel_matrix(rows) if columns is None else columns(rows)
     mean = matrix.mean(axis=0, dtype=np.float64)
-    rounding = rounding_of(mean, n_rows, np.float64)
-    if columns is None:
-        rounding = max(rounding, rounding_of_entries(matrix))
+    rounding = rounding_of(mean, n_rows, matrix if columns is None else None)
     matrix = matrix - mean
     if columns is not None and count < n_rows:
         mixes = landmark_whitener(columns)
@@ -174,15 +172,17 @@ def checked_kernel_matrix(rows: Rows) -> FloatArray:
     return check_symmetric(dense(rows), "kernel")
 
 
-def rounding_of(column_means: FloatArray, n_rows: int, dtype: type | np.dtype) -> float:
-    """The eigenvalue that rounding alone can leave in a kernel matrix once it is centred."""
-    return float(4 * np.finfo(dtype).eps * n_rows * np.abs(column_means).max())
+def rounding_of(column_means: FloatArray, n_rows: int, given: FloatArray | None) -> float:
+    """The eigenvalue that rounding alone can leave in a kernel matrix once it is centred.
 
-
-def rounding_of_entries(kernel: FloatArray) -> float:
-    """The same for a matrix that came rounded. Centring does not shrink its independent errors."""
-    size = np.abs(kernel.diagonal()).mean(dtype=float)
-    return float(_ENTRY_ROUNDINGS * np.finfo(kernel.dtype).eps * size * np.sqrt(len(kernel)))
+    A ``given`` matrix came rounded too, and centring does not shrink its independent errors.
+    """
+    of_centring = float(4 * np.finfo(np.float64).eps * n_rows * np.abs(column_means).max())
+    if given is None:
+        return of_centring
+    size = np.abs(given.diagonal()).mean(dtype=float)
+    of_entries = float(_ENTRY_ROUNDINGS * np.finfo(given.dtype).eps * size * np.sqrt(n_rows))
+    return max(of_centring, of_entries)
 
 
 def positive_eigenpairs(gram: FloatArray, floor: float = 0.0) -> tuple[FloatArray, FloatArray]:

@@ -21,6 +21,7 @@ from manifold_fast._linalg.moments import (
 from manifold_fast._linalg.pencils import (
     in_basis,
     least_ratio_directions,
+    plus_identity,
     quadratic_forms,
 )
 from manifold_fast._linalg.principal_axes import leading_pairs
@@ -42,7 +43,7 @@ def laplacian(weights: Rows) -> Rows:
 def is_semidefinite(matrix: FloatArray) -> bool:
     rounding = RANK_TOLERANCE * np.linalg.norm(matrix) or 1
     try:
-        np.linalg.cholesky(matrix + rounding * np.eye(len(matrix)))
+        np.linalg.cholesky(plus_identity(matrix, rounding))
     except np.linalg.LinAlgError:
         return False
     return True

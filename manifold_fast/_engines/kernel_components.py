@@ -11,7 +11,6 @@ from manifold_fast._engines.feature_spaces import (
     checked_kernel_matrix,
     landmark_whitener,
     rounding_of,
-    rounding_of_entries,
 )
 from manifold_fast._engines.projections import KernelProjection, LinearProjection
 from manifold_fast._input.memory import require_memory
@@ -78,9 +77,8 @@ def exact_components(
         centred -= (mean - mean.mean())[:, None]
         with blas_for_eigenpairs(n_rows, count):
             values, vectors = dense_eigenpairs(centred, count)
-    floor = max(_NULL[rows.dtype] * values[0], rounding_of(mean, n_rows, np.float64))
-    if columns is None:
-        floor = max(floor, rounding_of_entries(matrix))
+    rounding = rounding_of(mean, n_rows, matrix if columns is None else None)
+    floor = max(_NULL[rows.dtype] * values[0], rounding)
     values = np.where(np.abs(values) > floor, values, 0)
     roots = np.sqrt(np.maximum(values, 0))
     axes = vectors - vectors.mean(axis=0)

@@ -4,6 +4,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from manifold_fast._linalg.pencils import plus_identity
 from manifold_fast._types import FloatArray, NonNegative
 
 #: A multiple of the mean eigenvalue of the total scatter, or "auto" for `estimated_ridge`.
@@ -46,6 +47,4 @@ def with_ridge(
         size = max(estimate, least_share * total.trace() / max(len(total), degrees_of_freedom, 1))
     else:
         size = ridge * mean_total
-    ridged = scatter.copy()
-    ridged.flat[:: len(scatter) + 1] += size
-    return ridged
+    return plus_identity(scatter, size)

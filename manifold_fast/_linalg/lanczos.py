@@ -21,9 +21,11 @@ Multiply: TypeAlias = Callable[[FloatArray], FloatArray]
 _TOLERANCE = {np.dtype(np.float32): 3e-7, np.dtype(np.float64): 1e-12}
 _SPARE_VECTORS = 2
 _NARROW_WIDTH, _PAIRS_PER_NARROW_BLOCK = 8, 24
+# Eigenvalues closer than this share of their size may hide further copies.
 _TIGHT_SPREAD = 1e-3
 _BLOCKS_KEPT, _BLOCKS_PER_RESTART = 6, 14
 _MAX_PRODUCTS = 1000
+# Entries this close in size could swap places by rounding.
 _TIE = 1e-6
 # NumPy is slow to reduce a narrow array down its columns.
 _FEW_COLUMNS = 16
@@ -98,9 +100,8 @@ def operator_eigenpairs(
     if not _is_small(size, count):
         tol = max(tol, _TOLERANCE[np.dtype(dtype)])
         wide = count + _SPARE_VECTORS
-        for width in dict.fromkeys(
-            [min(_NARROW_WIDTH * max(count // _PAIRS_PER_NARROW_BLOCK, 1), wide), wide]
-        ):
+        narrow = _NARROW_WIDTH * max(count // _PAIRS_PER_NARROW_BLOCK, 1)
+        for width in [narrow, wide] if narrow < wide else [wide]:
             n_products = (max_iter or _MAX_PRODUCTS) * -(-wide // width)
             values, vectors, residual = _iterate(multiply, size, count, width, tol, n_products)
             if residual <= tol and not _may_lack_copies(values, width, tol):

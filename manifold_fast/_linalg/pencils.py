@@ -8,6 +8,12 @@ from manifold_fast._linalg.lanczos import dense_eigenpairs
 from manifold_fast._types import FloatArray
 
 
+def plus_identity(matrix: FloatArray, multiple: float) -> FloatArray:
+    result = matrix.copy()
+    result.flat[:: len(matrix) + 1] += multiple
+    return result
+
+
 def in_basis(matrix: FloatArray, basis: FloatArray) -> FloatArray:
     """basis' matrix basis, for orthonormal columns. They are most often the identity."""
     is_identity = basis.shape == matrix.shape and (basis.diagonal() == 1).all()

@@ -15,6 +15,7 @@ from manifold_fast._input.rows import dense
 from manifold_fast._linalg.centred_rows import CentredRows
 from manifold_fast._linalg.cholesky import Cholesky
 from manifold_fast._linalg.moments import Moments
+from manifold_fast._linalg.pencils import plus_identity
 from manifold_fast._types import FloatArray, IndexArray, Rows
 
 # Below this spread, a direction in a covariance matrix is rounding.
@@ -107,16 +108,15 @@ def _whitener(covariance: FloatArray, gaps: FloatArray, n_rows: int, tol: float)
     freedom = n_rows - len(gaps)
     is_thin = freedom < _SAMPLES_PER_DIMENSION * factor.rank
     ridge = max(estimated_ridge(covariance, freedom) if is_thin else 0, tol**2)
-    return Cholesky.of(covariance + ridge * np.eye(len(covariance))).whitener()
+    return Cholesky.of(plus_identity(covariance, ridge)).whitener()
 
 
 def shrunk(moments: Moments, shrinkage: Any) -> Moments:
     """With the scatter drawn towards a multiple of the identity that has the same trace."""
     if not shrinkage:
         return moments
-    size, scatter = len(moments.scatter), (1 - shrinkage) * moments.scatter
-    scatter.flat[:: size + 1] += shrinkage * moments.scatter.trace() / size
-    return replace(moments, scatter=scatter)
+    level = shrinkage * moments.scatter.trace() / len(moments.scatter)
+    return replace(moments, scatter=plus_identity((1 - shrinkage) * moments.scatter, level))
 
 
 def estimate_covariance(

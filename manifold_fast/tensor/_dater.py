@@ -90,5 +90,10 @@ class DATER(Supervised, TensorEmbedder):
             gaps = np.sqrt(np.bincount(codes))[:, None] * means
             return [(deviations, deviations), (gaps, gaps)]
 
-        solve = self._ratio_solver(len(codes) - n_classes)
+        solve_ratio = self._ratio_solver(len(codes) - n_classes)
+
+        def solve(scatters: list[FloatArray], count: int) -> FloatArray:
+            within, between = scatters
+            return solve_ratio([within, between, within + between], count)
+
         self._fit_factors(rows, counts, within_and_between, solve)
