@@ -3,6 +3,8 @@ from . import metrics as metrics
 from . import plot as plot
 from ._comparison import compare as compare
 from ._config import show_config as show_config
+from ._search.graph import NeighborGraph as NeighborGraph
+from ._search.search import neighbor_graph as neighbor_graph
 from .discriminant._complete import CompleteLDA as CompleteLDA
 from .discriminant._direct import DirectLDA as DirectLDA
 from .discriminant._fisherfaces import Fisherfaces as Fisherfaces
@@ -36,10 +38,8 @@ from .local._ltsa import LTSA as LTSA
 from .metrics._dimension import intrinsic_dimension as intrinsic_dimension
 from .metrics._neighborhoods import trustworthiness as trustworthiness
 from .neighbors._classifier import KNeighborsClassifier as KNeighborsClassifier
-from .neighbors._graph import NeighborGraph as NeighborGraph
 from .neighbors._nearest_neighbors import NearestNeighbors as NearestNeighbors
 from .neighbors._regressor import KNeighborsRegressor as KNeighborsRegressor
-from .neighbors._search import neighbor_graph as neighbor_graph
 from .neighbors._transformer import KNeighborsTransformer as KNeighborsTransformer
 from .persistence._archive import load as load
 from .persistence._archive import save as save

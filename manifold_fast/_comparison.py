@@ -14,11 +14,12 @@ import manifold_fast as mf
 from manifold_fast._base.neighbor_embedder import GraphMethod
 from manifold_fast._input.parameters import check_parameters, public_function
 from manifold_fast._input.rows import check_rows, dense
+from manifold_fast._search.accuracy import NEARLY_EXACT
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.search import NeighborSearch
 from manifold_fast._types import Count, Data, FloatArray, MetricName, Rows, Seed
 from manifold_fast.metrics import distance_rank_correlation, neighbor_recall, trustworthiness
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._search import NeighborSearch
 
 _DEFAULT_NEIGHBORS = 15
 _JUDGED_NEIGHBORS = 10
@@ -209,7 +210,7 @@ def _shared_graphs(rows: Rows, methods: dict[str, Any]) -> dict[str, NeighborGra
             graphs[name] = graphs[alike[0]]
         elif not metric.is_precomputed:
             with suppress(ValueError, MemoryError):
-                graphs[name] = NeighborSearch(rows, metric, exact="auto").graph(count)
+                graphs[name] = NeighborSearch(rows, metric, NEARLY_EXACT).graph(count)
     return graphs
 
 

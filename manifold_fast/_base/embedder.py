@@ -11,9 +11,9 @@ from sklearn.utils.metaestimators import available_if
 from manifold_fast._engines.overlap import shared_neighbors
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.rows import check_rows
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.search import NeighborSearch
 from manifold_fast._types import Data, FloatArray, IndexArray, Rows
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._search import NeighborSearch
 
 SCORE_NEIGHBORS = 10
 

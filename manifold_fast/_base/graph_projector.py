@@ -8,10 +8,11 @@ from manifold_fast._engines.feature_spaces import FeatureSpace
 from manifold_fast._engines.graph_embedding import laplacian
 from manifold_fast._engines.marginal_graphs import listed_neighbor_count, marginal_graphs
 from manifold_fast._input.distinct import first_copies
+from manifold_fast._search.accuracy import NEARLY_EXACT
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.points import Points
 from manifold_fast._types import Data, IndexArray, Rows
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._points import Points
 
 # Under these kernels, rows have the same neighbours as their features.
 _ORDER_KEEPING_KERNELS = (None, "linear", "rbf", "exponential")
@@ -20,7 +21,7 @@ _ORDER_KEEPING_KERNELS = (None, "linear", "rbf", "exponential")
 class FeatureGraphMethod(GraphMethod):
     """A method whose metric only picks neighbours, and which needs the features too."""
 
-    _exact = "auto"
+    _auto_accuracy = NEARLY_EXACT
     #: ``n_neighbors`` where none is given and there are rows enough.
     _default_neighbors: ClassVar[int] = 10
 

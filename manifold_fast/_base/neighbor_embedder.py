@@ -7,11 +7,12 @@ import numpy as np
 
 from manifold_fast._base.embedder import SCORE_NEIGHBORS, Embedder
 from manifold_fast._input.parameters import check_count
+from manifold_fast._search.accuracy import EXACT, Accuracy
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.points import Points, find_points
+from manifold_fast._search.search import NeighborSearch
 from manifold_fast._types import Data, FloatArray, IndexArray, Rows, Shape
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._points import Points, find_points
-from manifold_fast.neighbors._search import Exactness, NeighborSearch
 
 # Enough neighbours to average out chance, and few enough to stay local.
 _NOVELTY_NEIGHBORS = 10
@@ -36,8 +37,8 @@ def snap(
 class GraphMethod(Embedder):
     """An embedder whose `fit` takes ``graph=``. Its `_fit` hands that to `_find_points`."""
 
-    #: Whether the search may trade the last 1% of recall for speed on large data.
-    _exact: ClassVar[Exactness] = True
+    #: What ``recall="auto"`` means. A method without that parameter searches exactly.
+    _auto_accuracy: ClassVar[Accuracy] = EXACT
 
     @abstractmethod
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray | None: ...
@@ -68,7 +69,13 @@ class GraphMethod(Embedder):
 
     def _find_points(self, rows: Rows, graph: Data) -> tuple[Points, NeighborGraph]:
         n_neighbors = self._neighbor_count(rows.shape[0])
-        return find_points(rows, self._metric(), n_neighbors, given=graph, exact=self._exact)
+        return find_points(
+            rows, self._metric(), n_neighbors, given=graph, accuracy=self._accuracy()
+        )
+
+    def _accuracy(self) -> Accuracy:
+        recall = getattr(self, "recall", "auto")
+        return self._auto_accuracy if recall == "auto" else Accuracy(float(recall))
 
 
 class NeighborEmbedder(GraphMethod):

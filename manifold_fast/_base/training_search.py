@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from manifold_fast._search.points import Points
 from manifold_fast.neighbors._nearest_neighbors import NearestNeighbors
-from manifold_fast.neighbors._points import Points
 
 
 def training_search(points: Points, **settings: Any) -> NearestNeighbors:

@@ -5,9 +5,9 @@ import numpy as np
 from manifold_fast import _native
 from manifold_fast._engines.neighborhoods import gram_blocks
 from manifold_fast._engines.pieces import in_nearest_piece, keep_neighbors
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray, Rows
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._points import Points
 
 #: The share of a Gram matrix's trace that is added to its diagonal (Roweis and Saul's value).
 RIDGE = 1e-3

@@ -10,9 +10,9 @@ from manifold_fast._engines.graph_embedding import laplacian
 from manifold_fast._engines.graphs import symmetrize
 from manifold_fast._input.precomputed import check_symmetric
 from manifold_fast._input.rows import check_rows
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
 from manifold_fast._types import Data, FloatArray, Rows
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._points import Points
 
 #: A matrix of weights, or a function of (X, y) that returns one.
 GraphSource: TypeAlias = sp.sparray | sp.spmatrix | FloatArray | Callable[..., Any]

@@ -8,8 +8,8 @@ import scipy.sparse as sp
 
 from manifold_fast import _native
 from manifold_fast._linalg.sparse_operators import square_matrix
+from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._types import FloatArray, IndexArray
-from manifold_fast.neighbors._graph import NeighborGraph
 
 # The nearest few neighbours tell which points belong together as well as all of them do.
 _ORDERING_NEIGHBORS = 6

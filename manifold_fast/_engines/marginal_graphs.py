@@ -8,10 +8,10 @@ missing only if it is longer than the reach of both its ends.
 import numpy as np
 import scipy.sparse as sp
 
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
+from manifold_fast._search.search import NeighborSearch
 from manifold_fast._types import FloatArray, IndexArray, NDArray
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._points import Points
-from manifold_fast.neighbors._search import NeighborSearch
 
 #: The two ends of each of a list of edges.
 Edges = tuple[IndexArray, IndexArray]

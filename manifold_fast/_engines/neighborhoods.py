@@ -13,9 +13,9 @@ from manifold_fast._input.centring import power_of_two
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import for_each_block
 from manifold_fast._linalg.kernels import unit_rows
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray, Rows
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._points import Points
 
 # The numbers in one block of Gram matrices, and in the rows that are copied to make it.
 _BLOCK_ENTRIES = 2**20

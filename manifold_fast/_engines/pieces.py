@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._types import FloatArray, IndexArray, Mask
-from manifold_fast.neighbors._graph import NeighborGraph
 
 # The room that a piece gets, in units of its radius. Gaps are then as wide as the pieces' radii.
 _CELL_SIDE = 3.0

@@ -15,6 +15,8 @@ from manifold_fast._engines.ridge import Ridge
 from manifold_fast._input.labels import UNLABELLED
 from manifold_fast._linalg.kernels import KernelName
 from manifold_fast._linalg.moments import Moments
+from manifold_fast._search.accuracy import AutoRecall
+from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._types import (
     Count,
     Data,
@@ -26,7 +28,6 @@ from manifold_fast._types import (
     Seed,
     Verbosity,
 )
-from manifold_fast.neighbors._graph import NeighborGraph
 
 
 class _SemiSupervised(Supervised, GraphProjector):
@@ -93,6 +94,9 @@ class SemiSupervisedLDA(_SemiSupervised):
         more than 3,000.
     random_state : int, RandomState or None, default=None
         Seeds the choice of landmarks.
+    recall : float or "auto", default="auto"
+        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
+        to leave the result as good, and 1 is exact.
     n_jobs : int or None, default=None
         The number of threads. None uses every available core.
     verbose : bool, default=False
@@ -131,6 +135,7 @@ class SemiSupervisedLDA(_SemiSupervised):
         random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
+        recall: AutoRecall = "auto",
     ) -> None:
         self.n_components = n_components
         self.smoothness = smoothness
@@ -145,6 +150,7 @@ class SemiSupervisedLDA(_SemiSupervised):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.recall = recall
 
     def _most_components(self) -> float:
         return len(self.classes_) - 1
@@ -185,6 +191,9 @@ class SemiSupervisedMMC(_SemiSupervised):
         more than 3,000.
     random_state : int, RandomState or None, default=None
         Seeds the choice of landmarks.
+    recall : float or "auto", default="auto"
+        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
+        to leave the result as good, and 1 is exact.
     n_jobs : int or None, default=None
         The number of threads. None uses every available core.
     verbose : bool, default=False
@@ -223,6 +232,7 @@ class SemiSupervisedMMC(_SemiSupervised):
         random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
+        recall: AutoRecall = "auto",
     ) -> None:
         self.n_components = n_components
         self.smoothness = smoothness
@@ -237,6 +247,7 @@ class SemiSupervisedMMC(_SemiSupervised):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.recall = recall
 
     def _axes(self, scatters: ClassScatters, roughness: FloatArray, count: int) -> FloatArray:
         margin = scatters.between - self.beta * scatters.within

@@ -10,6 +10,7 @@ from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.centred_rows import project
 from manifold_fast._linalg.lanczos import leading_signs
 from manifold_fast._linalg.principal_axes import principal_axes
+from manifold_fast._search.metric import Metric
 from manifold_fast._types import (
     Count,
     Data,
@@ -25,7 +26,6 @@ from manifold_fast.distance._base import DissimilarityEmbedder
 from manifold_fast.distance._dissimilarities import Dissimilarities
 from manifold_fast.distance._geodesics import choose_landmarks
 from manifold_fast.distance._scaling import Triangulation, classical_scaling, on_principal_axes
-from manifold_fast.neighbors._metric import Metric
 
 
 class ClassicalMDS(DissimilarityEmbedder):

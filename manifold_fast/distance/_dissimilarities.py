@@ -11,9 +11,9 @@ from manifold_fast._caching import Caching
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
 from manifold_fast._input.rows import private_copy
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.pairwise import pairwise_distances
 from manifold_fast._types import FloatArray, IndexArray, Rows, Shape
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._pairwise import pairwise_distances
 
 USE_LANDMARKS = "ClassicalMDS(n_landmarks=500) and Isomap(n_landmarks=500) need linear memory."
 # Bounds the distances that are held at once for rows that are only being placed.

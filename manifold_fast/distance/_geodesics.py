@@ -9,8 +9,8 @@ from sklearn.utils import check_random_state
 
 from manifold_fast import _native
 from manifold_fast._engines.graphs import coarser_levels, inverse_order, nested_order, symmetrize
+from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._types import FloatArray, IndexArray, Seed
-from manifold_fast.neighbors._graph import NeighborGraph
 
 # Searches outgrow the cache from about this many points, and enough of them repay a renumbering.
 _RENUMBERED_POINTS, _RENUMBERED_SOURCES = 30_000, 16

@@ -13,6 +13,9 @@ from manifold_fast._base.training_search import training_search
 from manifold_fast._engines.pieces import number_by_first_point
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count
+from manifold_fast._search.accuracy import EXACT
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points, find_points
 from manifold_fast._threads import use_threads
 from manifold_fast._types import (
     Count,
@@ -44,9 +47,7 @@ from manifold_fast.distance._scaling import (
     residual_variances,
     strain,
 )
-from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._nearest_neighbors import NearestNeighbors
-from manifold_fast.neighbors._points import Points, find_points
 
 # A table of landmark distances with more entries than this is kept in float32,
 _MOST_DOUBLE_ENTRIES = 2**22
@@ -214,7 +215,9 @@ class Isomap(NeighborEmbedder):
         if self.radius is None:
             return super()._find_points(rows, graph)
         is_graph = self.metric == "precomputed" and sp.issparse(rows)
-        return find_points(rows, self._metric(), 1 if is_graph else _NOVELTY_NEIGHBORS, exact=True)
+        return find_points(
+            rows, self._metric(), 1 if is_graph else _NOVELTY_NEIGHBORS, accuracy=EXACT
+        )
 
     def _check_job(self, rows: Rows, graph: Data) -> None:
         if (self.n_neighbors is None) == (self.radius is None):

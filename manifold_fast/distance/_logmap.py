@@ -8,6 +8,8 @@ import scipy.sparse as sp
 from manifold_fast._engines.pieces import piece_offsets
 from manifold_fast._input.centring import power_of_two
 from manifold_fast._input.parameters import check_count
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
 from manifold_fast._types import (
     Count,
     Data,
@@ -22,8 +24,6 @@ from manifold_fast._types import (
 from manifold_fast.distance._geodesics import geodesics_from
 from manifold_fast.distance._piecewise import NormalCoordinates, directions, lengths_of
 from manifold_fast.distance._scaling import Links, Triangulation, links_to
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._points import Points
 
 # Fewer points amplify the noise of the graph's distances.
 _PATCH_SIZE = 40

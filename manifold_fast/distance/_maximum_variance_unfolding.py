@@ -9,6 +9,8 @@ from sklearn.utils import check_random_state
 from manifold_fast._engines.barycentric import place_barycentric
 from manifold_fast._engines.pieces import lay_apart
 from manifold_fast._linalg.lanczos import ConvergenceError, dense_eigenpairs, fix_signs
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import (
     Count,
@@ -28,8 +30,6 @@ from manifold_fast.distance._unfolding import (
     unfold_at_low_rank,
     unfold_in_basis,
 )
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._points import Points
 
 # "auto" certifies its result up to this many points in a piece, which takes a few seconds.
 _MOST_CERTIFIED_POINTS = 5000

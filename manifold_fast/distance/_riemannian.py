@@ -9,6 +9,8 @@ from manifold_fast import _native
 from manifold_fast._engines.graphs import inverse_order
 from manifold_fast._engines.neighborhoods import gram_blocks
 from manifold_fast._engines.pieces import lay_apart
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
 from manifold_fast._types import (
     Count,
     Data,
@@ -21,8 +23,6 @@ from manifold_fast._types import (
     Verbosity,
 )
 from manifold_fast.distance._piecewise import NormalCoordinates, directions, lengths_of
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._points import Points
 
 
 class RiemannianManifoldLearning(NormalCoordinates):

@@ -12,9 +12,9 @@ import numpy as np
 from manifold_fast import _native
 from manifold_fast._input.centring import power_of_two
 from manifold_fast._linalg.lanczos import dense_eigenpairs, leading_signs, operator_eigenpairs
+from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import FloatArray, IndexArray, Mask, Shape
-from manifold_fast.neighbors._graph import NeighborGraph
 
 #: The offsets, table rows and lengths of the edges that tie new points to a table, as in CSR.
 Links: TypeAlias = tuple[IndexArray, IndexArray, FloatArray]

@@ -14,9 +14,9 @@ from dask.delayed import Delayed
 
 from manifold_fast._input.labels import MissingLabelError
 from manifold_fast._input.rows import BadValueError
+from manifold_fast._search.metric import NoDirectionError
 from manifold_fast._threads import use_threads
 from manifold_fast._types import Data, IndexArray
-from manifold_fast.neighbors._metric import NoDirectionError
 
 
 @dataclass(frozen=True)

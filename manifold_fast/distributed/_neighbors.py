@@ -8,11 +8,11 @@ import numpy as np
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count, public_function
 from manifold_fast._input.rows import check_rows
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.search import NeighborSearch
 from manifold_fast._types import Count, Data, FloatArray, IndexArray, MetricName, Rows
 from manifold_fast.distributed._blocks import Blocks, on_block, task
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._search import NeighborSearch
 
 Lists = tuple[IndexArray, FloatArray]
 

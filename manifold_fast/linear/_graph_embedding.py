@@ -37,6 +37,9 @@ from manifold_fast._linalg.pencils import (
     quadratic_forms,
     unit_columns,
 )
+from manifold_fast._search.accuracy import AutoRecall
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
 from manifold_fast._types import (
     Count,
     Data,
@@ -49,8 +52,6 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._points import Points
 
 _FORMS_OF_OPTION = {
     "kernel": ("kernel",),
@@ -130,6 +131,9 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
         The most sweeps of the tensor form.
     tol : float, default=1e-6
         Stop once no mode's subspace moves further than this in a sweep.
+    recall : float or "auto", default="auto"
+        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
+        to leave the result as good, and 1 is exact.
     n_jobs : int or None, default=None
         The number of threads. None uses every available core.
     verbose : bool, default=False
@@ -183,6 +187,7 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
         tol: NonNegative = 1e-6,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
+        recall: AutoRecall = "auto",
     ) -> None:
         self.n_components = n_components
         self.intrinsic = intrinsic
@@ -204,6 +209,7 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
         self.tol = tol
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.recall = recall
 
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray | None:
         self._refuse_options_of_other_forms(graph)

@@ -7,6 +7,7 @@ from manifold_fast._engines.graph_embedding import PrincipalStep, Span
 from manifold_fast._engines.ridge import Ridge, with_ridge
 from manifold_fast._linalg.kernels import KernelName
 from manifold_fast._linalg.pencils import least_ratio_directions
+from manifold_fast._search.accuracy import AutoRecall
 from manifold_fast._types import (
     Count,
     Data,
@@ -55,6 +56,9 @@ class MarginalFisherAnalysis(Supervised, MarginalGraphMethod, GraphProjector):
         more than 3,000.
     random_state : int, RandomState or None, default=None
         Seeds the choice of landmarks.
+    recall : float or "auto", default="auto"
+        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
+        to leave the result as good, and 1 is exact.
     n_jobs : int or None, default=None
         The number of threads. None uses every available core.
     verbose : bool, default=False
@@ -93,6 +97,7 @@ class MarginalFisherAnalysis(Supervised, MarginalGraphMethod, GraphProjector):
         random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
+        recall: AutoRecall = "auto",
     ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
@@ -108,6 +113,7 @@ class MarginalFisherAnalysis(Supervised, MarginalGraphMethod, GraphProjector):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.recall = recall
 
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> None:
         codes, n_rows = self._encode(y, rows.shape[0]), rows.shape[0]

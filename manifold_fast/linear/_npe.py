@@ -11,6 +11,11 @@ from manifold_fast._engines.graph_embedding import PrincipalStep, Span
 from manifold_fast._engines.ridge import Ridge, with_ridge
 from manifold_fast._linalg.kernels import KernelName
 from manifold_fast._linalg.pencils import least_ratio_directions
+from manifold_fast._search.accuracy import AutoRecall
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.points import Points
+from manifold_fast._search.search import NeighborSearch
 from manifold_fast._types import (
     Count,
     Data,
@@ -21,10 +26,6 @@ from manifold_fast._types import (
     Seed,
     Verbosity,
 )
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._points import Points
-from manifold_fast.neighbors._search import NeighborSearch
 
 
 class NeighborhoodPreservingEmbedding(GraphProjector):
@@ -61,6 +62,9 @@ class NeighborhoodPreservingEmbedding(GraphProjector):
         more than 3,000.
     random_state : int, RandomState or None, default=None
         Seeds the choice of landmarks.
+    recall : float or "auto", default="auto"
+        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
+        to leave the result as good, and 1 is exact.
     n_jobs : int or None, default=None
         The number of threads. None uses every available core.
     verbose : bool, default=False
@@ -97,6 +101,7 @@ class NeighborhoodPreservingEmbedding(GraphProjector):
         random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
+        recall: AutoRecall = "auto",
     ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
@@ -112,6 +117,7 @@ class NeighborhoodPreservingEmbedding(GraphProjector):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.recall = recall
 
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> None:
         count = self._count_components(rows.shape[0], 2)

@@ -27,9 +27,9 @@ from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
 from manifold_fast._linalg.lanczos import fix_signs
 from manifold_fast._linalg.sparse_operators import SymmetricOperator, diagonal_matrix, square_matrix
 from manifold_fast._progress import progress
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._points import Points
 
 #: A direction with less of a patch's or a chart's variance than this is rounding.
 NO_EXTENT = 1e-11

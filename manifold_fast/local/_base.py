@@ -11,6 +11,8 @@ from manifold_fast._engines.neighborhoods import require_distances_among_neighbo
 from manifold_fast._engines.pieces import keep_neighbors, members_of_pieces, piece_offsets
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.bottom_eigenpairs import Solver
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import (
     Count,
@@ -27,8 +29,6 @@ from manifold_fast._types import (
 )
 from manifold_fast.local._alignment import Aligned, Patches
 from manifold_fast.local._partition import closed_classes, find_strays, label_pieces
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._points import Points
 
 EigenSolver: TypeAlias = Literal["auto", "arpack", "dense"]
 

@@ -7,6 +7,7 @@ import numpy as np
 from manifold_fast._base.training_search import training_search
 from manifold_fast._input.parameters import public_function
 from manifold_fast._linalg.bottom_eigenpairs import Solver
+from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._types import (
     Count,
     Data,
@@ -20,7 +21,6 @@ from manifold_fast._types import (
 from manifold_fast.local import _rules
 from manifold_fast.local._alignment import Aligned, Patches
 from manifold_fast.local._base import EigenSolver, LocalEmbedder
-from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.neighbors._nearest_neighbors import NearestNeighbors
 
 Method: TypeAlias = Literal["standard", "hessian", "modified", "ltsa"]

@@ -6,9 +6,9 @@ import numpy as np
 
 from manifold_fast._input.parameters import check_count, public_function
 from manifold_fast._input.rows import check_rows
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.points import find_points
 from manifold_fast._types import Data, MetricName, Range
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._points import find_points
 
 _LIKELIHOOD_NEIGHBORS = 10
 

@@ -10,11 +10,11 @@ from manifold_fast import _native
 from manifold_fast._input.centring import centred, power_of_two, robust_centre
 from manifold_fast._input.precomputed import check_distance_matrix
 from manifold_fast._input.rows import check_rows
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.pairwise import pairwise_distances
+from manifold_fast._search.search import NeighborSearch
+from manifold_fast._search.space import table
 from manifold_fast._types import Data, FloatArray, IndexArray, MetricName, Rows, Seed
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._pairwise import pairwise_distances
-from manifold_fast.neighbors._search import NeighborSearch
-from manifold_fast.neighbors._space import table
 
 # Each block reads all rows anew, so it needs enough queries to pay for that.
 _BLOCK_QUERIES = 256

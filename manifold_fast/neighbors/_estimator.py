@@ -12,12 +12,13 @@ from sklearn.utils import Tags
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.precomputed import check_distance_matrix
 from manifold_fast._input.rows import check_estimator_rows, private_copy
+from manifold_fast._search.accuracy import requested_accuracy
+from manifold_fast._search.graph import NeighborGraph, sparse_rows
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.pairwise import check_metric
+from manifold_fast._search.search import NeighborSearch
 from manifold_fast._threads import use_threads
 from manifold_fast._types import Data, FloatArray, IndexArray, MetricName, Range, Rows
-from manifold_fast.neighbors._graph import NeighborGraph, sparse_rows
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._pairwise import check_metric
-from manifold_fast.neighbors._search import NeighborSearch
 
 Algorithm: TypeAlias = Literal["auto", "ball_tree", "kd_tree", "brute", "approximate"]
 Mode: TypeAlias = Literal["distance", "connectivity"]
@@ -84,7 +85,9 @@ class NeighborEstimator(Estimator):
         check_metric(metric, rows)
         checked = check_distance_matrix(rows, directed=True) if metric.is_precomputed else rows
         private = private_copy(rows) if checked is rows else checked
-        self._search = NeighborSearch(private, metric, self.algorithm != "approximate")
+        self._search = NeighborSearch(
+            private, metric, requested_accuracy(self.algorithm != "approximate")
+        )
 
     def _neighbors(self, X: Data, n_neighbors: int | None = None) -> NeighborGraph:
         self._check_fitted()

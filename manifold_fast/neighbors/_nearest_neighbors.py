@@ -7,6 +7,8 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import gen_batches
 
+from manifold_fast._search.graph import entry_rows
+from manifold_fast._search.search import NeighborSearch
 from manifold_fast._threads import use_threads
 from manifold_fast._types import (
     Count,
@@ -27,8 +29,6 @@ from manifold_fast.neighbors._estimator import (
     check_mode,
     graph_output,
 )
-from manifold_fast.neighbors._graph import entry_rows
-from manifold_fast.neighbors._search import NeighborSearch
 
 # Enough queries to pay for a call, and few enough for their radii to be alike.
 _RADIUS_BLOCK = 256

@@ -7,8 +7,8 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_consistent_length
 
 from manifold_fast._input.rows import check_rows, dense
+from manifold_fast._search.graph import sparse_rows
 from manifold_fast._types import Data, FloatArray, Shape
-from manifold_fast.neighbors._graph import sparse_rows
 from manifold_fast.neighbors._predictor import NeighborPredictor
 
 

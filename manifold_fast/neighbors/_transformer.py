@@ -7,6 +7,7 @@ import scipy.sparse as sp
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
+from manifold_fast._search.graph import sparse_rows
 from manifold_fast._threads import use_threads
 from manifold_fast._types import Count, Data, MetricName, Verbosity
 from manifold_fast.neighbors._estimator import (
@@ -16,7 +17,6 @@ from manifold_fast.neighbors._estimator import (
     Power,
     graph_output,
 )
-from manifold_fast.neighbors._graph import sparse_rows
 
 
 class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, NeighborEstimator):

@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 import zipfile
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -15,7 +16,7 @@ from manifold_fast._types import NDArray
 from manifold_fast.persistence._tree import Decoder, Encoder
 
 FORMAT = "manifold_fast"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MANIFEST = "model.json"
 
 
@@ -87,7 +88,8 @@ def load(path: str | os.PathLike[str]) -> Any:
         try:
             with zipfile.ZipFile(file) as archive:
                 manifest = _read_manifest(archive)
-                return Decoder(lambda name: _read_array(archive, name)).model(manifest["model"])
+                decoder = Decoder(partial(_read_array, archive), manifest["format_version"])
+                return decoder.model(manifest["model"])
         # Damage surfaces as almost any error, from zipfile, json, NumPy or our own checks.
         except Exception as error:
             if isinstance(error, MemoryError):

@@ -15,6 +15,7 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._types import NDArray
+from manifold_fast.persistence._migration import from_version_1
 from manifold_fast.persistence._schema import check_model, known_classes, public_class, state_of
 
 _SPARSE_CLASSES = {"csr_array": sp.csr_array, "csr_matrix": sp.csr_matrix}
@@ -98,8 +99,9 @@ class Encoder:
 
 
 class Decoder:
-    def __init__(self, read_array: Callable[[str], NDArray[Any]]) -> None:
+    def __init__(self, read_array: Callable[[str], NDArray[Any]], version: int) -> None:
         self._array = cache(read_array)
+        self._version = version
 
     def model(self, tree: Any) -> Any:
         name = tree["object"][0]
@@ -138,9 +140,10 @@ class Decoder:
                 matrix = _SPARSE_CLASSES[kind](tuple(map(self._array, parts)), shape=tuple(shape))
                 return _checked_sparse(matrix)
             case [("object", [name, state])]:
-                return _rebuild(
-                    self._classes[name], {key: self._value(state[key]) for key in state}
-                )
+                state = {key: self._value(state[key]) for key in state}
+                if self._version == 1:
+                    name, state = from_version_1(name, state)
+                return _rebuild(self._classes[name], state)
         raise ValueError(f"it holds a value of an unknown kind: {list(tree)}.")
 
 

@@ -13,6 +13,7 @@ from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.bottom_eigenpairs import Solver
 from manifold_fast._linalg.kernels import Kernel, KernelName
+from manifold_fast._search.points import find_points
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import (
     Count,
@@ -26,7 +27,6 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.neighbors._points import find_points
 from manifold_fast.spectral._affinity import (
     ON_NEIGHBORS,
     EigenSolver,

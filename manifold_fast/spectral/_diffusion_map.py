@@ -24,6 +24,9 @@ from manifold_fast._engines.laplacian import (
 from manifold_fast._engines.pieces import members_of_pieces
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.sparse_operators import diagonal_matrix
+from manifold_fast._search.accuracy import NEARLY_EXACT, AutoRecall
+from manifold_fast._search.graph import NeighborGraph, stored_neighbor_counts
+from manifold_fast._search.points import Points, find_points
 from manifold_fast._types import (
     Count,
     Data,
@@ -36,8 +39,6 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.neighbors._graph import NeighborGraph, stored_neighbor_counts
-from manifold_fast.neighbors._points import Points, find_points
 from manifold_fast.spectral._base import NystromEmbedder, heat_exponents, lay_out, median_square
 
 _BANDWIDTH_RANK = 10
@@ -71,6 +72,9 @@ class DiffusionMap(NystromEmbedder):
         The distance in the kernel.
     metric_params : dict, optional
         Further arguments of the metric.
+    recall : float or "auto", default="auto"
+        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
+        to leave the result as good, and 1 is exact.
     n_jobs : int, optional
         The number of threads. By default, all the usable cores.
     verbose : bool, default=False
@@ -97,7 +101,7 @@ class DiffusionMap(NystromEmbedder):
     True
     """
 
-    _exact = "auto"
+    _auto_accuracy = NEARLY_EXACT
 
     eigenvalues_: Annotated[FloatArray, Shape("components")]
     epsilon_: float
@@ -116,6 +120,7 @@ class DiffusionMap(NystromEmbedder):
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
+        recall: AutoRecall = "auto",
     ) -> None:
         self.n_components = n_components
         self.epsilon = epsilon
@@ -126,6 +131,7 @@ class DiffusionMap(NystromEmbedder):
         self.metric_params = metric_params
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.recall = recall
 
     def _neighbor_count(self, n_rows: int) -> int:
         check_count("n_components", self.n_components, n_rows - 1, f"n_samples={n_rows}")
@@ -137,7 +143,7 @@ class DiffusionMap(NystromEmbedder):
         count, metric = self._neighbor_count(rows.shape[0]), self._metric()
         if self.n_neighbors is None and metric.is_precomputed and sp.issparse(rows):
             count = min(count, max(stored_neighbor_counts(rows, skip_self=True).min(), 1))
-        return find_points(rows, metric, count, given=graph, exact=self._exact)
+        return find_points(rows, metric, count, given=graph, accuracy=self._accuracy())
 
     def _placing_neighbor_count(self) -> int:
         """One more for the loop, unless the rows of a sparse graph may be too short for that."""

@@ -15,6 +15,10 @@ from manifold_fast._input.parameters import check_count, public_function
 from manifold_fast._input.rows import check_rows
 from manifold_fast._linalg.bottom_eigenpairs import Solver
 from manifold_fast._linalg.kernels import Kernel
+from manifold_fast._search.accuracy import NEARLY_EXACT, AutoRecall
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.points import Points
 from manifold_fast._types import (
     Count,
     Data,
@@ -28,9 +32,6 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._points import Points
 from manifold_fast.spectral._affinity import (
     ON_NEIGHBORS,
     EigenSolver,
@@ -80,6 +81,9 @@ class SpectralEmbedding(NystromEmbedder):
         The distance between neighbours.
     metric_params : dict, optional
         Further arguments of the metric.
+    recall : float or "auto", default="auto"
+        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
+        to leave the result as good, and 1 is exact.
     n_jobs : int, optional
         The number of threads. By default, all the usable cores.
     verbose : bool, default=False
@@ -106,7 +110,7 @@ class SpectralEmbedding(NystromEmbedder):
     (297, 2)
     """
 
-    _exact = "auto"
+    _auto_accuracy = NEARLY_EXACT
 
     affinity_matrix_: Annotated[Rows, Shape("rows", "rows")]
     eigenvalues_: Annotated[FloatArray, Shape("components")]
@@ -132,6 +136,7 @@ class SpectralEmbedding(NystromEmbedder):
         metric_params: dict[str, Any] | None = None,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
+        recall: AutoRecall = "auto",
     ) -> None:
         self.n_components = n_components
         self.affinity = affinity
@@ -144,6 +149,7 @@ class SpectralEmbedding(NystromEmbedder):
         self.metric_params = metric_params
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.recall = recall
 
     def _metric(self) -> Metric:
         return graph_metric(self.affinity, self.metric, self.metric_params)

@@ -8,9 +8,10 @@ from sklearn.utils import check_random_state
 
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
 from manifold_fast._input.memory import require_memory
+from manifold_fast._search.accuracy import FOR_GAUSSIAN_AFFINITIES
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points, find_points
 from manifold_fast._types import Data, FloatArray, IndexArray, Rows
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._points import Points, find_points
 from manifold_fast.stochastic._affinities import Perplexity, perplexity_neighbor_count
 from manifold_fast.stochastic._fixed_map import FixedMap
 from manifold_fast.stochastic._starts import given_start, starting_layout, unflattened_start
@@ -22,7 +23,7 @@ _BYTES_PER_EDGE = 34
 class DivergenceEmbedder(NeighborEmbedder):
     """Matches neighbour probabilities on the map to those of the data. `_embed` sets `_map`."""
 
-    _exact = "auto"
+    _auto_accuracy = FOR_GAUSSIAN_AFFINITIES
 
     kl_divergence_: float
     n_iter_: int
@@ -47,7 +48,7 @@ class DivergenceEmbedder(NeighborEmbedder):
         if not isinstance(self.init, str):
             given_start(self.init, n_rows, self.n_components)
         require_memory(_BYTES_PER_EDGE * n_rows * count, type(self).__name__, alternative)
-        return find_points(rows, metric, count, given=graph, exact=self._exact)
+        return find_points(rows, metric, count, given=graph, accuracy=self._accuracy())
 
     def _component_labels(self, points: Points, graph: NeighborGraph) -> IndexArray:
         """All pairs always make one piece, so only the neighbours that carry weight count."""

@@ -8,8 +8,8 @@ import numpy as np
 
 from manifold_fast import _native
 from manifold_fast._caching import Caching
+from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._types import FloatArray, NonNegative, Positive, Shape
-from manifold_fast.neighbors._graph import NeighborGraph
 from manifold_fast.stochastic._affinities import conditional_probabilities
 
 #: The power that stands for the kernel ``exp(-distance**2)``.

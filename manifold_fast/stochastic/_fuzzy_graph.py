@@ -6,9 +6,9 @@ import scipy.sparse as sp
 from manifold_fast import _native
 from manifold_fast._engines.graphs import symmetrize
 from manifold_fast._input.labels import UNLABELLED
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._points import Points
 
 # An edge is multiplied by exp(-penalty). Between classes, the penalty grows with the target weight.
 _UNLABELLED_PENALTY = 1.0

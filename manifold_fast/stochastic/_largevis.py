@@ -8,6 +8,9 @@ from sklearn.utils import check_random_state
 
 from manifold_fast import _native
 from manifold_fast._engines.graphs import symmetrize
+from manifold_fast._search.accuracy import AutoRecall
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
 from manifold_fast._types import (
     Count,
     Data,
@@ -20,8 +23,6 @@ from manifold_fast._types import (
     Seed,
     Verbosity,
 )
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._points import Points
 from manifold_fast.stochastic._affinities import (
     NEIGHBORS_PER_PERPLEXITY,
     conditional_probabilities,
@@ -74,6 +75,9 @@ class LargeVis(SampledEmbedder):
         The metric's parameters.
     random_state : int or RandomState, optional
         A seed fixes the map on any number of threads.
+    recall : float or "auto", default="auto"
+        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
+        to leave the map as good, and 1 is exact.
     n_jobs : int, optional
         The number of threads. None and -1 use all cores.
     verbose : bool, default=False
@@ -113,6 +117,7 @@ class LargeVis(SampledEmbedder):
         random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
+        recall: AutoRecall = "auto",
     ) -> None:
         self.n_components = n_components
         self.perplexity = perplexity
@@ -127,6 +132,7 @@ class LargeVis(SampledEmbedder):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.recall = recall
 
     def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> FloatArray:
         return self._lay_out(points, *self._affinities(graph))

@@ -4,8 +4,8 @@ import numpy as np
 
 from manifold_fast._linalg.kernels import unit_rows
 from manifold_fast._linalg.principal_axes import leading_scores
+from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, Rows
-from manifold_fast.neighbors._points import Points
 
 _LANDMARKS = 128
 # An outlier lies this many times further out than nine tenths of the rows do.

@@ -1,16 +1,15 @@
 """What UMAP and LargeVis share: the way from a graph and a force law to a map."""
 
 from abc import abstractmethod
-from typing import ClassVar
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import check_random_state
 
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
+from manifold_fast._search.accuracy import FOR_NEGATIVE_SAMPLING
+from manifold_fast._search.points import Points
 from manifold_fast._types import Data, FloatArray, Rows
-from manifold_fast.neighbors._points import Points
-from manifold_fast.neighbors._search import Exactness
 from manifold_fast.stochastic._sampled_forces import ForceLaw, default_epochs, sampled_layout
 from manifold_fast.stochastic._starts import Start, given_start, rescaled_start, starting_layout
 
@@ -28,7 +27,7 @@ _START_REACH = 4
 class SampledEmbedder(NeighborEmbedder):
     """A method implements `_force_law`, and its `_embed` hands a graph to `_lay_out`."""
 
-    _exact: ClassVar[Exactness] = "auto"
+    _auto_accuracy = FOR_NEGATIVE_SAMPLING
 
     n_epochs_: int
     _law: ForceLaw

@@ -6,6 +6,9 @@ import numpy as np
 from scipy.optimize import minimize
 
 from manifold_fast._progress import progress
+from manifold_fast._search.accuracy import AutoRecall
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import (
     Count,
@@ -16,8 +19,6 @@ from manifold_fast._types import (
     Seed,
     Verbosity,
 )
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._points import Points
 from manifold_fast.stochastic._affinities import Perplexity, conditional_probabilities
 from manifold_fast.stochastic._divergence_embedder import DivergenceEmbedder
 from manifold_fast.stochastic._fixed_map import GAUSSIAN, FixedMap
@@ -57,6 +58,9 @@ class SNE(DivergenceEmbedder):
         Where the points start.
     random_state : int or RandomState, optional
         Seeds the start.
+    recall : float or "auto", default="auto"
+        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
+        to leave the map as good, and 1 is exact.
     n_jobs : int, optional
         The number of threads. None uses the cores that the process may use.
     verbose : bool, default=False
@@ -94,6 +98,7 @@ class SNE(DivergenceEmbedder):
         random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
+        recall: AutoRecall = "auto",
     ) -> None:
         self.n_components = n_components
         self.perplexity = perplexity
@@ -106,6 +111,7 @@ class SNE(DivergenceEmbedder):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.recall = recall
 
     def _perplexity(self, n_rows: int) -> Perplexity:
         if self.perplexity is None:

@@ -7,6 +7,9 @@ import numpy as np
 
 from manifold_fast._engines.graphs import locality_order, symmetrize
 from manifold_fast._progress import progress
+from manifold_fast._search.accuracy import AutoRecall
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
 from manifold_fast._types import (
     Count,
     Data,
@@ -20,8 +23,6 @@ from manifold_fast._types import (
     Seed,
     Verbosity,
 )
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._points import Points
 from manifold_fast.stochastic._affinities import Perplexity, conditional_probabilities
 from manifold_fast.stochastic._divergence_embedder import DivergenceEmbedder
 from manifold_fast.stochastic._fixed_map import FixedMap
@@ -87,6 +88,9 @@ class TSNE(DivergenceEmbedder):
     angle : float or "auto", default="auto"
         A number selects the Barnes-Hut tree with that opening angle; 0 is exact. "auto" takes the
         quickest of a mesh, the tree and the exact sum, and samples the lightest affinities.
+    recall : float or "auto", default="auto"
+        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
+        to leave the map as good, and 1 is exact.
     n_jobs : int, optional
         The number of threads. None uses the cores that the process may use.
     early_exaggeration_iter : int or "auto", default="auto"
@@ -148,6 +152,7 @@ class TSNE(DivergenceEmbedder):
         dof: Annotated[float, Range(1e-3, 1e3)] | None = None,
         callback: Callable[[int, float, FloatArray], object] | None = None,
         callback_every: Count = 10,
+        recall: AutoRecall = "auto",
     ) -> None:
         self.n_components = n_components
         self.perplexity = perplexity
@@ -169,6 +174,7 @@ class TSNE(DivergenceEmbedder):
         self.dof = dof
         self.callback = callback
         self.callback_every = callback_every
+        self.recall = recall
 
     def _perplexity(self, n_rows: int) -> Perplexity:
         return self.perplexity

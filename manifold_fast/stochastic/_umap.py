@@ -10,6 +10,11 @@ from scipy.optimize import curve_fit
 from manifold_fast._input.labels import encode_labels
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import check_rows
+from manifold_fast._search.accuracy import AutoRecall
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.points import Points
+from manifold_fast._search.search import NeighborSearch
 from manifold_fast._types import (
     Count,
     Data,
@@ -25,10 +30,6 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._points import Points
-from manifold_fast.neighbors._search import NeighborSearch
 from manifold_fast.stochastic import _fuzzy_graph
 from manifold_fast.stochastic._sampled_embedder import SampledEmbedder
 from manifold_fast.stochastic._sampled_forces import ForceLaw, place_by_attraction
@@ -92,6 +93,9 @@ class UMAP(SampledEmbedder):
         From 0, which trusts the data most, to 1, which trusts ``y`` most.
     random_state : int or RandomState, optional
         A seed fixes the map on any number of threads, at no cost in time.
+    recall : float or "auto", default="auto"
+        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
+        to leave the map as good, and 1 is exact.
     n_jobs : int, optional
         The number of threads. None and -1 use all cores.
     verbose : bool, default=False
@@ -159,6 +163,7 @@ class UMAP(SampledEmbedder):
         output_metric: Literal["euclidean"] = "euclidean",
         densmap: Literal[False] = False,
         unique: Literal[True] = True,
+        recall: AutoRecall = "auto",
     ) -> None:
         self.n_neighbors = n_neighbors
         self.n_components = n_components
@@ -189,6 +194,7 @@ class UMAP(SampledEmbedder):
         self.output_metric = output_metric
         self.densmap = densmap
         self.unique = unique
+        self.recall = recall
 
     def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> FloatArray:
         affinity = _fuzzy_graph.fuzzy_graph(graph, self.local_connectivity, self.set_op_mix_ratio)
@@ -230,7 +236,7 @@ class UMAP(SampledEmbedder):
         if self.target_n_neighbors != -1:
             n_neighbors = min(self.target_n_neighbors, len(points)) - 1
         metric = Metric.of(self.target_metric, self.target_metric_kwds)
-        search = NeighborSearch(y[points.first_row], metric.fitted_to(y), self._exact)
+        search = NeighborSearch(y[points.first_row], metric.fitted_to(y), self._accuracy())
         return _fuzzy_graph.intersect(affinity, search.graph(n_neighbors), self.target_weight)
 
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:

@@ -7,6 +7,7 @@ from manifold_fast._base.supervised import Supervised
 from manifold_fast._base.tensor_embedder import TensorEmbedder
 from manifold_fast._engines.ridge import Ridge
 from manifold_fast._engines.tensor_factors import Pair, graph_pair
+from manifold_fast._search.accuracy import AutoRecall
 from manifold_fast._types import Count, Data, FloatArray, MetricName, NonNegative, Rows, Verbosity
 
 
@@ -39,6 +40,9 @@ class TensorMFA(Supervised, MarginalGraphMethod, TensorEmbedder):
         The most sweeps over the modes. They end sooner if their steps stop shrinking.
     tol : float, default=1e-6
         Stop once no mode's subspace moves further than this in a sweep.
+    recall : float or "auto", default="auto"
+        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
+        to leave the result as good, and 1 is exact.
     n_jobs : int or None, default=None
         The number of threads. None uses every available core.
     verbose : bool, default=False
@@ -75,6 +79,7 @@ class TensorMFA(Supervised, MarginalGraphMethod, TensorEmbedder):
         tol: NonNegative = 1e-6,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
+        recall: AutoRecall = "auto",
     ) -> None:
         self.n_components = n_components
         self.shape = shape
@@ -86,6 +91,7 @@ class TensorMFA(Supervised, MarginalGraphMethod, TensorEmbedder):
         self.tol = tol
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.recall = recall
 
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> None:
         codes, n_classes = self._encode(y, rows.shape[0]), len(self.classes_)

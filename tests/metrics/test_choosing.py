@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from support.manifolds import cylinder
 
 import manifold_fast as mf
-from manifold_fast.neighbors._search import NeighborSearch
+from manifold_fast._search.search import NeighborSearch
 
 
 def sphere(dimension, seed=0):

@@ -10,9 +10,9 @@ from sklearn.manifold import trustworthiness
 
 import manifold_fast as mf
 from manifold_fast import metrics
+from manifold_fast._search.metric import Metric
 from manifold_fast._threads import use_threads
 from manifold_fast.metrics._pairing import Side
-from manifold_fast.neighbors._metric import Metric
 
 pytestmark = pytest.mark.usefixtures("instruction_set")
 

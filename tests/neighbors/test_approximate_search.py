@@ -7,9 +7,10 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import manifold_fast as mf
-from manifold_fast.neighbors import _indexes
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._search import NeighborSearch
+from manifold_fast._search import indexes as _indexes
+from manifold_fast._search.accuracy import requested_accuracy
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.search import NeighborSearch
 
 
 def recall(graph, exact):
@@ -42,7 +43,7 @@ def test_recall(case, k, metric):
 
 def test_it_skips_work_and_reports_true_distances(instruction_set):
     rows, queries = curved(12_000), curved(2000, seed=1)
-    found = NeighborSearch(rows, Metric(), exact=False).query(queries, 10)
+    found = NeighborSearch(rows, Metric(), requested_accuracy(False)).query(queries, 10)
     assert 0.99 <= recall(found, NeighborSearch(rows, Metric()).query(queries, 10)) < 1
     true = np.linalg.norm(rows[found.indices] - queries[:, None], axis=2)
     assert_allclose(found.distances, true, 1e-5)
@@ -57,7 +58,7 @@ def test_the_thread_count_changes_no_bit():
 @pytest.mark.parametrize("name", ["euclidean", "cosine", "correlation"])
 def test_queries_ignore_their_batch_and_training_rows_find_themselves(name):
     rows, queries = curved(12_000), curved(900, seed=1)
-    search = NeighborSearch(rows, Metric(name), exact=False)
+    search = NeighborSearch(rows, Metric(name), requested_accuracy(False))
     with ThreadPoolExecutor(3) as pool:  # The first calls race to build the index.
         alone = list(pool.map(lambda row: search.query(row[None], 10).indices[0], queries))
     assert_array_equal(alone, search.query(queries, 10).indices)
@@ -70,7 +71,8 @@ def test_rows_too_close_for_their_codes_are_still_ranked():
     rows = curved(12_000).astype("f8")
     rows[:60] = rows[0] + 1e-7 * rows[60:120]  # Too few to show in the sample's recall.
     found, exact = (
-        NeighborSearch(rows, Metric(), flag).query(rows[:60], 5) for flag in (False, True)
+        NeighborSearch(rows, Metric(), requested_accuracy(flag)).query(rows[:60], 5)
+        for flag in (False, True)
     )
     assert_array_equal(found.indices, exact.indices)
 

@@ -10,9 +10,9 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import haversine_distances
 
 import manifold_fast as mf
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._pairwise import pairwise_distances
-from manifold_fast.neighbors._search import NeighborSearch
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.pairwise import pairwise_distances
+from manifold_fast._search.search import NeighborSearch
 
 # Whole numbers give these the same ties in any order of summation.
 EXACT_ON_INTEGERS = ["euclidean", "sqeuclidean", "cityblock", "chebyshev", "hamming", "minkowski"]

@@ -10,9 +10,9 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
 import manifold_fast as mf
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._points import find_points
-from manifold_fast.neighbors._search import NeighborSearch
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.points import find_points
+from manifold_fast._search.search import NeighborSearch
 
 X = np.random.default_rng(0).normal(size=(120, 9))
 COPIES = np.r_[X, np.tile(X[3], (20, 1)), X[:10]]

@@ -10,8 +10,8 @@ from support.manifolds import affine_error
 
 import manifold_fast as mf
 from manifold_fast._engines.graphs import symmetrize
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._points import find_points
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.points import find_points
 from manifold_fast.stochastic._starts import starting_layout
 
 RNG = np.random.default_rng(0)

@@ -11,8 +11,8 @@ import scipy.sparse as sp
 from manifold_fast import _native
 from manifold_fast._input.centring import power_of_two
 from manifold_fast._input.rows import dense
+from manifold_fast._search.metric import Metric
 from manifold_fast._types import FloatArray, Rows
-from manifold_fast.neighbors._metric import Metric
 
 if TYPE_CHECKING:
     from bindings import Table

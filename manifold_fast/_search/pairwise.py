@@ -5,9 +5,9 @@ from numpy.typing import DTypeLike
 
 from manifold_fast import _native
 from manifold_fast._input.rows import dense
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.space import space_of, table
 from manifold_fast._types import DistanceMetric, FloatArray, Rows
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._space import space_of, table
 
 # A function such as 1 - cosine can round this far below zero.
 _ROUNDING = 1e-6

@@ -3,8 +3,8 @@
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast.neighbors._graph import entry_rows
-from manifold_fast.neighbors._merging import with_zeros_at
+from manifold_fast._search.graph import entry_rows
+from manifold_fast._search.merging import with_zeros_at
 
 
 class Fingerprints:

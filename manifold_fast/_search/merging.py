@@ -3,8 +3,8 @@
 import numpy as np
 import scipy.sparse as sp
 
+from manifold_fast._search.graph import entry_rows, stored_neighbor_counts
 from manifold_fast._types import FloatArray, IndexArray, Rows
-from manifold_fast.neighbors._graph import entry_rows, stored_neighbor_counts
 
 Edges = tuple[IndexArray, IndexArray, FloatArray]
 

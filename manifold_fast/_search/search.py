@@ -13,17 +13,12 @@ from manifold_fast._input.memory import affordable_bytes, require_memory
 from manifold_fast._input.parameters import check_count, public_function
 from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
 from manifold_fast._input.rows import check_rows
+from manifold_fast._search.accuracy import EXACT, Accuracy, requested_accuracy
+from manifold_fast._search.graph import NeighborGraph, stored_neighbor_counts
+from manifold_fast._search.indexes import FULL_EFFORT, Index, make_index
+from manifold_fast._search.metric import Metric
 from manifold_fast._types import Count, Data, FloatArray, IndexArray, MetricName, Rows, Shape
-from manifold_fast.neighbors._graph import NeighborGraph, stored_neighbor_counts
-from manifold_fast.neighbors._indexes import FULL_EFFORT, Index, make_index
-from manifold_fast.neighbors._metric import Metric
 
-Exactness = bool | Literal["auto"]
-
-# "auto" is exact below this many rows, where the exact search takes a few hundredths of a second,
-_LEAST_APPROXIMATE_ROWS = 20_000
-# and where so many neighbours are wanted that listing them is most of the work.
-_LEAST_ROWS_PER_NEIGHBOR = 100
 # An index and a distance, in the kernel and in the result.
 _BYTES_PER_MATCH = 24
 
@@ -40,7 +35,7 @@ class NeighborSearch(Caching):
         Rows, Shape("points", "search_columns", finite=lambda own: not own.metric.allows_nan)
     ]
     metric: Metric
-    exact: Exactness = True
+    accuracy: Accuracy = EXACT
 
     def graph(self, n_neighbors: int) -> NeighborGraph:
         """The neighbours of each row among the others."""
@@ -87,7 +82,7 @@ class NeighborSearch(Caching):
             shape = (n_rows if queries is None else queries.shape[0], 0)
             return NeighborGraph(np.empty(shape, np.int32), np.empty(shape, self.rows.dtype))
         self._check_queries(queries, n_neighbors)
-        is_exact = self._is_exact(n_neighbors)
+        is_exact = self.accuracy.is_exact(n_rows, n_neighbors)
         index = self._index.for_approximate_graph() if skip_self and not is_exact else self._index
         effort = FULL_EFFORT if is_exact else index.approximate_effort(n_neighbors)
         n_queries = n_rows if queries is None else queries.shape[0]
@@ -99,12 +94,6 @@ class NeighborSearch(Caching):
             start += count * n_neighbors
         distances = index.space.to_metric(lengths)
         return NeighborGraph(indices.reshape(-1, n_neighbors), distances.reshape(-1, n_neighbors))
-
-    def _is_exact(self, n_neighbors: int) -> bool:
-        n_rows = self.rows.shape[0]
-        if self.exact == "auto":
-            return n_rows < max(_LEAST_APPROXIMATE_ROWS, _LEAST_ROWS_PER_NEIGHBOR * n_neighbors)
-        return bool(self.exact) or n_neighbors == n_rows
 
     def _check_queries(self, queries: Rows | None, n_neighbors: int = 0) -> None:
         is_given = self.metric.is_precomputed
@@ -142,7 +131,7 @@ def neighbor_graph(
     n_neighbors: Count,
     *,
     metric: MetricName = "euclidean",
-    exact: Exactness = "auto",
+    exact: bool | Literal["auto"] = "auto",
     metric_params: dict[str, Any] | None = None,
     n_jobs: int | None = None,
 ) -> NeighborGraph:
@@ -181,4 +170,4 @@ def neighbor_graph(
     check_count("n_neighbors", n_neighbors, rows.shape[0] - 1, f"n_samples={rows.shape[0]}")
     if resolved.is_precomputed:
         rows = check_distance_matrix(rows, directed=True)
-    return NeighborSearch(rows, resolved, exact).graph(n_neighbors)
+    return NeighborSearch(rows, resolved, requested_accuracy(exact)).graph(n_neighbors)

@@ -12,11 +12,11 @@ import numpy as np
 
 from manifold_fast import _native
 from manifold_fast._input.centring import robust_centre
+from manifold_fast._search.axes import SAMPLE_ROWS, filter_axes, is_worth_projecting
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.pairwise import pairwise_distances
+from manifold_fast._search.space import Norm, Space, sample_of, space_of, table
 from manifold_fast._types import FloatArray, Rows
-from manifold_fast.neighbors._axes import SAMPLE_ROWS, filter_axes, is_worth_projecting
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._pairwise import pairwise_distances
-from manifold_fast.neighbors._space import Norm, Space, sample_of, space_of, table
 
 if TYPE_CHECKING:
     from bindings import Request, Searcher

@@ -8,9 +8,9 @@ import scipy.sparse as sp
 
 from manifold_fast import _native
 from manifold_fast._input.parameters import check_count
+from manifold_fast._search.space import table
 from manifold_fast._threads import use_threads
 from manifold_fast._types import Data, FloatArray, IndexArray, Shape
-from manifold_fast.neighbors._space import table
 
 
 @dataclass(frozen=True, eq=False)

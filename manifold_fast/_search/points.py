@@ -11,13 +11,14 @@ from manifold_fast._caching import Caching
 from manifold_fast._input.distinct import first_copies, number_distinct
 from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
 from manifold_fast._input.rows import private_copy
+from manifold_fast._search.accuracy import NEARLY_EXACT, Accuracy
+from manifold_fast._search.fingerprints import Fingerprints
+from manifold_fast._search.given import check_given_graph, complete_graph
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.merging import merge_graph, merge_queries, mirrored, widened
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.search import NeighborSearch
 from manifold_fast._types import Data, IndexArray, Rows, Shape
-from manifold_fast.neighbors._fingerprints import Fingerprints
-from manifold_fast.neighbors._given import check_given_graph, complete_graph
-from manifold_fast.neighbors._graph import NeighborGraph
-from manifold_fast.neighbors._merging import merge_graph, merge_queries, mirrored, widened
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._search import Exactness, NeighborSearch
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +77,12 @@ class Points(Caching):
 
 
 def find_points(
-    rows: Rows, metric: Metric, n_neighbors: int, *, given: Data = None, exact: Exactness = "auto"
+    rows: Rows,
+    metric: Metric,
+    n_neighbors: int,
+    *,
+    given: Data = None,
+    accuracy: Accuracy = NEARLY_EXACT,
 ) -> tuple[Points, NeighborGraph]:
     """Merge copies and find the points' neighbours, at most one fewer than there are points.
 
@@ -95,7 +101,7 @@ def find_points(
         first_row, point_of_row = number_distinct(first)
         count = min(n_neighbors, len(first_row) - 1)
         values = _distinct_values(checked, metric, first_row, point_of_row, count)
-        search = NeighborSearch(values, metric, exact)
+        search = NeighborSearch(values, metric, accuracy)
         if known is None or metric.is_precomputed:
             graph = search.graph(count)
         else:
@@ -105,7 +111,7 @@ def find_points(
             break
         first = first_row[_first_at_distance_zero(graph)][point_of_row]
     if values is rows:
-        search = NeighborSearch(private_copy(rows), metric, exact)
+        search = NeighborSearch(private_copy(rows), metric, accuracy)
     return Points(search, first_row, point_of_row), graph
 
 

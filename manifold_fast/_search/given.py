@@ -3,8 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast._types import Data, FloatArray, IndexArray, Rows
-from manifold_fast.neighbors._graph import (
+from manifold_fast._search.graph import (
     NeighborGraph,
     check_sparse_graph,
     entry_rows,
@@ -12,11 +11,12 @@ from manifold_fast.neighbors._graph import (
     sparse_rows,
     stored_neighbor_counts,
 )
-from manifold_fast.neighbors._merging import mirrored
-from manifold_fast.neighbors._metric import Metric
-from manifold_fast.neighbors._pairwise import pairwise_distances
-from manifold_fast.neighbors._search import NeighborSearch
-from manifold_fast.neighbors._space import space_of
+from manifold_fast._search.merging import mirrored
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.pairwise import pairwise_distances
+from manifold_fast._search.search import NeighborSearch
+from manifold_fast._search.space import space_of
+from manifold_fast._types import Data, FloatArray, IndexArray, Rows
 
 # How many edges are recomputed, and how many in one block of all pairs.
 _COMPILED_CHECKS = 2048, 128

@@ -1,0 +1,47 @@
+"""How accurate a neighbour search has to be."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, TypeAlias
+
+from manifold_fast._types import Count, Range
+
+Recall: TypeAlias = Annotated[float, Range(0, 1, open_low=True)]
+#: The ``recall`` parameter of an embedder.
+AutoRecall: TypeAlias = Recall | Literal["auto"]
+
+# Below this many rows, exact search takes a few hundredths of a second.
+_MIN_APPROXIMATE_ROWS = 20_000
+# With fewer rows than this for each neighbour, listing the neighbours is most of the work.
+_MIN_ROWS_PER_NEIGHBOR = 100
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The share of the true neighbours that a search must find. The default is exact search."""
+
+    recall: Recall = 1.0
+    #: If given, the recall applies to this many of the nearest neighbours only.
+    n_nearest: Count | None = None
+    exact_if_small: bool = True
+
+    def is_exact(self, n_rows: int, n_neighbors: int) -> bool:
+        """Whether a search of this size must be, or may as well be, exact."""
+        is_small = n_rows < max(_MIN_APPROXIMATE_ROWS, _MIN_ROWS_PER_NEIGHBOR * n_neighbors)
+        return self.recall == 1 or n_neighbors == n_rows or (self.exact_if_small and is_small)
+
+
+EXACT = Accuracy()
+DEFAULT_RECALL = 0.99
+#: What ``neighbor_graph`` does by default.
+NEARLY_EXACT = Accuracy(DEFAULT_RECALL)
+#: Enough for a map by negative sampling, which is no better from an exact graph.
+FOR_NEGATIVE_SAMPLING = Accuracy(DEFAULT_RECALL)
+#: Enough for Gaussian affinities, which give the farther neighbours little weight.
+FOR_GAUSSIAN_AFFINITIES = Accuracy(DEFAULT_RECALL)
+
+
+def requested_accuracy(exact: bool | Literal["auto"], recall: float = DEFAULT_RECALL) -> Accuracy:
+    """The accuracy that the ``exact`` and ``recall`` of `neighbor_graph` ask for."""
+    if exact == "auto":
+        return Accuracy(float(recall))
+    return EXACT if exact else Accuracy(float(recall), exact_if_small=False)
