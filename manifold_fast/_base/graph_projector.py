@@ -4,14 +4,14 @@ from typing import ClassVar
 
 from manifold_fast._base.neighbor_embedder import GraphMethod
 from manifold_fast._base.projector import Projector
-from manifold_fast._engines.feature_spaces import FeatureSpace
-from manifold_fast._engines.graph_embedding import laplacian
-from manifold_fast._engines.marginal_graphs import listed_neighbor_count, marginal_graphs
 from manifold_fast._input.distinct import first_copies
 from manifold_fast._search.accuracy import NEARLY_EXACT
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points
+from manifold_fast._subspace.feature_spaces import FeatureSpace
+from manifold_fast._subspace.graph_embedding import laplacian
+from manifold_fast._subspace.marginal_graphs import listed_neighbor_count, marginal_graphs
 from manifold_fast._types import Data, IndexArray, Rows
 
 # Under these kernels, rows have the same neighbours as their features.

@@ -3,12 +3,12 @@
 import numpy as np
 
 from manifold_fast._base.embedder import Embedder
-from manifold_fast._engines.feature_spaces import FeatureSpace, Lift, kernel_space, linear_space
-from manifold_fast._engines.projections import KernelProjection, LinearProjection
-from manifold_fast._engines.ridge import KERNEL_SHARE
 from manifold_fast._input.parameters import check_count
-from manifold_fast._linalg.kernels import Kernel, KernelName
-from manifold_fast._linalg.pencils import padded
+from manifold_fast._linalg.columns import padded
+from manifold_fast._subspace.feature_spaces import FeatureSpace, Lift, kernel_space, linear_space
+from manifold_fast._subspace.kernels import Kernel, KernelName
+from manifold_fast._subspace.projections import KernelProjection, LinearProjection
+from manifold_fast._subspace.ridge import KERNEL_SHARE
 from manifold_fast._types import FloatArray, Rows
 
 

@@ -9,18 +9,18 @@ import scipy.sparse as sp
 from sklearn.utils import Tags
 
 from manifold_fast._base.embedder import Embedder
-from manifold_fast._engines.feature_spaces import linear_space
-from manifold_fast._engines.graph_embedding import Span
-from manifold_fast._engines.projections import TensorProjection
-from manifold_fast._engines.ridge import Ridge, with_ridge
-from manifold_fast._engines.tensor_factors import ModeSolver, Pair, alternate
 from manifold_fast._input.centring import centred, means_and_unit
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.centred_rows import project
-from manifold_fast._linalg.lanczos import fix_signs
-from manifold_fast._linalg.pencils import least_ratio_directions
+from manifold_fast._linalg.columns import fix_signs
+from manifold_fast._linalg.generalized_eigenpairs import least_ratio_directions
+from manifold_fast._subspace.feature_spaces import linear_space
+from manifold_fast._subspace.graph_embedding import Span
+from manifold_fast._subspace.projections import TensorProjection
+from manifold_fast._subspace.ridge import Ridge, with_ridge
+from manifold_fast._subspace.tensor_factors import ModeSolver, Pair, alternate
 from manifold_fast._types import Data, FloatArray, Rows
 
 # Outputs of about 10 x 10 are the best for faces, at any resolution.

@@ -6,19 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from manifold_fast import _native
-from manifold_fast._engines.feature_spaces import (
+from manifold_fast._input.memory import require_memory
+from manifold_fast._linalg.blocks import blas_for_eigenpairs, block_rows, for_each_block, map_blocks
+from manifold_fast._linalg.eigenpairs import dense_eigenpairs, operator_eigenpairs
+from manifold_fast._linalg.moments import Moments, scatter_block_rows
+from manifold_fast._linalg.principal_axes import Solver, leading_pairs, principal_axes
+from manifold_fast._linalg.unit_rows import unit_rows
+from manifold_fast._subspace.feature_spaces import (
     Projection,
     checked_kernel_matrix,
     landmark_whitener,
     rounding_of,
 )
-from manifold_fast._engines.projections import KernelProjection, LinearProjection
-from manifold_fast._input.memory import require_memory
-from manifold_fast._linalg.blocks import blas_for_eigenpairs, block_rows, for_each_block, map_blocks
-from manifold_fast._linalg.kernels import KernelColumns, unit_rows
-from manifold_fast._linalg.lanczos import dense_eigenpairs, operator_eigenpairs
-from manifold_fast._linalg.moments import Moments, scatter_block_rows
-from manifold_fast._linalg.principal_axes import Solver, leading_pairs, principal_axes
+from manifold_fast._subspace.kernels import KernelColumns
+from manifold_fast._subspace.projections import KernelProjection, LinearProjection
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import FloatArray, Rows
 

@@ -12,7 +12,8 @@ import scipy.sparse as sp
 from manifold_fast._engines.pieces import members_of_pieces, number_by_first_point
 from manifold_fast._linalg.blocks import blas_for_scipy
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
-from manifold_fast._linalg.lanczos import fix_signs, operator_eigenpairs
+from manifold_fast._linalg.columns import fix_signs
+from manifold_fast._linalg.eigenpairs import operator_eigenpairs
 from manifold_fast._linalg.sparse_operators import LaplacianOperator, diagonal_matrix
 from manifold_fast._types import FloatArray, IndexArray, Rows
 

@@ -12,7 +12,7 @@ from manifold_fast import _native
 from manifold_fast._input.centring import power_of_two
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import for_each_block
-from manifold_fast._linalg.kernels import unit_rows
+from manifold_fast._linalg.unit_rows import unit_rows
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray, Rows

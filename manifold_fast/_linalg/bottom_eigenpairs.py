@@ -16,7 +16,8 @@ import scipy.linalg
 
 from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.blocks import blas_for_eigenpairs
-from manifold_fast._linalg.lanczos import ConvergenceError, dense_eigenpairs, fix_signs
+from manifold_fast._linalg.columns import fix_signs
+from manifold_fast._linalg.eigenpairs import ConvergenceError, dense_eigenpairs
 from manifold_fast._linalg.sparse_operators import (
     STRIP,
     BlockMap,

@@ -17,12 +17,8 @@ from manifold_fast._input.centring import means_and_unit
 from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.blocks import blas_for_eigenpairs, blas_for_squaring
 from manifold_fast._linalg.centred_rows import CentredRows, project
-from manifold_fast._linalg.lanczos import (
-    Multiply,
-    fix_signs,
-    operator_eigenpairs,
-    top_eigenpairs,
-)
+from manifold_fast._linalg.columns import fix_signs
+from manifold_fast._linalg.eigenpairs import Multiply, operator_eigenpairs, top_eigenpairs
 from manifold_fast._linalg.moments import Moments, product_type
 from manifold_fast._linalg.sparse_gram import sparse_gram_eigenpairs
 from manifold_fast._threads import limit_blas

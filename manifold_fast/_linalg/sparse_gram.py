@@ -8,7 +8,7 @@ import numpy as np
 
 from manifold_fast import _native
 from manifold_fast._linalg.centred_rows import CentredRows
-from manifold_fast._linalg.lanczos import ConvergenceError
+from manifold_fast._linalg.eigenpairs import ConvergenceError
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import FloatArray
 

@@ -8,10 +8,10 @@ import numpy as np
 from manifold_fast._base.moment_embedder import MomentEmbedder
 from manifold_fast._base.projector import Projector
 from manifold_fast._base.supervised import Supervised
-from manifold_fast._engines.class_scatters import ClassScatters
-from manifold_fast._engines.feature_spaces import Lift
-from manifold_fast._engines.projections import LinearProjection
 from manifold_fast._linalg.moments import Moments
+from manifold_fast._subspace.class_scatters import ClassScatters
+from manifold_fast._subspace.feature_spaces import Lift
+from manifold_fast._subspace.projections import LinearProjection
 from manifold_fast._types import Count, Data, FloatArray, Rows, Verbosity
 
 

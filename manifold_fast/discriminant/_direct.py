@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from manifold_fast._engines.class_scatters import ClassScatters
 from manifold_fast._linalg.cholesky import RANK_TOLERANCE
+from manifold_fast._subspace.class_scatters import ClassScatters
 from manifold_fast._types import FloatArray
 from manifold_fast.discriminant._base import Discriminant
 

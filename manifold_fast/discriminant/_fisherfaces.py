@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from manifold_fast._engines.class_scatters import ClassScatters
-from manifold_fast._engines.graph_embedding import principal_subspace
+from manifold_fast._subspace.class_scatters import ClassScatters
+from manifold_fast._subspace.graph_embedding import principal_subspace
 from manifold_fast._types import Count, FloatArray, Share, Verbosity
 from manifold_fast.discriminant._base import Discriminant
 

@@ -11,9 +11,16 @@ from manifold_fast._base.moment_embedder import MomentEmbedder
 from manifold_fast._base.supervised import Supervised
 from manifold_fast._linalg.centred_rows import near_origin, project
 from manifold_fast._linalg.checked_moments import checked_moments
-from manifold_fast._linalg.lanczos import dense_eigenpairs, fix_signs
+from manifold_fast._linalg.columns import fix_signs, padded
+from manifold_fast._linalg.eigenpairs import dense_eigenpairs
 from manifold_fast._linalg.moments import Moments
-from manifold_fast._linalg.pencils import padded
+from manifold_fast._subspace.shared_covariance import (
+    Whitening,
+    estimate_covariance,
+    shrunk,
+    whiten_covariance,
+    whiten_wide_rows,
+)
 from manifold_fast._types import (
     Count,
     Data,
@@ -24,13 +31,6 @@ from manifold_fast._types import (
     Rows,
     Shape,
     Verbosity,
-)
-from manifold_fast.discriminant._covariance import (
-    Whitening,
-    estimate_covariance,
-    shrunk,
-    whiten_covariance,
-    whiten_wide_rows,
 )
 
 

@@ -1,9 +1,9 @@
 """Regularised LDA (Friedman, 1989), and its kernel form (Mika et al., 1999)."""
 
-from manifold_fast._engines.class_scatters import ClassScatters
-from manifold_fast._engines.feature_spaces import Landmarks
-from manifold_fast._engines.ridge import Ridge
-from manifold_fast._linalg.kernels import KernelName
+from manifold_fast._subspace.class_scatters import ClassScatters
+from manifold_fast._subspace.feature_spaces import Landmarks
+from manifold_fast._subspace.kernels import KernelName
+from manifold_fast._subspace.ridge import Ridge
 from manifold_fast._types import Count, FloatArray, NonNegative, Positive, Seed, Verbosity
 from manifold_fast.discriminant._base import Discriminant
 

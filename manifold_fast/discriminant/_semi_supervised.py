@@ -7,16 +7,16 @@ import scipy.sparse as sp
 
 from manifold_fast._base.graph_projector import GraphProjector, features_of
 from manifold_fast._base.supervised import Supervised
-from manifold_fast._engines.class_scatters import ClassScatters
-from manifold_fast._engines.feature_spaces import Landmarks
-from manifold_fast._engines.graph_embedding import Span, laplacian
 from manifold_fast._engines.graphs import symmetrize
-from manifold_fast._engines.ridge import Ridge
 from manifold_fast._input.labels import UNLABELLED
-from manifold_fast._linalg.kernels import KernelName
 from manifold_fast._linalg.moments import Moments
 from manifold_fast._search.accuracy import AutoRecall
 from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._subspace.class_scatters import ClassScatters
+from manifold_fast._subspace.feature_spaces import Landmarks
+from manifold_fast._subspace.graph_embedding import Span, laplacian
+from manifold_fast._subspace.kernels import KernelName
+from manifold_fast._subspace.ridge import Ridge
 from manifold_fast._types import (
     Count,
     Data,

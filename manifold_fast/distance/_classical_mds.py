@@ -8,7 +8,7 @@ from sklearn.utils import Tags
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.centred_rows import project
-from manifold_fast._linalg.lanczos import leading_signs
+from manifold_fast._linalg.columns import leading_signs
 from manifold_fast._linalg.principal_axes import principal_axes
 from manifold_fast._search.metric import Metric
 from manifold_fast._types import (

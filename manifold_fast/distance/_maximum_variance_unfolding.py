@@ -8,7 +8,8 @@ from sklearn.utils import check_random_state
 
 from manifold_fast._engines.barycentric import place_barycentric
 from manifold_fast._engines.pieces import lay_apart
-from manifold_fast._linalg.lanczos import ConvergenceError, dense_eigenpairs, fix_signs
+from manifold_fast._linalg.columns import fix_signs
+from manifold_fast._linalg.eigenpairs import ConvergenceError, dense_eigenpairs
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
 from manifold_fast._threads import limit_blas

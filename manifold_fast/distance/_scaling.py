@@ -11,7 +11,8 @@ import numpy as np
 
 from manifold_fast import _native
 from manifold_fast._input.centring import power_of_two
-from manifold_fast._linalg.lanczos import dense_eigenpairs, leading_signs, operator_eigenpairs
+from manifold_fast._linalg.columns import leading_signs
+from manifold_fast._linalg.eigenpairs import dense_eigenpairs, operator_eigenpairs
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import FloatArray, IndexArray, Mask, Shape

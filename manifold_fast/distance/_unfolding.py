@@ -15,7 +15,7 @@ from numpy.random import RandomState
 from manifold_fast import _native
 from manifold_fast._engines.laplacian import laplacian_eigenpairs
 from manifold_fast._linalg.bottom_eigenpairs import Solver
-from manifold_fast._linalg.lanczos import dense_eigenpairs
+from manifold_fast._linalg.eigenpairs import dense_eigenpairs
 from manifold_fast._linalg.sparse_operators import STRIP
 from manifold_fast._progress import progress
 from manifold_fast._types import FloatArray

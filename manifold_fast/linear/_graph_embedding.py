@@ -10,36 +10,32 @@ from manifold_fast._base.graph_projector import GraphProjector
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
 from manifold_fast._base.tensor_embedder import TensorEmbedder
 from manifold_fast._engines.barycentric import place_barycentric
-from manifold_fast._engines.direct_embedding import direct_embedding
-from manifold_fast._engines.feature_spaces import Landmarks
-from manifold_fast._engines.given_graphs import (
+from manifold_fast._input.parameters import check_count
+from manifold_fast._linalg.columns import padded, unit_columns
+from manifold_fast._linalg.generalized_eigenpairs import least_ratio_directions
+from manifold_fast._linalg.symmetric import is_semidefinite, quadratic_forms
+from manifold_fast._search.accuracy import AutoRecall
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
+from manifold_fast._subspace.direct_embedding import direct_embedding
+from manifold_fast._subspace.feature_spaces import Landmarks
+from manifold_fast._subspace.given_graphs import (
     GraphSource,
     masses_of,
     merge_copies,
     neighbor_weights,
     read_graphs,
 )
-from manifold_fast._engines.graph_embedding import (
+from manifold_fast._subspace.graph_embedding import (
     PrincipalStep,
     Span,
     extreme_directions,
-    is_semidefinite,
     laplacian,
 )
-from manifold_fast._engines.projections import KernelProjection, LinearProjection, TensorProjection
-from manifold_fast._engines.ridge import Ridge, with_ridge
-from manifold_fast._engines.tensor_factors import Pair, graph_pair
-from manifold_fast._input.parameters import check_count
-from manifold_fast._linalg.kernels import KernelName
-from manifold_fast._linalg.pencils import (
-    least_ratio_directions,
-    padded,
-    quadratic_forms,
-    unit_columns,
-)
-from manifold_fast._search.accuracy import AutoRecall
-from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._search.points import Points
+from manifold_fast._subspace.kernels import KernelName
+from manifold_fast._subspace.projections import KernelProjection, LinearProjection, TensorProjection
+from manifold_fast._subspace.ridge import Ridge, with_ridge
+from manifold_fast._subspace.tensor_factors import Pair, graph_pair
 from manifold_fast._types import (
     Count,
     Data,

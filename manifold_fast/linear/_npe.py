@@ -6,16 +6,16 @@ import scipy.sparse as sp
 
 from manifold_fast._base.graph_projector import GraphProjector, features_of
 from manifold_fast._engines.barycentric import barycentric_weights
-from manifold_fast._engines.feature_spaces import Landmarks
-from manifold_fast._engines.graph_embedding import PrincipalStep, Span
-from manifold_fast._engines.ridge import Ridge, with_ridge
-from manifold_fast._linalg.kernels import KernelName
-from manifold_fast._linalg.pencils import least_ratio_directions
+from manifold_fast._linalg.generalized_eigenpairs import least_ratio_directions
 from manifold_fast._search.accuracy import AutoRecall
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points
 from manifold_fast._search.search import NeighborSearch
+from manifold_fast._subspace.feature_spaces import Landmarks
+from manifold_fast._subspace.graph_embedding import PrincipalStep, Span
+from manifold_fast._subspace.kernels import KernelName
+from manifold_fast._subspace.ridge import Ridge, with_ridge
 from manifold_fast._types import (
     Count,
     Data,

@@ -12,7 +12,7 @@ from manifold_fast._base.moment_embedder import MomentEmbedder
 from manifold_fast._input.centring import narrowed
 from manifold_fast._input.parameters import check_count, check_parameters
 from manifold_fast._linalg.centred_rows import near_origin, project, residual_squares
-from manifold_fast._linalg.lanczos import operator_eigenpairs
+from manifold_fast._linalg.eigenpairs import operator_eigenpairs
 from manifold_fast._linalg.moments import Moments, product_type
 from manifold_fast._linalg.principal_axes import (
     PrincipalAxes,
@@ -21,6 +21,8 @@ from manifold_fast._linalg.principal_axes import (
     principal_axes,
 )
 from manifold_fast._linalg.subspace_iteration import sketched_eigenpairs
+from manifold_fast._subspace.pca_options import check_components, named_solver
+from manifold_fast._subspace.probabilistic_pca import ProbabilisticPCA, likeliest_dimension
 from manifold_fast._types import (
     Count,
     Data,
@@ -33,8 +35,6 @@ from manifold_fast._types import (
     Share,
     Verbosity,
 )
-from manifold_fast.linear._pca_options import check_components, named_solver
-from manifold_fast.linear._probabilistic import ProbabilisticPCA, likeliest_dimension
 
 # The discarded share of the variance is 1 less the kept share, until that has too few digits left.
 _LEAST_DIFFERENCE = {np.dtype(np.float32): 1e-4, np.dtype(np.float64): 1e-9}

@@ -24,7 +24,7 @@ from manifold_fast._engines.collapse import (
 from manifold_fast._engines.graphs import symmetrize
 from manifold_fast._engines.neighborhoods import gram_blocks, small_eigenpairs
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
-from manifold_fast._linalg.lanczos import fix_signs
+from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._linalg.sparse_operators import SymmetricOperator, diagonal_matrix, square_matrix
 from manifold_fast._progress import progress
 from manifold_fast._search.graph import NeighborGraph

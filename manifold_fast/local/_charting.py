@@ -8,7 +8,8 @@ from manifold_fast._engines.graphs import symmetrize
 from manifold_fast._input.centring import power_of_two
 from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.centred_rows import CentredRows
-from manifold_fast._linalg.lanczos import dense_eigenpairs, fix_signs
+from manifold_fast._linalg.columns import fix_signs
+from manifold_fast._linalg.eigenpairs import dense_eigenpairs
 from manifold_fast._types import Count, FloatArray, IndexArray, Seed, Verbosity
 from manifold_fast.local._alignment import NO_EXTENT, Aligned, Patches
 from manifold_fast.local._base import LocalEmbedder

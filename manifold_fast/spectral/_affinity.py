@@ -9,11 +9,11 @@ from sklearn.utils import Tags
 from manifold_fast._engines.graphs import symmetrize
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.precomputed import check_square, check_symmetric
-from manifold_fast._linalg.kernels import Kernel, KernelColumns
 from manifold_fast._linalg.sparse_operators import diagonal_matrix
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points
+from manifold_fast._subspace.kernels import Kernel, KernelColumns
 from manifold_fast._types import FloatArray, MetricName, Rows
 
 EigenSolver: TypeAlias = Literal["arpack", "lobpcg", "amg"] | None

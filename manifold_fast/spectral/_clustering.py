@@ -12,8 +12,8 @@ from manifold_fast._input.distinct import first_copies
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.bottom_eigenpairs import Solver
-from manifold_fast._linalg.kernels import Kernel, KernelName
 from manifold_fast._search.points import find_points
+from manifold_fast._subspace.kernels import Kernel, KernelName
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import (
     Count,

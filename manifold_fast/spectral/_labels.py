@@ -7,7 +7,7 @@ import scipy.linalg
 from sklearn import config_context
 from threadpoolctl import ThreadpoolController
 
-from manifold_fast._linalg.kernels import unit_rows
+from manifold_fast._linalg.unit_rows import unit_rows
 from manifold_fast._types import FloatArray, IndexArray
 
 _MAX_ROTATIONS = 30

@@ -14,11 +14,11 @@ from manifold_fast._engines.laplacian import graph_eigenvectors, spectrum_of_pie
 from manifold_fast._input.parameters import check_count, public_function
 from manifold_fast._input.rows import check_rows
 from manifold_fast._linalg.bottom_eigenpairs import Solver
-from manifold_fast._linalg.kernels import Kernel
 from manifold_fast._search.accuracy import NEARLY_EXACT, AutoRecall
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points
+from manifold_fast._subspace.kernels import Kernel
 from manifold_fast._types import (
     Count,
     Data,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from manifold_fast._linalg.kernels import unit_rows
 from manifold_fast._linalg.principal_axes import leading_scores
+from manifold_fast._linalg.unit_rows import unit_rows
 from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, Rows
 

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from manifold_fast._engines.graphs import coarser_levels, diffuse
 from manifold_fast._input.rows import check_rows
-from manifold_fast._linalg.lanczos import top_eigenpairs
+from manifold_fast._linalg.eigenpairs import top_eigenpairs
 from manifold_fast._search.points import Points
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import FloatArray

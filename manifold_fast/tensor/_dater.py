@@ -7,10 +7,10 @@ import numpy as np
 
 from manifold_fast._base.supervised import Supervised
 from manifold_fast._base.tensor_embedder import TensorEmbedder
-from manifold_fast._engines.ridge import Ridge
-from manifold_fast._engines.tensor_factors import Pair
 from manifold_fast._input.centring import centred, means_and_unit
 from manifold_fast._input.parameters import check_count
+from manifold_fast._subspace.ridge import Ridge
+from manifold_fast._subspace.tensor_factors import Pair
 from manifold_fast._types import Count, Data, FloatArray, NonNegative, Rows, Verbosity
 
 

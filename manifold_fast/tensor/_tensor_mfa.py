@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from manifold_fast._base.graph_projector import MarginalGraphMethod
 from manifold_fast._base.supervised import Supervised
 from manifold_fast._base.tensor_embedder import TensorEmbedder
-from manifold_fast._engines.ridge import Ridge
-from manifold_fast._engines.tensor_factors import Pair, graph_pair
 from manifold_fast._search.accuracy import AutoRecall
+from manifold_fast._subspace.ridge import Ridge
+from manifold_fast._subspace.tensor_factors import Pair, graph_pair
 from manifold_fast._types import Count, Data, FloatArray, MetricName, NonNegative, Rows, Verbosity
 
 

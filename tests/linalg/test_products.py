@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from manifold_fast._engines.graph_embedding import Span
 from manifold_fast._input.centring import centred_scatter
 from manifold_fast._linalg.centred_rows import inner_products, project
+from manifold_fast._subspace.graph_embedding import Span
 from manifold_fast._threads import use_threads
 
 

@@ -21,10 +21,10 @@ from support.scatters import (
 )
 
 import manifold_fast as mf
-from manifold_fast._engines.graph_embedding import Span
-from manifold_fast._engines.marginal_graphs import marginal_graphs
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import find_points
+from manifold_fast._subspace.graph_embedding import Span
+from manifold_fast._subspace.marginal_graphs import marginal_graphs
 
 CURVED = cylinder(150)[0]
 X, y = classes([30] * 4, 8)

@@ -11,7 +11,7 @@ from support.manifolds import cylinder, subspace_angle
 from manifold_fast._engines.laplacian import laplacian_eigenpairs, spectrum_of_pieces
 from manifold_fast._linalg import bottom_eigenpairs as layer
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
-from manifold_fast._linalg.lanczos import ConvergenceError
+from manifold_fast._linalg.eigenpairs import ConvergenceError
 from manifold_fast._linalg.sparse_operators import SquaredOperator, SymmetricOperator
 
 N = 400

@@ -4,7 +4,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from manifold_fast._linalg.pencils import plus_identity
+from manifold_fast._linalg.symmetric import plus_identity
 from manifold_fast._types import FloatArray, NonNegative
 
 #: A multiple of the mean eigenvalue of the total scatter, or "auto" for `estimated_ridge`.

@@ -3,12 +3,8 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
-from manifold_fast._linalg.lanczos import (
-    ConvergenceError,
-    fix_signs,
-    operator_eigenpairs,
-    top_eigenpairs,
-)
+from manifold_fast._linalg.columns import fix_signs
+from manifold_fast._linalg.eigenpairs import ConvergenceError, operator_eigenpairs, top_eigenpairs
 
 SPECTRA = {
     "decaying": lambda n: 1 / np.arange(1, n + 1),

@@ -13,19 +13,19 @@ from manifold_fast._linalg.blocks import map_blocks
 from manifold_fast._linalg.centred_rows import CentredRows, suits_blas
 from manifold_fast._linalg.checked_moments import checked_moments
 from manifold_fast._linalg.cholesky import RANK_TOLERANCE, range_basis
+from manifold_fast._linalg.generalized_eigenpairs import least_ratio_directions
 from manifold_fast._linalg.moments import (
     Moments,
     require_scatter_memory,
     scatter_block_rows,
 )
-from manifold_fast._linalg.pencils import (
-    in_basis,
-    least_ratio_directions,
-    plus_identity,
-    quadratic_forms,
-)
 from manifold_fast._linalg.principal_axes import leading_pairs
 from manifold_fast._linalg.sparse_operators import diagonal_matrix
+from manifold_fast._linalg.symmetric import (
+    in_basis,
+    is_semidefinite,
+    quadratic_forms,
+)
 from manifold_fast._types import Count, FloatArray, Rows, Share
 
 #: The principal components that are kept first: a count, a share of the variance, or None for all.
@@ -38,15 +38,6 @@ def laplacian(weights: Rows) -> Rows:
     if isinstance(weights, np.ndarray):
         return np.diag(degrees) - weights
     return sp.csr_array(sp.diags_array(degrees) - weights)
-
-
-def is_semidefinite(matrix: FloatArray) -> bool:
-    rounding = RANK_TOLERANCE * np.linalg.norm(matrix) or 1
-    try:
-        np.linalg.cholesky(plus_identity(matrix, rounding))
-    except np.linalg.LinAlgError:
-        return False
-    return True
 
 
 def extreme_directions(

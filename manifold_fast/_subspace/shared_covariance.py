@@ -8,14 +8,14 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.base import clone
 
-from manifold_fast._engines.feature_spaces import linear_space
-from manifold_fast._engines.ridge import estimated_ridge
 from manifold_fast._input.centring import centred, means_and_unit
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.centred_rows import CentredRows
 from manifold_fast._linalg.cholesky import Cholesky
 from manifold_fast._linalg.moments import Moments
-from manifold_fast._linalg.pencils import plus_identity
+from manifold_fast._linalg.symmetric import plus_identity
+from manifold_fast._subspace.feature_spaces import linear_space
+from manifold_fast._subspace.ridge import estimated_ridge
 from manifold_fast._types import FloatArray, IndexArray, Rows
 
 # Below this spread, a direction in a covariance matrix is rounding.

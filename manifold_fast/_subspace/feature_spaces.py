@@ -12,7 +12,6 @@ from typing import Literal, NamedTuple, Self, TypeAlias
 import numpy as np
 from sklearn.utils import check_random_state
 
-from manifold_fast._engines.projections import KernelProjection, LinearProjection
 from manifold_fast._input.centring import means_and_unit
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count
@@ -20,7 +19,8 @@ from manifold_fast._input.precomputed import check_square, check_symmetric
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.centred_rows import CentredRows
 from manifold_fast._linalg.cholesky import RANK_TOLERANCE, Cholesky
-from manifold_fast._linalg.kernels import Kernel, KernelColumns
+from manifold_fast._subspace.kernels import Kernel, KernelColumns
+from manifold_fast._subspace.projections import KernelProjection, LinearProjection
 from manifold_fast._types import Count, FloatArray, Rows, Seed
 
 Projection: TypeAlias = LinearProjection | KernelProjection

@@ -6,11 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from manifold_fast._engines.projections import mode_product
 from manifold_fast._linalg.blocks import block_rows, map_blocks
-from manifold_fast._linalg.lanczos import fix_signs
-from manifold_fast._linalg.pencils import padded, unit_columns
+from manifold_fast._linalg.columns import fix_signs, padded, unit_columns
 from manifold_fast._progress import progress
+from manifold_fast._subspace.projections import mode_product
 from manifold_fast._types import FloatArray, Rows
 
 #: Two stacks of flat samples, A and B, that stand for the scatter A'B.

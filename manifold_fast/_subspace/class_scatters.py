@@ -6,15 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from manifold_fast._engines.ridge import Ridge, with_ridge
 from manifold_fast._linalg.cholesky import RANK_TOLERANCE, Cholesky, range_basis
+from manifold_fast._linalg.columns import unit_columns
+from manifold_fast._linalg.generalized_eigenpairs import top_directions
 from manifold_fast._linalg.moments import Moments
-from manifold_fast._linalg.pencils import (
-    in_basis,
-    quadratic_forms,
-    top_directions,
-    unit_columns,
-)
+from manifold_fast._linalg.symmetric import in_basis, quadratic_forms
+from manifold_fast._subspace.ridge import Ridge, with_ridge
 from manifold_fast._types import FloatArray
 
 

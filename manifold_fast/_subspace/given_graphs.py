@@ -6,12 +6,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast._engines.graph_embedding import laplacian
 from manifold_fast._engines.graphs import symmetrize
 from manifold_fast._input.precomputed import check_symmetric
 from manifold_fast._input.rows import check_rows
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
+from manifold_fast._subspace.graph_embedding import laplacian
 from manifold_fast._types import Data, FloatArray, Rows
 
 #: A matrix of weights, or a function of (X, y) that returns one.

@@ -4,20 +4,8 @@ import numpy as np
 
 from manifold_fast._linalg.blocks import blas_for_eigenpairs
 from manifold_fast._linalg.cholesky import Cholesky
-from manifold_fast._linalg.lanczos import dense_eigenpairs
+from manifold_fast._linalg.eigenpairs import dense_eigenpairs
 from manifold_fast._types import FloatArray
-
-
-def plus_identity(matrix: FloatArray, multiple: float) -> FloatArray:
-    result = matrix.copy()
-    result.flat[:: len(matrix) + 1] += multiple
-    return result
-
-
-def in_basis(matrix: FloatArray, basis: FloatArray) -> FloatArray:
-    """basis' matrix basis, for orthonormal columns. They are most often the identity."""
-    is_identity = basis.shape == matrix.shape and (basis.diagonal() == 1).all()
-    return matrix if is_identity else basis.T @ matrix @ basis
 
 
 def least_ratio_directions(
@@ -38,19 +26,3 @@ def top_directions(matrix: FloatArray, count: int) -> FloatArray:
     count = min(count, len(matrix))
     with blas_for_eigenpairs(len(matrix), count):
         return dense_eigenpairs(matrix, count)[1] if count else np.empty((len(matrix), 0))
-
-
-def quadratic_forms(matrix: FloatArray, directions: FloatArray) -> FloatArray:
-    return np.einsum("ij,ij->j", directions, matrix @ directions)
-
-
-def unit_columns(directions: FloatArray) -> FloatArray:
-    lengths = np.linalg.norm(directions, axis=0)
-    return directions / np.where(lengths > 0, lengths, 1)
-
-
-def padded(directions: FloatArray, count: int) -> FloatArray:
-    """``count`` columns, of which those that the data lacks are zero."""
-    result = np.zeros((len(directions), count))
-    result[:, : directions.shape[1]] = directions[:, :count]
-    return result

@@ -19,6 +19,7 @@ from manifold_fast._input.centring import (
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import block_rows, for_each_block
 from manifold_fast._linalg.centred_rows import inner_products, squared_norms
+from manifold_fast._linalg.unit_rows import unit_rows
 from manifold_fast._types import FloatArray, Rows, Shape
 
 KernelName: TypeAlias = (
@@ -173,23 +174,6 @@ class KernelColumns(Caching):
         extended = np.column_stack([self._prepared, np.ones(len(self._squares)), self._squares])
         types = {self.working_type(np.float32), extended.dtype}
         return {dtype: extended.astype(dtype, copy=False) for dtype in types}
-
-
-def unit_rows(rows: Rows) -> Rows:
-    """The rows at length 1, in float64. Each gets its own unit, which keeps its squares finite."""
-    rows = rows.astype(np.float64)
-    sizes = abs(rows) @ np.full(rows.shape[1], 1 / rows.shape[1])
-    _divide_rows(rows, np.ldexp(0.5, np.frexp(sizes)[1]))
-    lengths = np.sqrt(squared_norms(rows))
-    _divide_rows(rows, np.where(lengths > 0, lengths, 1))
-    return rows
-
-
-def _divide_rows(rows: Rows, divisors: FloatArray) -> None:
-    if isinstance(rows, np.ndarray):
-        rows /= divisors[:, None]
-    else:
-        rows.data /= np.repeat(divisors, np.diff(rows.indptr))
 
 
 def _fill_from_products(kernel: Kernel, products: FloatArray, matrix: FloatArray) -> None:

@@ -5,8 +5,8 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import pairwise_kernels
 
-from manifold_fast._engines.feature_spaces import kernel_space
-from manifold_fast._linalg.kernels import Kernel, KernelColumns
+from manifold_fast._subspace.feature_spaces import kernel_space
+from manifold_fast._subspace.kernels import Kernel, KernelColumns
 
 
 @pytest.mark.parametrize("name", ["poly", "rbf", "laplacian", "sigmoid", "cosine", "chi2"])

@@ -12,6 +12,7 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import DTypeLike
 
+from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._types import FloatArray, Rows
 
 #: Takes a Fortran-ordered float64 array of shape (size, width), and returns the matrix times it.
@@ -25,10 +26,6 @@ _NARROW_WIDTH, _PAIRS_PER_NARROW_BLOCK = 8, 24
 _TIGHT_SPREAD = 1e-3
 _BLOCKS_KEPT, _BLOCKS_PER_RESTART = 6, 14
 _MAX_PRODUCTS = 1000
-# Entries this close in size could swap places by rounding.
-_TIE = 1e-6
-# NumPy is slow to reduce a narrow array down its columns.
-_FEW_COLUMNS = 16
 # LAPACK is the quicker way up to this size, and a bearable fallback up to the next.
 _DENSE_SIZE = 160
 _FALLBACK_SIZE = 5000
@@ -36,22 +33,6 @@ _FALLBACK_SIZE = 5000
 
 class ConvergenceError(RuntimeError):
     """A solver and its fallback both stopped short of an answer."""
-
-
-def leading_signs(vectors: FloatArray) -> FloatArray:
-    """For each column, the sign of its largest entry; of the first, where rounding could tie."""
-    columns = np.ascontiguousarray(vectors.T) if vectors.shape[1] < _FEW_COLUMNS else vectors.T
-    highs, lows = columns.max(axis=1), columns.min(axis=1)
-    leads = np.maximum(highs, -lows) * (1 - _TIE)
-    is_negative = highs < leads
-    for tied in np.flatnonzero(np.minimum(highs, -lows) >= leads):
-        is_negative[tied] = columns[tied, np.argmax(np.abs(columns[tied]) >= leads[tied])] < 0
-    return np.where(is_negative, -1, 1).astype(vectors.dtype)
-
-
-def fix_signs(vectors: FloatArray) -> FloatArray:
-    """The columns with their largest entries positive, which is scikit-learn's convention too."""
-    return vectors * leading_signs(vectors)
 
 
 def dense_eigenpairs(matrix: FloatArray, count: int) -> tuple[FloatArray, FloatArray]:

@@ -9,8 +9,9 @@ from manifold_fast._input.centring import centred
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import block_rows, for_each_block
 from manifold_fast._linalg.centred_rows import project
-from manifold_fast._linalg.kernels import KernelColumns, unit_rows
-from manifold_fast._linalg.lanczos import fix_signs
+from manifold_fast._linalg.columns import fix_signs
+from manifold_fast._linalg.unit_rows import unit_rows
+from manifold_fast._subspace.kernels import KernelColumns
 from manifold_fast._types import FloatArray, Rows, Shape
 
 
