@@ -8,7 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
-from manifold_fast._engines.overlap import shared_neighbors
+from manifold_fast._graph.overlap import shared_neighbors
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.rows import check_rows
 from manifold_fast._search.metric import Metric

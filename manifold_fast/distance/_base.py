@@ -3,8 +3,8 @@
 from typing import Annotated
 
 from manifold_fast._base.embedder import Embedder
+from manifold_fast._graph.dissimilarities import Dissimilarities
 from manifold_fast._types import FloatArray, Shape
-from manifold_fast.distance._dissimilarities import Dissimilarities
 
 
 class DissimilarityEmbedder(Embedder):

@@ -5,12 +5,19 @@ from typing import Annotated, Any
 import numpy as np
 from sklearn.utils import Tags
 
+from manifold_fast._graph.dissimilarities import Dissimilarities
+from manifold_fast._graph.shortest_paths import choose_landmarks
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.centred_rows import project
 from manifold_fast._linalg.columns import leading_signs
 from manifold_fast._linalg.principal_axes import principal_axes
 from manifold_fast._search.metric import Metric
+from manifold_fast._spectral.classical_scaling import (
+    Triangulation,
+    classical_scaling,
+    on_principal_axes,
+)
 from manifold_fast._types import (
     Count,
     Data,
@@ -23,9 +30,6 @@ from manifold_fast._types import (
     Verbosity,
 )
 from manifold_fast.distance._base import DissimilarityEmbedder
-from manifold_fast.distance._dissimilarities import Dissimilarities
-from manifold_fast.distance._geodesics import choose_landmarks
-from manifold_fast.distance._scaling import Triangulation, classical_scaling, on_principal_axes
 
 
 class ClassicalMDS(DissimilarityEmbedder):

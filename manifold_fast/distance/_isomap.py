@@ -10,12 +10,28 @@ import scipy.sparse as sp
 from manifold_fast import _native
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
 from manifold_fast._base.training_search import training_search
-from manifold_fast._engines.pieces import number_by_first_point
+from manifold_fast._graph.components import number_by_first_point
+from manifold_fast._graph.shortest_paths import (
+    all_geodesics,
+    choose_landmarks,
+    geodesics_from,
+    path_graph,
+    undirected,
+)
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count
 from manifold_fast._search.accuracy import EXACT
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points, find_points
+from manifold_fast._spectral.classical_scaling import (
+    Triangulation,
+    classical_scaling,
+    links_to,
+    on_principal_axes,
+    residual_variances,
+    strain,
+)
+from manifold_fast._spectral.geodesic_scaling import GeodesicKernelPCA, Geodesics
 from manifold_fast._threads import use_threads
 from manifold_fast._types import (
     Count,
@@ -30,22 +46,6 @@ from manifold_fast._types import (
     Seed,
     Shape,
     Verbosity,
-)
-from manifold_fast.distance._geodesics import (
-    all_geodesics,
-    choose_landmarks,
-    geodesics_from,
-    path_graph,
-    undirected,
-)
-from manifold_fast.distance._isomap_results import GeodesicKernelPCA, Geodesics
-from manifold_fast.distance._scaling import (
-    Triangulation,
-    classical_scaling,
-    links_to,
-    on_principal_axes,
-    residual_variances,
-    strain,
 )
 from manifold_fast.neighbors._nearest_neighbors import NearestNeighbors
 
@@ -255,7 +255,7 @@ class Isomap(NeighborEmbedder):
         if not labels.any():
             return graph, None
 
-        from manifold_fast.distance._joining import join_pieces  # It is slow to import.
+        from manifold_fast._graph.joining import join_pieces  # It is slow to import.
 
         problem = (
             f"The number of connected components of the neighbors graph is {labels.max() + 1}."

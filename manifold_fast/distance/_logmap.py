@@ -5,11 +5,13 @@ from typing import Annotated, Any
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast._engines.pieces import piece_offsets
+from manifold_fast._graph.components import piece_offsets
+from manifold_fast._graph.shortest_paths import geodesics_from
 from manifold_fast._input.centring import power_of_two
 from manifold_fast._input.parameters import check_count
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
+from manifold_fast._spectral.classical_scaling import Links, Triangulation, links_to
 from manifold_fast._types import (
     Count,
     Data,
@@ -21,9 +23,7 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.distance._geodesics import geodesics_from
 from manifold_fast.distance._piecewise import NormalCoordinates, directions, lengths_of
-from manifold_fast.distance._scaling import Links, Triangulation, links_to
 
 # Fewer points amplify the noise of the graph's distances.
 _PATCH_SIZE = 40

@@ -6,8 +6,14 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import check_random_state
 
-from manifold_fast._engines.barycentric import place_barycentric
-from manifold_fast._engines.pieces import lay_apart
+from manifold_fast._graph.barycentric import place_barycentric
+from manifold_fast._graph.components import lay_apart
+from manifold_fast._layout.unfolding import (
+    Springs,
+    Unfolding,
+    unfold_at_low_rank,
+    unfold_in_basis,
+)
 from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._linalg.eigenpairs import ConvergenceError, dense_eigenpairs
 from manifold_fast._search.graph import NeighborGraph
@@ -25,12 +31,6 @@ from manifold_fast._types import (
     Verbosity,
 )
 from manifold_fast.distance._piecewise import PiecewiseEmbedder
-from manifold_fast.distance._unfolding import (
-    Springs,
-    Unfolding,
-    unfold_at_low_rank,
-    unfold_in_basis,
-)
 
 # "auto" certifies its result up to this many points in a piece, which takes a few seconds.
 _MOST_CERTIFIED_POINTS = 5000

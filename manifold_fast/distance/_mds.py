@@ -6,7 +6,9 @@ import numpy as np
 from sklearn.utils import Tags
 
 from manifold_fast._base.neighbor_embedder import snap
+from manifold_fast._graph.dissimilarities import Dissimilarities
 from manifold_fast._input.rows import check_estimator_rows
+from manifold_fast._layout.stress import OrdinalStress, place_by_stress
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._types import (
@@ -21,9 +23,7 @@ from manifold_fast._types import (
     Verbosity,
 )
 from manifold_fast.distance._base import DissimilarityEmbedder
-from manifold_fast.distance._dissimilarities import Dissimilarities
 from manifold_fast.distance._smacof import best_fit, fit_stress, require_stress_memory
-from manifold_fast.distance._stress import OrdinalStress, place_by_stress
 
 # A new row is drawn onto its nearest training row within this share of the way to the next.
 _SNAP_RADIUS = 0.1

@@ -8,14 +8,14 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
-from manifold_fast._engines.pieces import in_nearest_piece, keep_neighbors, members_of_pieces
+from manifold_fast._graph.components import in_nearest_piece, keep_neighbors, members_of_pieces
+from manifold_fast._graph.shortest_paths import geodesics_from, path_graph
 from manifold_fast._input.parameters import check_count
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.pairwise import pairwise_distances
+from manifold_fast._spectral.classical_scaling import classical_scaling
 from manifold_fast._types import FloatArray, IndexArray, Shape
-from manifold_fast.distance._geodesics import geodesics_from, path_graph
-from manifold_fast.distance._scaling import classical_scaling
 
 # A small piece has its centre found from all its distances, and a large one from a sample.
 _EXACT_CENTRE_POINTS, _CENTRE_SOURCES = 1000, 32

@@ -6,9 +6,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast import _native
-from manifold_fast._engines.graphs import inverse_order
-from manifold_fast._engines.neighborhoods import gram_blocks
-from manifold_fast._engines.pieces import lay_apart
+from manifold_fast._graph.components import lay_apart
+from manifold_fast._graph.graphs import inverse_order
+from manifold_fast._graph.local_grams import gram_blocks
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
 from manifold_fast._types import (

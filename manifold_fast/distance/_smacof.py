@@ -9,15 +9,15 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import check_random_state
 
+from manifold_fast._graph.dissimilarities import USE_LANDMARKS, require_dense
+from manifold_fast._graph.shortest_paths import all_geodesics, undirected
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import public_function
 from manifold_fast._input.precomputed import check_distance_matrix, check_symmetric
 from manifold_fast._input.rows import check_rows, dense
+from manifold_fast._layout.stress import MetricStress, OrdinalStress, Stress, StressFit
+from manifold_fast._spectral.classical_scaling import classical_scaling
 from manifold_fast._types import Count, Data, FloatArray, NonNegative, Seed, Verbosity
-from manifold_fast.distance._dissimilarities import USE_LANDMARKS, require_dense
-from manifold_fast.distance._geodesics import all_geodesics, undirected
-from manifold_fast.distance._scaling import classical_scaling
-from manifold_fast.distance._stress import MetricStress, OrdinalStress, Stress, StressFit
 
 # Bytes for each entry of the matrix, beyond the matrix: the sorted pairs with their working
 # arrays, and the weights with the inverse of their Laplacian.

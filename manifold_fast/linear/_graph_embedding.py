@@ -9,7 +9,7 @@ from sklearn.utils.metaestimators import available_if
 from manifold_fast._base.graph_projector import GraphProjector
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
 from manifold_fast._base.tensor_embedder import TensorEmbedder
-from manifold_fast._engines.barycentric import place_barycentric
+from manifold_fast._graph.barycentric import place_barycentric
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.columns import padded, unit_columns
 from manifold_fast._linalg.generalized_eigenpairs import least_ratio_directions
@@ -17,7 +17,7 @@ from manifold_fast._linalg.symmetric import is_semidefinite, quadratic_forms
 from manifold_fast._search.accuracy import AutoRecall
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
-from manifold_fast._subspace.direct_embedding import direct_embedding
+from manifold_fast._spectral.direct_embedding import direct_embedding
 from manifold_fast._subspace.feature_spaces import Landmarks
 from manifold_fast._subspace.given_graphs import (
     GraphSource,

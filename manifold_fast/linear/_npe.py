@@ -5,7 +5,7 @@ from dataclasses import replace
 import scipy.sparse as sp
 
 from manifold_fast._base.graph_projector import GraphProjector, features_of
-from manifold_fast._engines.barycentric import barycentric_weights
+from manifold_fast._graph.barycentric import barycentric_weights
 from manifold_fast._linalg.generalized_eigenpairs import least_ratio_directions
 from manifold_fast._search.accuracy import AutoRecall
 from manifold_fast._search.graph import NeighborGraph

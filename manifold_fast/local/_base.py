@@ -6,13 +6,15 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
-from manifold_fast._engines.barycentric import RIDGE, place_barycentric
-from manifold_fast._engines.neighborhoods import require_distances_among_neighbors
-from manifold_fast._engines.pieces import keep_neighbors, members_of_pieces, piece_offsets
+from manifold_fast._graph.barycentric import RIDGE, place_barycentric
+from manifold_fast._graph.components import keep_neighbors, members_of_pieces, piece_offsets
+from manifold_fast._graph.local_grams import require_distances_among_neighbors
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.bottom_eigenpairs import Solver
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
+from manifold_fast._spectral.alignment import Aligned, Patches
+from manifold_fast._spectral.partition import closed_classes, find_strays, label_pieces
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import (
     Count,
@@ -27,8 +29,6 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.local._alignment import Aligned, Patches
-from manifold_fast.local._partition import closed_classes, find_strays, label_pieces
 
 EigenSolver: TypeAlias = Literal["auto", "arpack", "dense"]
 

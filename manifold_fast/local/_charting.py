@@ -3,17 +3,17 @@
 import numpy as np
 from sklearn.utils import check_random_state
 
-from manifold_fast._engines.collapse import SPARE_AXES, sound_axes
-from manifold_fast._engines.graphs import symmetrize
+from manifold_fast._graph.graphs import symmetrize
 from manifold_fast._input.centring import power_of_two
 from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.centred_rows import CentredRows
 from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._linalg.eigenpairs import dense_eigenpairs
+from manifold_fast._spectral.alignment import NO_EXTENT, Aligned, Patches
+from manifold_fast._spectral.charts import fit_charts
+from manifold_fast._spectral.localization import SPARE_AXES, sound_axes
 from manifold_fast._types import Count, FloatArray, IndexArray, Seed, Verbosity
-from manifold_fast.local._alignment import NO_EXTENT, Aligned, Patches
 from manifold_fast.local._base import LocalEmbedder
-from manifold_fast.local._charts import fit_charts
 
 # A chart starts with at least this many points for each number that fixes it along one axis.
 _POINTS_PER_COEFFICIENT = 4

@@ -1,8 +1,8 @@
 """Hessian eigenmaps (Donoho and Grimes, 2003)."""
 
-from manifold_fast.local._alignment import Aligned, Patches
+from manifold_fast._spectral.alignment import Aligned, Patches
+from manifold_fast._spectral.alignment_rules import hessian_eigenmaps, least_hessian_neighbors
 from manifold_fast.local._base import TangentEmbedder
-from manifold_fast.local._rules import hessian_eigenmaps, least_hessian_neighbors
 
 
 class HessianEigenmaps(TangentEmbedder):

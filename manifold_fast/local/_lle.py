@@ -8,6 +8,8 @@ from manifold_fast._base.training_search import training_search
 from manifold_fast._input.parameters import public_function
 from manifold_fast._linalg.bottom_eigenpairs import Solver
 from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._spectral import alignment_rules as _rules
+from manifold_fast._spectral.alignment import Aligned, Patches
 from manifold_fast._types import (
     Count,
     Data,
@@ -18,8 +20,6 @@ from manifold_fast._types import (
     Seed,
     Verbosity,
 )
-from manifold_fast.local import _rules
-from manifold_fast.local._alignment import Aligned, Patches
 from manifold_fast.local._base import EigenSolver, LocalEmbedder
 from manifold_fast.neighbors._nearest_neighbors import NearestNeighbors
 

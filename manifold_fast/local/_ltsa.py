@@ -1,8 +1,8 @@
 """Local tangent space alignment (Zhang and Zha, 2004)."""
 
-from manifold_fast.local._alignment import Aligned, Patches
+from manifold_fast._spectral.alignment import Aligned, Patches
+from manifold_fast._spectral.alignment_rules import ltsa
 from manifold_fast.local._base import TangentEmbedder
-from manifold_fast.local._rules import ltsa
 
 
 class LTSA(TangentEmbedder):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from manifold_fast._engines.overlap import shared_neighbors
+from manifold_fast._graph.overlap import shared_neighbors
 from manifold_fast._input.parameters import check_count, public_function
 from manifold_fast._types import Count, Data, FloatArray, MetricName, Seed
 from manifold_fast.metrics._pairing import Side, pair, summary

@@ -5,10 +5,10 @@ from typing import Annotated
 import numpy as np
 
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
-from manifold_fast._engines.barycentric import weighted_sums
-from manifold_fast._engines.laplacian import Spectrum, extension_gains
-from manifold_fast._engines.pieces import in_nearest_piece, piece_offsets
+from manifold_fast._graph.barycentric import weighted_sums
+from manifold_fast._graph.components import in_nearest_piece, piece_offsets
 from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._spectral.eigenmaps import Spectrum, extension_gains
 from manifold_fast._types import FloatArray, IndexArray, Shape
 
 

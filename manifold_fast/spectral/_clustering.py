@@ -7,12 +7,27 @@ import numpy as np
 from sklearn.base import ClusterMixin
 from sklearn.utils import Tags, check_random_state
 
-from manifold_fast._engines.laplacian import affinity_pieces, graph_eigenvectors
 from manifold_fast._input.distinct import first_copies
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.bottom_eigenpairs import Solver
 from manifold_fast._search.points import find_points
+from manifold_fast._spectral.affinities import (
+    ON_NEIGHBORS,
+    EigenSolver,
+    checked_affinity,
+    graph_metric,
+    kernel_affinity,
+    neighbor_affinities,
+    tag_affinity,
+    without_loops,
+)
+from manifold_fast._spectral.cluster_labels import (
+    discretized_labels,
+    k_means_labels,
+    pivoted_qr_labels,
+)
+from manifold_fast._spectral.eigenmaps import affinity_pieces, graph_eigenvectors
 from manifold_fast._subspace.kernels import Kernel, KernelName
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import (
@@ -27,17 +42,6 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.spectral._affinity import (
-    ON_NEIGHBORS,
-    EigenSolver,
-    checked_affinity,
-    graph_metric,
-    kernel_affinity,
-    neighbor_affinities,
-    tag_affinity,
-    without_loops,
-)
-from manifold_fast.spectral._labels import discretized_labels, k_means_labels, pivoted_qr_labels
 
 # The kernels of a distance, whose default gamma comes from the data.
 _WITH_BANDWIDTH = ("rbf", "laplacian", "exponential")

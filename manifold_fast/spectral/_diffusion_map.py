@@ -6,27 +6,27 @@ from typing import Annotated, Any
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast._engines.collapse import (
-    LEAST_POINTS,
-    SPARE_AXES,
-    CollapseError,
-    is_collapsed,
-    sound_axes,
-)
-from manifold_fast._engines.graphs import symmetrize
-from manifold_fast._engines.laplacian import (
+from manifold_fast._graph.components import members_of_pieces
+from manifold_fast._graph.graphs import symmetrize
+from manifold_fast._input.parameters import check_count
+from manifold_fast._linalg.sparse_operators import diagonal_matrix
+from manifold_fast._search.accuracy import NEARLY_EXACT, AutoRecall
+from manifold_fast._search.graph import NeighborGraph, stored_neighbor_counts
+from manifold_fast._search.points import Points, find_points
+from manifold_fast._spectral.eigenmaps import (
     Spectrum,
     affinity_pieces,
     degrees_of,
     laplacian_eigenpairs,
     spectrum_of_pieces,
 )
-from manifold_fast._engines.pieces import members_of_pieces
-from manifold_fast._input.parameters import check_count
-from manifold_fast._linalg.sparse_operators import diagonal_matrix
-from manifold_fast._search.accuracy import NEARLY_EXACT, AutoRecall
-from manifold_fast._search.graph import NeighborGraph, stored_neighbor_counts
-from manifold_fast._search.points import Points, find_points
+from manifold_fast._spectral.localization import (
+    LEAST_POINTS,
+    SPARE_AXES,
+    CollapseError,
+    is_collapsed,
+    sound_axes,
+)
 from manifold_fast._types import (
     Count,
     Data,

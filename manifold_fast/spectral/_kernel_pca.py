@@ -10,18 +10,18 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
 from manifold_fast._base.embedder import Embedder
-from manifold_fast._engines.kernel_components import (
-    KernelComponents,
-    exact_components,
-    linear_components,
-    nystrom_components,
-)
 from manifold_fast._input.centring import narrowed
 from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.columns import leading_signs, padded
 from manifold_fast._linalg.eigenpairs import operator_eigenpairs
 from manifold_fast._linalg.principal_axes import Solver
 from manifold_fast._linalg.subspace_iteration import sketched_eigenpairs
+from manifold_fast._spectral.kernel_pca import (
+    KernelComponents,
+    exact_components,
+    linear_components,
+    nystrom_components,
+)
 from manifold_fast._subspace.feature_spaces import Landmarks, choose_landmarks, count_landmarks
 from manifold_fast._subspace.kernels import Kernel, KernelColumns, KernelName
 from manifold_fast._subspace.projections import KernelProjection, LinearProjection

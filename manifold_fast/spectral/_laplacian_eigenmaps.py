@@ -9,8 +9,7 @@ import scipy.sparse as sp
 from sklearn.utils import Tags
 
 from manifold_fast._base.neighbor_embedder import snap
-from manifold_fast._engines.barycentric import place_barycentric
-from manifold_fast._engines.laplacian import graph_eigenvectors, spectrum_of_pieces
+from manifold_fast._graph.barycentric import place_barycentric
 from manifold_fast._input.parameters import check_count, public_function
 from manifold_fast._input.rows import check_rows
 from manifold_fast._linalg.bottom_eigenpairs import Solver
@@ -18,6 +17,19 @@ from manifold_fast._search.accuracy import NEARLY_EXACT, AutoRecall
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points
+from manifold_fast._spectral.affinities import (
+    ON_NEIGHBORS,
+    EigenSolver,
+    checked_affinity,
+    graph_metric,
+    kernel_affinity,
+    neighbor_affinities,
+    refuse_negative_affinity,
+    tag_affinity,
+    without_loops,
+)
+from manifold_fast._spectral.eigenmaps import graph_eigenvectors, spectrum_of_pieces
+from manifold_fast._spectral.nystrom import GivenAffinity
 from manifold_fast._subspace.kernels import Kernel
 from manifold_fast._types import (
     Count,
@@ -32,19 +44,7 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.spectral._affinity import (
-    ON_NEIGHBORS,
-    EigenSolver,
-    checked_affinity,
-    graph_metric,
-    kernel_affinity,
-    neighbor_affinities,
-    refuse_negative_affinity,
-    tag_affinity,
-    without_loops,
-)
 from manifold_fast.spectral._base import NystromEmbedder, heat_exponents, lay_out, median_square
-from manifold_fast.spectral._given_affinity import GivenAffinity
 
 # A tenth of the rows would be quadratic work, and more neighbours than this only blur the graph.
 _MOST_DEFAULT_NEIGHBORS = 100

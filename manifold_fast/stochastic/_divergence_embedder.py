@@ -7,14 +7,14 @@ import scipy.sparse as sp
 from sklearn.utils import check_random_state
 
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
+from manifold_fast._graph.perplexity import Perplexity, perplexity_neighbor_count
 from manifold_fast._input.memory import require_memory
+from manifold_fast._layout.initialization import given_start, starting_layout, unflattened_start
+from manifold_fast._layout.sne_placement import FixedMap
 from manifold_fast._search.accuracy import FOR_GAUSSIAN_AFFINITIES
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points, find_points
 from manifold_fast._types import Data, FloatArray, IndexArray, Rows
-from manifold_fast.stochastic._affinities import Perplexity, perplexity_neighbor_count
-from manifold_fast.stochastic._fixed_map import FixedMap
-from manifold_fast.stochastic._starts import given_start, starting_layout, unflattened_start
 
 # The graph, its probabilities, their symmetric form and its packed copy, at their peak.
 _BYTES_PER_EDGE = 34

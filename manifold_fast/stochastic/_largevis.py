@@ -7,7 +7,14 @@ import scipy.sparse as sp
 from sklearn.utils import check_random_state
 
 from manifold_fast import _native
-from manifold_fast._engines.graphs import symmetrize
+from manifold_fast._graph.graphs import symmetrize
+from manifold_fast._graph.perplexity import (
+    NEIGHBORS_PER_PERPLEXITY,
+    conditional_probabilities,
+    perplexity_neighbor_count,
+)
+from manifold_fast._layout.initialization import Start
+from manifold_fast._layout.negative_sampling import ForceLaw, place_by_attraction
 from manifold_fast._search.accuracy import AutoRecall
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
@@ -23,14 +30,7 @@ from manifold_fast._types import (
     Seed,
     Verbosity,
 )
-from manifold_fast.stochastic._affinities import (
-    NEIGHBORS_PER_PERPLEXITY,
-    conditional_probabilities,
-    perplexity_neighbor_count,
-)
 from manifold_fast.stochastic._sampled_embedder import SampledEmbedder
-from manifold_fast.stochastic._sampled_forces import ForceLaw, place_by_attraction
-from manifold_fast.stochastic._starts import Start
 
 # The paper's perplexity is the upper bound. Neighbourhoods that cover much of a small set blur it.
 _DEFAULT_PERPLEXITIES = (10, 50)

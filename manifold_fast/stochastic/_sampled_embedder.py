@@ -7,11 +7,11 @@ import scipy.sparse as sp
 from sklearn.utils import check_random_state
 
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
+from manifold_fast._layout.initialization import Start, given_start, rescaled_start, starting_layout
+from manifold_fast._layout.negative_sampling import ForceLaw, default_epochs, sampled_layout
 from manifold_fast._search.accuracy import FOR_NEGATIVE_SAMPLING
 from manifold_fast._search.points import Points
 from manifold_fast._types import Data, FloatArray, Rows
-from manifold_fast.stochastic._sampled_forces import ForceLaw, default_epochs, sampled_layout
-from manifold_fast.stochastic._starts import Start, given_start, rescaled_start, starting_layout
 
 # A start that is wider than its map tears, as the pull fades with distance. One that is much
 # narrower loses its arrangement, which matters the less the less of the true shape it holds.

@@ -5,6 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize
 
+from manifold_fast._graph.perplexity import Perplexity, conditional_probabilities
+from manifold_fast._layout.initialization import Start
+from manifold_fast._layout.sne_cost import GaussianCost
+from manifold_fast._layout.sne_placement import GAUSSIAN, FixedMap
 from manifold_fast._progress import progress
 from manifold_fast._search.accuracy import AutoRecall
 from manifold_fast._search.graph import NeighborGraph
@@ -19,11 +23,7 @@ from manifold_fast._types import (
     Seed,
     Verbosity,
 )
-from manifold_fast.stochastic._affinities import Perplexity, conditional_probabilities
 from manifold_fast.stochastic._divergence_embedder import DivergenceEmbedder
-from manifold_fast.stochastic._fixed_map import GAUSSIAN, FixedMap
-from manifold_fast.stochastic._sne_cost import GaussianCost
-from manifold_fast.stochastic._starts import Start
 
 _DEFAULT_PERPLEXITY = 30.0
 # Well inside the kernel's width, where the first steps can still undo the start's mistakes.

@@ -5,7 +5,13 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
-from manifold_fast._engines.graphs import locality_order, symmetrize
+from manifold_fast._graph.graphs import locality_order, symmetrize
+from manifold_fast._graph.perplexity import Perplexity, conditional_probabilities
+from manifold_fast._layout.initialization import Start
+from manifold_fast._layout.sne_placement import FixedMap
+from manifold_fast._layout.tsne_cost import Approximation, StudentCost, StudentKernel
+from manifold_fast._layout.tsne_descent import Descent, GainDescent, Schedule, StiffnessDescent
+from manifold_fast._layout.tsne_stopping import Stopping
 from manifold_fast._progress import progress
 from manifold_fast._search.accuracy import AutoRecall
 from manifold_fast._search.graph import NeighborGraph
@@ -23,13 +29,7 @@ from manifold_fast._types import (
     Seed,
     Verbosity,
 )
-from manifold_fast.stochastic._affinities import Perplexity, conditional_probabilities
 from manifold_fast.stochastic._divergence_embedder import DivergenceEmbedder
-from manifold_fast.stochastic._fixed_map import FixedMap
-from manifold_fast.stochastic._starts import Start
-from manifold_fast.stochastic._tsne_cost import Approximation, StudentCost, StudentKernel
-from manifold_fast.stochastic._tsne_descent import Descent, GainDescent, Schedule, StiffnessDescent
-from manifold_fast.stochastic._tsne_stopping import Stopping
 
 # The original schedule, which goes with a given learning rate.
 _CLASSIC_STEPS, _CLASSIC_EARLY_STEPS, _CLASSIC_SPREAD = 1000, 250, 1e-4

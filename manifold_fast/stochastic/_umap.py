@@ -7,9 +7,12 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.optimize import curve_fit
 
+from manifold_fast._graph import fuzzy as _fuzzy_graph
 from manifold_fast._input.labels import encode_labels
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import check_rows
+from manifold_fast._layout.initialization import Start
+from manifold_fast._layout.negative_sampling import ForceLaw, place_by_attraction
 from manifold_fast._search.accuracy import AutoRecall
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
@@ -30,10 +33,7 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.stochastic import _fuzzy_graph
 from manifold_fast.stochastic._sampled_embedder import SampledEmbedder
-from manifold_fast.stochastic._sampled_forces import ForceLaw, place_by_attraction
-from manifold_fast.stochastic._starts import Start
 
 _DEFAULT_NEIGHBORS = 15
 _STARTS_OF_UMAP_LEARN = {

@@ -11,10 +11,10 @@ from sklearn.decomposition import PCA
 from support.manifolds import cylinder, flat, rigid_error
 
 import manifold_fast as mf
+from manifold_fast._graph.joining import join_pieces
+from manifold_fast._graph.shortest_paths import path_graph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import find_points
-from manifold_fast.distance._geodesics import path_graph
-from manifold_fast.distance._joining import join_pieces
 
 X, TRUTH = cylinder()
 NEW = cylinder(50, seed=1)[0]

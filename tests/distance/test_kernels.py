@@ -9,9 +9,9 @@ from scipy.spatial.distance import cdist, pdist, squareform
 
 import manifold_fast as mf
 from manifold_fast import _native
+from manifold_fast._graph import shortest_paths as geodesics
+from manifold_fast._spectral.classical_scaling import Triangulation, residual_variances
 from manifold_fast._threads import use_threads
-from manifold_fast.distance import _geodesics as geodesics
-from manifold_fast.distance._scaling import Triangulation, residual_variances
 
 both_precisions = pytest.mark.parametrize("dtype", [np.float32, np.float64])
 rng = np.random.default_rng(0)

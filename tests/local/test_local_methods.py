@@ -13,10 +13,10 @@ from sklearn.datasets import make_blobs, make_swiss_roll
 from support.manifolds import affine_error, cylinder, flat, share_of_ten, subspace_angle
 
 import manifold_fast as mf
-from manifold_fast._engines.collapse import CollapseError
-from manifold_fast._engines.neighborhoods import small_eigenpairs
-from manifold_fast.local import _alignment as alignment
-from manifold_fast.local._partition import closed_classes, find_strays
+from manifold_fast._graph.local_grams import small_eigenpairs
+from manifold_fast._spectral import alignment as alignment
+from manifold_fast._spectral.localization import CollapseError
+from manifold_fast._spectral.partition import closed_classes, find_strays
 
 LLE = partial(mf.LocallyLinearEmbedding, n_neighbors=10)
 METHODS = {

@@ -8,11 +8,11 @@ from sklearn.manifold._locally_linear import barycenter_kneighbors_graph
 from sklearn.neighbors import kneighbors_graph
 from support.manifolds import cylinder, subspace_angle
 
-from manifold_fast._engines.laplacian import laplacian_eigenpairs, spectrum_of_pieces
 from manifold_fast._linalg import bottom_eigenpairs as layer
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
 from manifold_fast._linalg.eigenpairs import ConvergenceError
 from manifold_fast._linalg.sparse_operators import SquaredOperator, SymmetricOperator
+from manifold_fast._spectral.eigenmaps import laplacian_eigenpairs, spectrum_of_pieces
 
 N = 400
 DATA = {"surface": cylinder(N)[0], "noise": np.random.default_rng(0).normal(size=(N, 30))}

@@ -14,7 +14,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from support.manifolds import cylinder, subspace_angle
 
 import manifold_fast as mf
-from manifold_fast._engines.pieces import lay_apart
+from manifold_fast._graph.components import lay_apart
 
 X, NEW = np.split(cylinder(440)[0], [400])
 ASSIGNMENTS = ["kmeans", "discretize", "cluster_qr"]

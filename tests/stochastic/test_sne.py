@@ -8,8 +8,8 @@ from support.dense_sne import dense_probabilities
 from support.manifolds import flat, rigid_error
 
 import manifold_fast as mf
-from manifold_fast.stochastic._affinities import conditional_probabilities
-from manifold_fast.stochastic._sne_cost import GaussianCost
+from manifold_fast._graph.perplexity import conditional_probabilities
+from manifold_fast._layout.sne_cost import GaussianCost
 
 DIGITS = load_digits().data
 each_form = pytest.mark.parametrize("symmetric", [False, True])

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from support.estimators import neighbor_overlap
 
 import manifold_fast as mf
-from manifold_fast.stochastic._fuzzy_graph import memberships
+from manifold_fast._graph.fuzzy import memberships
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(200, 6))

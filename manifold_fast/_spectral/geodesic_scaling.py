@@ -8,8 +8,8 @@ import numpy as np
 
 from manifold_fast._caching import Caching
 from manifold_fast._input.rows import check_rows, dense
+from manifold_fast._spectral.classical_scaling import Triangulation
 from manifold_fast._types import Data, FloatArray, IndexArray, Shape
-from manifold_fast.distance._scaling import Triangulation
 
 
 @dataclass(eq=False)

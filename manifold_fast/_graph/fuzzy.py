@@ -4,7 +4,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast import _native
-from manifold_fast._engines.graphs import symmetrize
+from manifold_fast._graph.graphs import symmetrize
 from manifold_fast._input.labels import UNLABELLED
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points

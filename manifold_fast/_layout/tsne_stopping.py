@@ -2,7 +2,7 @@
 
 from math import inf
 
-from manifold_fast.stochastic._tsne_descent import Descent
+from manifold_fast._layout.tsne_descent import Descent
 
 _CHECK_INTERVAL = 50
 

@@ -5,7 +5,7 @@ import scipy.sparse as sp
 from scipy.special import entr
 
 from manifold_fast import _native
-from manifold_fast._engines.graphs import symmetrize
+from manifold_fast._graph.graphs import symmetrize
 from manifold_fast._types import FloatArray, IndexArray
 
 

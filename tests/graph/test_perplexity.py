@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import entr
 
-from manifold_fast.stochastic._affinities import (
+from manifold_fast._graph.perplexity import (
     conditional_probabilities,
     perplexity_neighbor_count,
 )

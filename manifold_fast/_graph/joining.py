@@ -7,10 +7,10 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
+from manifold_fast._graph.shortest_paths import undirected
 from manifold_fast._search.points import Points
 from manifold_fast._search.search import NeighborSearch
 from manifold_fast._types import FloatArray, IndexArray
-from manifold_fast.distance._geodesics import undirected
 
 # A piece with fewer of the points than this is an island that chance has cut off. Linking each
 # island to all the others would cut across the manifold.

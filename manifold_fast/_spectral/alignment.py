@@ -13,7 +13,15 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast import _native
-from manifold_fast._engines.collapse import (
+from manifold_fast._graph.graphs import symmetrize
+from manifold_fast._graph.local_grams import gram_blocks, small_eigenpairs
+from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
+from manifold_fast._linalg.columns import fix_signs
+from manifold_fast._linalg.sparse_operators import SymmetricOperator, diagonal_matrix, square_matrix
+from manifold_fast._progress import progress
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
+from manifold_fast._spectral.localization import (
     LEAST_POINTS,
     SPARE_AXES,
     CollapseError,
@@ -21,14 +29,6 @@ from manifold_fast._engines.collapse import (
     is_collapsed,
     sound_axes,
 )
-from manifold_fast._engines.graphs import symmetrize
-from manifold_fast._engines.neighborhoods import gram_blocks, small_eigenpairs
-from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
-from manifold_fast._linalg.columns import fix_signs
-from manifold_fast._linalg.sparse_operators import SymmetricOperator, diagonal_matrix, square_matrix
-from manifold_fast._progress import progress
-from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray
 
 #: A direction with less of a patch's or a chart's variance than this is rounding.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast._engines.pieces import members_of_pieces, number_by_first_point
+from manifold_fast._graph.components import members_of_pieces, number_by_first_point
 from manifold_fast._linalg.blocks import blas_for_scipy
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
 from manifold_fast._linalg.columns import fix_signs

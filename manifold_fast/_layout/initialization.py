@@ -10,13 +10,13 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
-from manifold_fast._engines.graphs import coarser_levels, diffuse
+from manifold_fast._graph.graphs import coarser_levels, diffuse
 from manifold_fast._input.rows import check_rows
+from manifold_fast._layout.rough_scores import rough_scores
 from manifold_fast._linalg.eigenpairs import top_eigenpairs
 from manifold_fast._search.points import Points
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import FloatArray
-from manifold_fast.stochastic._rough_scores import rough_scores
 
 #: A start by name, or the coordinates of each training row.
 Start: TypeAlias = Literal["pca", "spectral", "random"] | FloatArray

@@ -8,7 +8,7 @@ import scipy.sparse as sp
 from sklearn.utils import check_random_state
 
 from manifold_fast import _native
-from manifold_fast._engines.graphs import coarser_levels, inverse_order, nested_order, symmetrize
+from manifold_fast._graph.graphs import coarser_levels, inverse_order, nested_order, symmetrize
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._types import FloatArray, IndexArray, Seed
 

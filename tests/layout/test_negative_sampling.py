@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
 
 from manifold_fast import _native
-from manifold_fast.stochastic._sampled_forces import ForceLaw, place_by_attraction, sampled_layout
+from manifold_fast._layout.negative_sampling import ForceLaw, place_by_attraction, sampled_layout
 
 UMAP_LAW = ForceLaw(1.577, 0.895, 1.0, 0.001, 4.0, n_negatives=5, degree_power=0.0, extent=2.0)
 LARGEVIS_LAW = ForceLaw(1.0, 1.0, 7.0, 0.1, 5.0, n_negatives=5, degree_power=0.75, extent=6.0)

@@ -4,12 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from manifold_fast._engines.barycentric import weights_from_grams
-from manifold_fast._engines.neighborhoods import small_eigenpairs
+from manifold_fast._graph.barycentric import weights_from_grams
+from manifold_fast._graph.local_grams import small_eigenpairs
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
 from manifold_fast._linalg.sparse_operators import SquaredOperator
-from manifold_fast._types import FloatArray, Mask
-from manifold_fast.local._alignment import (
+from manifold_fast._spectral.alignment import (
     Aligned,
     Patches,
     affine_basis,
@@ -17,7 +16,8 @@ from manifold_fast.local._alignment import (
     repair_collapse,
     solve_alignment,
 )
-from manifold_fast.local._partition import has_one_closed_class, open_closed_classes
+from manifold_fast._spectral.partition import has_one_closed_class, open_closed_classes
+from manifold_fast._types import FloatArray, Mask
 
 
 def standard_lle(patches: Patches, count: int, solver: Solver, ridge: float) -> Aligned:

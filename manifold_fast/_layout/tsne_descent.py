@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from manifold_fast import _native
+from manifold_fast._layout.tsne_cost import StudentCost
 from manifold_fast._types import FloatArray
-from manifold_fast.stochastic._tsne_cost import StudentCost
 
 # Under exaggeration a map can shrink without end. It is looked at this often, and is enlarged
 # before its points merge in single precision.

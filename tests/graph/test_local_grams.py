@@ -5,11 +5,11 @@ import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose
 
-from manifold_fast._engines.barycentric import barycentric_weights
-from manifold_fast._engines.neighborhoods import small_eigenpairs
+from manifold_fast._graph.barycentric import barycentric_weights
+from manifold_fast._graph.local_grams import small_eigenpairs
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import find_points
-from manifold_fast.local._alignment import Patches, orthonormalize
+from manifold_fast._spectral.alignment import Patches, orthonormalize
 
 
 @pytest.mark.parametrize("form", ["float64", "float32", "sparse"])

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import manifold_fast as mf
-from manifold_fast._engines.graphs import coarser_levels, inverse_order, locality_order, symmetrize
+from manifold_fast._graph.graphs import coarser_levels, inverse_order, locality_order, symmetrize
 
 RULES = {
     "sum": lambda a, b: a + b,

@@ -3,11 +3,11 @@
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast._engines.pieces import number_by_first_point
+from manifold_fast._graph.components import number_by_first_point
 from manifold_fast._linalg.sparse_operators import square_matrix
 from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._spectral.alignment import Patches
 from manifold_fast._types import IndexArray, Mask
-from manifold_fast.local._alignment import Patches
 
 # A stray's middle neighbour is this many times as far as its neighbours' farthest. In a corner of
 # an evenly sampled surface the ratio is about 1.2.

@@ -13,14 +13,14 @@ import scipy.sparse as sp
 from numpy.random import RandomState
 
 from manifold_fast import _native
-from manifold_fast._engines.laplacian import laplacian_eigenpairs
+from manifold_fast._graph.shortest_paths import choose_landmarks, geodesics_from
 from manifold_fast._linalg.bottom_eigenpairs import Solver
 from manifold_fast._linalg.eigenpairs import dense_eigenpairs
 from manifold_fast._linalg.sparse_operators import STRIP
 from manifold_fast._progress import progress
+from manifold_fast._spectral.classical_scaling import classical_scaling
+from manifold_fast._spectral.eigenmaps import laplacian_eigenpairs
 from manifold_fast._types import FloatArray
-from manifold_fast.distance._geodesics import choose_landmarks, geodesics_from
-from manifold_fast.distance._scaling import classical_scaling
 
 # Lengths are held above this share of the median, since the bounds divide by them, and below this
 # multiple of the ninth decile, since one outlier would drown all other points in rounding.

@@ -9,10 +9,10 @@ from support.estimators import shape_error
 from support.manifolds import affine_error
 
 import manifold_fast as mf
-from manifold_fast._engines.graphs import symmetrize
+from manifold_fast._graph.graphs import symmetrize
+from manifold_fast._layout.initialization import starting_layout
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import find_points
-from manifold_fast.stochastic._starts import starting_layout
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(400, 8)) * [5, 3, 1, 1, 1, 1, 1, 1] @ np.linalg.qr(RNG.normal(size=(8, 8)))[0]

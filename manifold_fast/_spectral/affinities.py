@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import Tags
 
-from manifold_fast._engines.graphs import symmetrize
+from manifold_fast._graph.graphs import symmetrize
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.precomputed import check_square, check_symmetric
 from manifold_fast._linalg.sparse_operators import diagonal_matrix

@@ -3,8 +3,8 @@
 import numpy as np
 
 from manifold_fast import _native
-from manifold_fast._engines.neighborhoods import gram_blocks
-from manifold_fast._engines.pieces import in_nearest_piece, keep_neighbors
+from manifold_fast._graph.components import in_nearest_piece, keep_neighbors
+from manifold_fast._graph.local_grams import gram_blocks
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray, Rows

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import numpy as np
 
-from manifold_fast._engines.laplacian import degrees_of
+from manifold_fast._spectral.eigenmaps import degrees_of
 from manifold_fast._types import FloatArray, IndexArray, Rows, Shape
 
 

@@ -9,9 +9,9 @@ from scipy.spatial.distance import cdist
 from scipy.special import rel_entr
 
 import manifold_fast as mf
-from manifold_fast._engines.graphs import symmetrize
-from manifold_fast.stochastic._affinities import conditional_probabilities
-from manifold_fast.stochastic._tsne_cost import Approximation, StudentCost, StudentKernel
+from manifold_fast._graph.graphs import symmetrize
+from manifold_fast._graph.perplexity import conditional_probabilities
+from manifold_fast._layout.tsne_cost import Approximation, StudentCost, StudentKernel
 
 pytestmark = pytest.mark.usefixtures("instruction_set")
 
@@ -115,7 +115,7 @@ def test_remote_and_coincident_points_cost_no_accuracy(approximation):
 
 @pytest.mark.parametrize("dimension", [1, 2, 3, 5])
 def test_the_divergence_is_measured_on_all_edges(dimension, monkeypatch):
-    monkeypatch.setattr("manifold_fast.stochastic._tsne_cost._MOST_EXACT_POINTS", 0)
+    monkeypatch.setattr("manifold_fast._layout.tsne_cost._MOST_EXACT_POINTS", 0)
     Y = clusters(1001, dimension)
     cost = make_cost(Y, Approximation(angle=0.8, spacing=0.5, lightest=0.1))
     expected = dense_divergence(Y, cost.kernel)

@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast import _native
-from manifold_fast._engines.graphs import inverse_order
+from manifold_fast._graph.graphs import inverse_order
 from manifold_fast._types import FloatArray, IndexArray
 
 # The cost is measured exactly while that takes a millisecond or so, and otherwise to about 0.001.

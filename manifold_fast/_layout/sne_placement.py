@@ -8,9 +8,9 @@ import numpy as np
 
 from manifold_fast import _native
 from manifold_fast._caching import Caching
+from manifold_fast._graph.perplexity import conditional_probabilities
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._types import FloatArray, NonNegative, Positive, Shape
-from manifold_fast.stochastic._affinities import conditional_probabilities
 
 #: The power that stands for the kernel ``exp(-distance**2)``.
 GAUSSIAN = 0.0

@@ -15,7 +15,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast import _native
-from manifold_fast._engines.graphs import Level, coarser_levels, diffuse, nested_order
+from manifold_fast._graph.graphs import Level, coarser_levels, diffuse, nested_order
 from manifold_fast._progress import progress
 from manifold_fast._types import FloatArray, IndexArray
 

@@ -4,10 +4,10 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.linalg import null_space
 
-from manifold_fast._engines.laplacian import affinity_pieces, spectrum_of_pieces
 from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.columns import fix_signs, padded
 from manifold_fast._linalg.symmetric import quadratic_forms
+from manifold_fast._spectral.eigenmaps import affinity_pieces, spectrum_of_pieces
 from manifold_fast._subspace.given_graphs import masses_of
 from manifold_fast._subspace.graph_embedding import extreme_directions, laplacian
 from manifold_fast._types import FloatArray, Rows

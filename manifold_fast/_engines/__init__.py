@@ -1,1 +1,0 @@
-"""Functions on arrays that several methods share. They know nothing of estimators."""

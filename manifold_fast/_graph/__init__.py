@@ -1,0 +1,1 @@
+"""Graphs of neighbours: their weights, components, Laplacians, coarser forms and shortest paths."""

@@ -1,0 +1,1 @@
+"""Embeddings that are found by iterative optimisation, and their initialisations."""

@@ -1,0 +1,1 @@
+"""Embeddings that solve an eigenproblem, and their out-of-sample extensions."""
