@@ -1,5 +1,11 @@
-"""Brings the parts of a model that was saved in format version 1 to the current format."""
+"""Brings a model that was saved in format version 1 to the current format.
 
+A model is a tree of parts, each saved as a class name and its attributes. Parts are migrated from
+the leaves up. A step rewrites the attributes of one part in place, and sees that part's own parts
+as objects of the current classes. A part whose class is gone arrives as a dict of its attributes.
+"""
+
+from collections.abc import Callable
 from typing import Any
 
 from manifold_fast._search.accuracy import requested_accuracy
@@ -7,8 +13,21 @@ from manifold_fast._search.accuracy import requested_accuracy
 State = dict[str, Any]
 
 
+def _neighbor_search(state: State) -> None:
+    state["accuracy"] = requested_accuracy(state.pop("exact"))
+
+
+#: The step for each class, by its name in version 1.
+_STEPS: dict[str, Callable[[State], None]] = {
+    "NeighborSearch": _neighbor_search,
+}
+#: The current names of the classes that were renamed.
+_RENAMED: dict[str, str] = {}
+
+
 def from_version_1(name: str, state: State) -> tuple[str, State]:
-    """The current class name and attributes of one part, whose own parts are already migrated."""
-    if name == "NeighborSearch":
-        state["accuracy"] = requested_accuracy(state.pop("exact"))
-    return name, state
+    """The current class name and attributes of one part."""
+    is_unfitted = "n_jobs" in state and "n_features_in_" not in state
+    if name in _STEPS and not is_unfitted:
+        _STEPS[name](state)
+    return _RENAMED.get(name, name), state

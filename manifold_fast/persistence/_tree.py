@@ -143,6 +143,8 @@ class Decoder:
                 state = {key: self._value(state[key]) for key in state}
                 if self._version == 1:
                     name, state = from_version_1(name, state)
+                    if name not in self._classes:  # Its owner's step takes it apart.
+                        return state
                 return _rebuild(self._classes[name], state)
         raise ValueError(f"it holds a value of an unknown kind: {list(tree)}.")
 
