@@ -13,7 +13,7 @@ if not xsimd.found()
 endif
 
 kernel_sources = files()
-foreach folder : ['base', 'input', 'neighbors', 'graph', 'sparse', 'local', 'layout', 'quality']
+foreach folder : ['base', 'linalg', 'neighbors', 'graph', 'local', 'layout', 'quality']
   subdir(folder)
 endforeach
 

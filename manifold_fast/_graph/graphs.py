@@ -86,8 +86,8 @@ def nested_order(n_points: int, groupings: list[IndexArray]) -> IndexArray:
     """An order in which every group of every level, given finest first, is one run."""
     order = np.arange(groupings[-1].max() + 1 if groupings else n_points, dtype=np.int32)
     for groups in reversed(groupings):
-        keys = inverse_order(order)[groups].astype(np.int64) << 32 | np.arange(len(groups))
-        order = np.sort(keys).astype(np.int32)
+        group_order, order = order, np.empty(len(groups), np.int32)
+        _native.kernels.refine_order(group_order, groups, order)
     return order
 
 

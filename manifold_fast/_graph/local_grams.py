@@ -83,7 +83,7 @@ def _grams_from_rows(
         arrays = np.ascontiguousarray(values), np.ascontiguousarray(dense(centres))
         _native.kernels.dense_grams(*arrays, indices, scale, grams)
     else:
-        parts = _native.sparse_parts(values), _native.sparse_parts(sp.csr_array(centres))
+        parts = *_native.sparse_parts(values), *_native.sparse_parts(sp.csr_array(centres))
         _native.kernels.sparse_grams(*parts, values.shape[1], indices, scale, grams)
     return grams.reshape(n, k, k)
 

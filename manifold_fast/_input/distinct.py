@@ -10,12 +10,12 @@ def first_copies(rows: Rows) -> IndexArray:
     """For each row, the first row that equals it."""
     first = np.empty(rows.shape[0], np.int32)
     if isinstance(rows, np.ndarray):
-        _native.kernels.first_copies(rows, first)
+        _native.kernels.first_duplicates(rows, first)
         return first
     if not rows.data.all():
         rows = rows.copy()
         rows.eliminate_zeros()
-    _native.kernels.first_sparse_copies(*_native.sparse_parts(rows), first)
+    _native.kernels.first_sparse_duplicates(*_native.sparse_parts(rows), first)
     return first
 
 

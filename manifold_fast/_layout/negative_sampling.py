@@ -99,8 +99,14 @@ def place_by_attraction(
 ) -> FloatArray:
     """Where the pulls on new points balance. Their neighbours' places already hold the push."""
     placed = np.empty((len(indices), layout.shape[1]), layout.dtype)
-    _native.kernels.place_by_attraction(indices, weights, layout, vars(law), law.unit, placed)
+    _native.kernels.place_by_attraction(
+        indices, weights, layout, _kernel_law(law), law.unit, placed
+    )
     return placed
+
+
+def _kernel_law(law: ForceLaw) -> dict[str, float]:
+    return vars(law) | {"epsilon": law.softening, "gradient_clip": law.strongest}
 
 
 @dataclass(frozen=True)
@@ -120,14 +126,19 @@ class _Descent:
         advance: Callable[[int], object] = lambda steps: None,
     ) -> FloatArray:
         n_rounds = int(np.clip(2 * affinity.nnz // (_LINKS * len(start)), *_ROUNDS))
-        optimizer = _native.kernels.SampledLayout(
+        optimizer = _native.kernels.NegativeSampling(
             *_native.sparse_parts(affinity),
             order,
             repellers,
             repulsion,
             np.ascontiguousarray(start, np.float32),
-            vars(self.law),
-            {"n_links": _LINKS, "n_rounds": n_rounds, "n_repellers": _REPELLERS, "seed": self.seed},
+            _kernel_law(self.law),
+            {
+                "n_positives": _LINKS,
+                "n_rounds": n_rounds,
+                "n_negatives": _REPELLERS,
+                "seed": self.seed,
+            },
         )
         steps = self.first_step * np.linspace(1, 0, n_epochs, endpoint=False, dtype=np.float32) ** 2
         for first in range(0, n_epochs, _EPOCHS_PER_REPORT):

@@ -19,7 +19,9 @@ class GaussianCost:
     def __init__(self, neighbors: IndexArray, probabilities: FloatArray, symmetric: bool) -> None:
         self.affinity: sp.csr_array = symmetrize(neighbors, probabilities, "mean")
         order = np.arange(len(neighbors), dtype=np.int32)
-        self._springs = _native.kernels.LinearSprings(*_native.sparse_parts(self.affinity), order)
+        self._springs = _native.kernels.GaussianAttraction(
+            *_native.sparse_parts(self.affinity), order
+        )
         self._symmetric = symmetric
         weights = self.affinity.data if symmetric else probabilities
         self._entropy = float(entr(weights).sum(dtype=np.float64))
@@ -29,13 +31,13 @@ class GaussianCost:
         layout = np.ascontiguousarray(coordinates, np.float32)
         pull, push = np.empty_like(layout), np.empty_like(layout)
         log_totals = np.empty(len(layout), np.float32)
-        self._springs.pull(layout, pull)
+        self._springs.evaluate(layout, pull)
         _native.kernels.gaussian_log_totals(layout, log_totals)
         log_total = float(log_totals.sum(dtype=np.float64))
         if self._symmetric:
             highest = float(log_totals.max())
             shared = highest + np.log(np.exp(log_totals - highest, dtype=np.float64).mean())
             log_totals[:], log_total = shared, shared * len(layout)
-        _native.kernels.gaussian_push(layout, log_totals, push)
+        _native.kernels.gaussian_repulsion(layout, log_totals, push)
         stretch = 2 * np.multiply(layout, pull, dtype=np.float64).sum()
         return stretch + log_total - self._entropy, (4 * pull - 2 * push).astype(np.float64)

@@ -36,4 +36,4 @@ class FixedMap(Caching):
     @cached_property
     def _placer(self) -> Any:
         layout = np.ascontiguousarray(self.coordinates / self.unit, np.float32)
-        return _native.kernels.Placer(layout, self.power)
+        return _native.kernels.OutOfSample(layout, self.power)

@@ -38,7 +38,9 @@ class Descent(ABC):
         self.cost, self.schedule = cost, schedule
         self.layout = cost.to_layout(start)
         self._velocity = np.zeros_like(self.layout)
-        self._mover = _native.kernels.Mover(self.layout, self._velocity, cost.pull, cost.push)
+        self._mover = _native.kernels.MomentumDescent(
+            self.layout, self._velocity, cost.pull, cost.push
+        )
 
     def __iter__(self) -> Iterator[int]:
         """Take each step, and yield how many have been taken."""
@@ -124,12 +126,12 @@ class StiffnessDescent(Descent):
     def _move(self, step: int, push_share: float) -> None:
         momentum = self._momentum(step)
         settings = {
-            "push_share": push_share / self._exaggeration(step),
+            "repulsion_weight": push_share / self._exaggeration(step),
             "rate": self._rate(momentum) / self._steepness(),
             "momentum": momentum,
-            "longest": self._LONGEST_STEP / max(self.cost.kernel.unit, 1),
+            "max_length": self._LONGEST_STEP / max(self.cost.kernel.unit, 1),
         }
-        rise = self._mover.step_by_stiffness(settings, self.cost.stiffness, self._DAMPING)
+        rise = self._mover.preconditioned_step(settings, self.cost.stiffness, self._DAMPING)
         self._went_uphill = rise > 0
 
 
@@ -155,9 +157,9 @@ class GainDescent(Descent):
         exaggeration = schedule.early_exaggeration if is_early else schedule.exaggeration
         rate = self.learning_rate * exaggeration * self.cost.gradient_scale / unit**2
         settings = {
-            "push_share": push_share / exaggeration,
+            "repulsion_weight": push_share / exaggeration,
             "rate": min(rate, self._HIGHEST_RATE),
             "momentum": self._EARLY_MOMENTUM if is_early else self._MOMENTUM,
-            "longest": self._LONGEST_STEP / unit,
+            "max_length": self._LONGEST_STEP / unit,
         }
-        self._mover.step_by_gains(settings, self._gains)
+        self._mover.gain_step(settings, self._gains)

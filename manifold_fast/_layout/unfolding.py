@@ -74,7 +74,7 @@ class Springs:
         numbers = sp.csr_array((np.arange(edges.nnz) + 1, (edges.row, edges.col)), graph.shape)
         self._edge_numbers = numbers + numbers.T  # From 1, so that none is dropped.
         parts = _native.sparse_parts(self._shifted_laplacian(np.ones(edges.nnz)))
-        factors = _native.kernels.Factorization(parts, parts)
+        factors = _native.kernels.Factorization(*parts, *parts)
         self._is_thin = factors.peak_bytes() < _MOST_FILL * edges.nnz
 
     def squared_lengths(self, layout: FloatArray) -> FloatArray:

@@ -42,9 +42,9 @@ class SparseOperator(ABC):
         given = _native.sparse_parts(matrix.astype(np.float64, copy=False))
         self.size = len(null_vector)
         self.order = np.empty(self.size, np.int32)
-        self.depth, self.width = _native.kernels.breadth_first_order(given, self.order)
+        self.depth, self.width = _native.kernels.breadth_first_order(*given, self.order)
         self.parts = (np.empty_like(given[0]), np.empty_like(given[1]), np.empty_like(given[2]))
-        _native.kernels.permute_square(given, self.order, *self.parts)
+        _native.kernels.permute_square(*given, self.order, *self.parts)
         self.null_vector = null_vector[self.order] / np.linalg.norm(null_vector)
 
     @abstractmethod
@@ -83,7 +83,7 @@ class SymmetricOperator(SparseOperator):
     def multiply_add(
         self, block: FloatArray, scale: float, shift: float, keep: float, result: FloatArray
     ) -> None:
-        _native.kernels.multiply_add(self.parts, block, scale, shift, keep, result)
+        _native.kernels.multiply_add(*self.parts, block, scale, shift, keep, result)
 
     def factorize(self) -> BlockMap:
         shifted = _add_to_diagonal(self.parts, _SHIFT * self.bound)
@@ -113,14 +113,14 @@ class SquaredOperator(SparseOperator):
 
     def _half_product(self, block: FloatArray) -> FloatArray:
         result = zero_block(block.shape)
-        _native.kernels.multiply_add(self.parts, block, 1, 0, 0, result)
+        _native.kernels.multiply_add(*self.parts, block, 1, 0, 0, result)
         return result
 
     def multiply_add(
         self, block: FloatArray, scale: float, shift: float, keep: float, result: FloatArray
     ) -> None:
         half = self._half_product(block)
-        _native.kernels.multiply_add(self._transposed, half, scale, 0, keep, result)
+        _native.kernels.multiply_add(*self._transposed, half, scale, 0, keep, result)
         if shift:
             result += shift * block
 
@@ -156,13 +156,13 @@ class SquaredOperator(SparseOperator):
 
 class _Factors:
     def __init__(self, parts: Parts, transposed: Parts) -> None:
-        self._factors = _native.kernels.Factorization(parts, transposed)
+        self._factors = _native.kernels.Factorization(*parts, *transposed)
         require_memory(
             self._factors.peak_bytes(),
             "Factorising this neighbour graph",
             "Lower n_neighbors, or fit a sample and transform the rest.",
         )
-        self._factors.factor(parts, transposed)
+        self._factors.factor(*parts, *transposed)
 
     def solve(self, block: FloatArray, transpose: bool = False) -> FloatArray:
         result = zero_block(block.shape)

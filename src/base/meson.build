@@ -1,1 +1,7 @@
-kernel_sources += files('buffer.cpp', 'parallel.cpp', 'top_k.cpp')
+kernel_sources += files(
+  'buffer.cpp',
+  'duplicates.cpp',
+  'parallel.cpp',
+  'top_k.cpp',
+  'validation.cpp',
+)

@@ -23,7 +23,7 @@ using Clock = std::chrono::steady_clock;
 // Optimisers start thousands of short loops. Workers spin over the gaps between them, because
 // waking a thread costs as much as such a loop.
 constexpr auto kSpinTime = std::chrono::microseconds(200);
-// While BLAS's idle threads hold the other cores, the thread that is waited for may share this one.
+// After this long a spinning thread yields: the one that it waits for may need the same core.
 constexpr auto kYieldTime = std::chrono::microseconds(3);
 // Polling takes Python's lock, so it is kept rare.
 constexpr auto kPollInterval = std::chrono::milliseconds(50);
@@ -113,7 +113,7 @@ class Pool {
     wake(loop_posted_);
     loop.work(0);
     loop_ = nullptr;
-    // Only this thread can hear Ctrl-C, and a helper may be deep in a long chunk.
+    // Only this thread can poll for Ctrl-C, and a helper may be deep in a long chunk.
     while (!wait(helpers_left_, kPollInterval, [&] { return n_inside_ == 0; })) loop.poll();
     return true;
   }

@@ -6,19 +6,19 @@ cdef extern from "local/gram.hpp" namespace "mf" nogil:
         SparseRows[double], SparseRows[double], Index, ConstMatrix[int32_t], double, Matrix[double]
     ) except +
 
-cdef extern from "local/small_matrices.hpp" namespace "mf" nogil:
-    void barycentric_weights_ "mf::barycentric_weights"(
-        ConstMatrix[double], double, Matrix[double]
-    ) except +
-    void small_eigenpairs_ "mf::small_eigenpairs"(
-        ConstMatrix[double], Index, Matrix[double], Matrix[double]
-    ) except +
-    void orthonormalize_vectors_ "mf::orthonormalize_vectors"(Matrix[double], Index) except +
-
 cdef extern from "local/alignment.hpp" namespace "mf" nogil:
     cdef cppclass Alignment_ "mf::Alignment":
         Alignment_(ConstMatrix[int32_t], Span[int64_t]) except +
         void assemble(ConstMatrix[double], bint, Span[int32_t], Span[double]) except +
+
+cdef extern from "local/normal_coordinates.hpp" namespace "mf" nogil:
+    void choose_references_ "mf::choose_references"(
+        SparseRows[double], ConstSpan[int32_t], Index, ConstSpan[int32_t], Matrix[int32_t]
+    ) except +
+    void place_by_angles_ "mf::place_by_angles"(
+        ConstSpan[int32_t], ConstSpan[double], ConstMatrix[int32_t], ConstMatrix[double],
+        ConstMatrix[double], ConstMatrix[double], Matrix[double]
+    ) except +
 
 
 def dense_grams(
@@ -39,35 +39,23 @@ def dense_grams(
 
 
 def sparse_grams(
-    tuple points,
-    tuple centres,
+    const int64_t[::1] offsets,
+    const int32_t[::1] columns,
+    const double[::1] values,
+    const int64_t[::1] centre_offsets,
+    const int32_t[::1] centre_columns,
+    const double[::1] centre_values,
     Index n_features,
     const int32_t[:, ::1] neighbors,
     double scale,
     double[:, ::1] grams,
 ):
-    cdef SparseRows[double] point_rows = double_rows(points), centre_rows = double_rows(centres)
     with nogil:
         sparse_grams_(
-            point_rows, centre_rows, n_features, const_matrix(neighbors), scale, matrix(grams)
+            sparse_rows(offsets, columns, values),
+            sparse_rows(centre_offsets, centre_columns, centre_values),
+            n_features, const_matrix(neighbors), scale, matrix(grams),
         )
-
-
-def barycentric_weights(const double[:, ::1] grams, double ridge, double[:, ::1] weights):
-    with nogil:
-        barycentric_weights_(const_matrix(grams), ridge, matrix(weights))
-
-
-def small_eigenpairs(
-    const double[:, ::1] matrices, Index size, double[:, ::1] values, double[:, ::1] vectors
-):
-    with nogil:
-        small_eigenpairs_(const_matrix(matrices), size, matrix(values), matrix(vectors))
-
-
-def orthonormalize_vectors(double[:, ::1] vectors, Index length):
-    with nogil:
-        orthonormalize_vectors_(matrix(vectors), length)
 
 
 cdef class Alignment:
@@ -91,16 +79,6 @@ cdef class Alignment:
     ):
         with nogil:
             self.alignment.assemble(const_matrix(vectors), complement, span(columns), span(values))
-
-
-cdef extern from "local/normal_coordinates.hpp" namespace "mf" nogil:
-    void choose_references_ "mf::choose_references"(
-        SparseRows[double], ConstSpan[int32_t], Index, ConstSpan[int32_t], Matrix[int32_t]
-    ) except +
-    void place_by_angles_ "mf::place_by_angles"(
-        ConstSpan[int32_t], ConstSpan[double], ConstMatrix[int32_t], ConstMatrix[double],
-        ConstMatrix[double], ConstMatrix[double], Matrix[double]
-    ) except +
 
 
 def choose_references(

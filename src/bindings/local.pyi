@@ -1,23 +1,20 @@
 from manifold_fast._types import FloatArray, IndexArray
 
-from .sparse import _Parts
-
 def dense_grams(
     points: FloatArray, centres: FloatArray, neighbors: IndexArray, scale: float, grams: FloatArray
 ) -> None: ...
 def sparse_grams(
-    points: _Parts,
-    centres: _Parts,
+    offsets: IndexArray,
+    columns: IndexArray,
+    values: FloatArray,
+    centre_offsets: IndexArray,
+    centre_columns: IndexArray,
+    centre_values: FloatArray,
     n_features: int,
     neighbors: IndexArray,
     scale: float,
     grams: FloatArray,
 ) -> None: ...
-def barycentric_weights(grams: FloatArray, ridge: float, weights: FloatArray) -> None: ...
-def small_eigenpairs(
-    matrices: FloatArray, size: int, values: FloatArray, vectors: FloatArray
-) -> None: ...
-def orthonormalize_vectors(vectors: FloatArray, length: int) -> None: ...
 
 class Alignment:
     def __init__(self, patches: IndexArray, offsets: IndexArray) -> None: ...

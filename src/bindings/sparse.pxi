@@ -1,4 +1,4 @@
-cdef extern from "sparse/dense_product.hpp" namespace "mf" nogil:
+cdef extern from "linalg/sparse/dense_product.hpp" namespace "mf" nogil:
     void multiply_into_dense_ "mf::multiply_into_dense"(
         SparseRows[double], SparseRows[double], Matrix[double]
     ) except +
@@ -6,71 +6,58 @@ cdef extern from "sparse/dense_product.hpp" namespace "mf" nogil:
         SparseRows[T], ConstMatrix[double], Matrix[double]
     ) except +
 
-cdef extern from "sparse/product.hpp" namespace "mf" nogil:
+cdef extern from "linalg/sparse/product.hpp" namespace "mf" nogil:
     void multiply_add_ "mf::multiply_add"(
         SparseRows[double], ConstMatrix[double], double, double, double, Matrix[double]
     ) except +
 
-cdef extern from "sparse/levels.hpp" namespace "mf" nogil:
-    cdef struct LevelShape:
-        Index depth
-        Index width
-
-    LevelShape breadth_first_order_ "mf::breadth_first_order"(
-        SparseRows[double], Span[int32_t]
-    ) except +
-    void permute_square_ "mf::permute_square"(
-        SparseRows[double], ConstSpan[int32_t], Span[int64_t], Span[int32_t], Span[double]
-    ) except +
-
-cdef extern from "sparse/factorization.hpp" namespace "mf" nogil:
+cdef extern from "linalg/sparse/factorization.hpp" namespace "mf" nogil:
     cdef cppclass Factorization_ "mf::Factorization":
         Factorization_(SparseRows[double], SparseRows[double]) except +
         double peak_bytes()
         void factor(SparseRows[double], SparseRows[double]) except +
         void solve(ConstMatrix[double], bint, Matrix[double]) except +
 
+cdef extern from "linalg/sparse/gram_product.hpp" namespace "mf" nogil:
+    void gram_product_ "mf::gram_product"(
+        SparseRows[double], ConstSpan[double], Span[double]
+    ) except +
+
 
 def multiply_add(
-    tuple parts,
+    const int64_t[::1] offsets,
+    const int32_t[::1] columns,
+    const double[::1] values,
     const double[:, ::1] block,
     double scale,
     double shift,
     double keep,
     double[:, ::1] result,
 ):
-    cdef SparseRows[double] rows = double_rows(parts)
     with nogil:
-        multiply_add_(rows, const_matrix(block), scale, shift, keep, matrix(result))
-
-
-def breadth_first_order(tuple parts, int32_t[::1] order):
-    cdef SparseRows[double] rows = double_rows(parts)
-    cdef LevelShape shape
-    with nogil:
-        shape = breadth_first_order_(rows, span(order))
-    return shape.depth, shape.width
-
-
-def permute_square(
-    tuple parts,
-    const int32_t[::1] order,
-    int64_t[::1] offsets,
-    int32_t[::1] columns,
-    double[::1] values,
-):
-    cdef SparseRows[double] rows = double_rows(parts)
-    with nogil:
-        permute_square_(rows, const_span(order), span(offsets), span(columns), span(values))
+        multiply_add_(
+            sparse_rows(offsets, columns, values), const_matrix(block), scale, shift, keep,
+            matrix(result),
+        )
 
 
 cdef class Factorization:
     cdef Factorization_* factors
 
-    def __cinit__(self, tuple parts, tuple transposed):
-        cdef SparseRows[double] rows = double_rows(parts), columns = double_rows(transposed)
+    def __cinit__(
+        self,
+        const int64_t[::1] offsets,
+        const int32_t[::1] columns,
+        const double[::1] values,
+        const int64_t[::1] transposed_offsets,
+        const int32_t[::1] transposed_columns,
+        const double[::1] transposed_values,
+    ):
         with nogil:
-            self.factors = new Factorization_(rows, columns)
+            self.factors = new Factorization_(
+                sparse_rows(offsets, columns, values),
+                sparse_rows(transposed_offsets, transposed_columns, transposed_values),
+            )
 
     def __dealloc__(self):
         del self.factors
@@ -78,10 +65,20 @@ cdef class Factorization:
     def peak_bytes(self):
         return self.factors.peak_bytes()
 
-    def factor(self, tuple parts, tuple transposed):
-        cdef SparseRows[double] rows = double_rows(parts), columns = double_rows(transposed)
+    def factor(
+        self,
+        const int64_t[::1] offsets,
+        const int32_t[::1] columns,
+        const double[::1] values,
+        const int64_t[::1] transposed_offsets,
+        const int32_t[::1] transposed_columns,
+        const double[::1] transposed_values,
+    ):
         with nogil:
-            self.factors.factor(rows, columns)
+            self.factors.factor(
+                sparse_rows(offsets, columns, values),
+                sparse_rows(transposed_offsets, transposed_columns, transposed_values),
+            )
 
     def solve(self, const double[:, ::1] block, bint transpose, double[:, ::1] result):
         with nogil:
@@ -116,12 +113,6 @@ def multiply_by_dense(
         multiply_by_dense_(
             sparse_rows(offsets, columns, values), const_matrix(right), matrix(product)
         )
-
-
-cdef extern from "sparse/gram_product.hpp" namespace "mf" nogil:
-    void gram_product_ "mf::gram_product"(
-        SparseRows[double], ConstSpan[double], Span[double]
-    ) except +
 
 
 def gram_product(

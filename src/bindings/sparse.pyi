@@ -1,21 +1,36 @@
-from typing import TypeAlias
-
 from manifold_fast._types import FloatArray, IndexArray
 
-_Parts: TypeAlias = tuple[IndexArray, IndexArray, FloatArray]
-
 def multiply_add(
-    parts: _Parts, block: FloatArray, scale: float, shift: float, keep: float, result: FloatArray
-) -> None: ...
-def breadth_first_order(parts: _Parts, order: IndexArray) -> tuple[int, int]: ...
-def permute_square(
-    parts: _Parts, order: IndexArray, offsets: IndexArray, columns: IndexArray, values: FloatArray
+    offsets: IndexArray,
+    columns: IndexArray,
+    values: FloatArray,
+    block: FloatArray,
+    scale: float,
+    shift: float,
+    keep: float,
+    result: FloatArray,
 ) -> None: ...
 
 class Factorization:
-    def __init__(self, parts: _Parts, transposed: _Parts) -> None: ...
+    def __init__(
+        self,
+        offsets: IndexArray,
+        columns: IndexArray,
+        values: FloatArray,
+        transposed_offsets: IndexArray,
+        transposed_columns: IndexArray,
+        transposed_values: FloatArray,
+    ) -> None: ...
     def peak_bytes(self) -> float: ...
-    def factor(self, parts: _Parts, transposed: _Parts) -> None: ...
+    def factor(
+        self,
+        offsets: IndexArray,
+        columns: IndexArray,
+        values: FloatArray,
+        transposed_offsets: IndexArray,
+        transposed_columns: IndexArray,
+        transposed_values: FloatArray,
+    ) -> None: ...
     def solve(self, block: FloatArray, transpose: bool, result: FloatArray) -> None: ...
 
 def multiply_into_dense(

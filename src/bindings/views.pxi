@@ -1,4 +1,5 @@
-# Memoryviews as the array views of base/array.hpp.
+# Memoryviews as the array views of base/array.hpp. Sparse rows are always three arguments: the
+# offsets, columns and values that `_native.sparse_parts` returns.
 #
 # Let Cython deduce template arguments in a call: it does not specialise an explicit `kernel[real]`.
 
@@ -60,11 +61,3 @@ cdef inline SparseRows[real] sparse_rows(
     const int64_t[::1] offsets, const int32_t[::1] columns, const real[::1] values
 ) noexcept nogil:
     return SparseRows[real](const_span(offsets), const_span(columns), const_span(values))
-
-
-cdef SparseRows[double] double_rows(tuple parts) except *:
-    """The view of offsets, columns and values. It lasts as long as the tuple does."""
-    cdef const int64_t[::1] offsets = parts[0]
-    cdef const int32_t[::1] columns = parts[1]
-    cdef const double[::1] values = parts[2]
-    return sparse_rows(offsets, columns, values)

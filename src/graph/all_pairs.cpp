@@ -1,4 +1,5 @@
-// All shortest paths, for a group of neighbouring sources at a time, one source to a SIMD lane.
+// All-pairs shortest paths by Bellman-Ford sweeps, for a group of neighbouring sources at a time,
+// one source to a SIMD lane.
 //
 // Paths from nearby sources run the same way, so the distances from one vertex give an order that
 // nearly suits them all. Sweeps in that order take the minimum over the edges whose far ends have
@@ -27,11 +28,11 @@ constexpr Index kWaves = 12, kLeastWaveGroups = 4;
 using EdgeSet = std::uint64_t;
 constexpr Index kEdgeBits = 64;
 
-// Balls grown around the busiest vertices, and then the scraps that are left between them.
+// Groups of sources: breadth-first balls around the vertices of highest degree, then the rest.
 template <class T>
 std::vector<std::int32_t> grouped_order(SparseRows<T> graph) {
   const Index n = graph.rows();
-  std::vector<std::int32_t> seeds(n), order, scraps, ball;
+  std::vector<std::int32_t> seeds(n), order, leftovers, ball;
   std::iota(seeds.begin(), seeds.end(), 0);
   std::ranges::stable_sort(seeds, {},
                            [&](std::int32_t v) { return graph.begin(v) - graph.end(v); });
@@ -45,10 +46,10 @@ std::vector<std::int32_t> grouped_order(SparseRows<T> graph) {
         if (!std::exchange(is_taken[graph.columns[e]], true)) ball.push_back(graph.columns[e]);
       }
     }
-    auto& destination = ball.size() == kGroupSize<T> ? order : scraps;
+    auto& destination = ball.size() == kGroupSize<T> ? order : leftovers;
     destination.insert(destination.end(), ball.begin(), ball.end());
   }
-  order.insert(order.end(), scraps.begin(), scraps.end());
+  order.insert(order.end(), leftovers.begin(), leftovers.end());
   return order;
 }
 
@@ -166,7 +167,7 @@ class GroupSolver {
     }
     for (Index source = begin; source < end; ++source) {
       at(source)[source - begin] = 0;
-      announce(source);
+      mark_neighbors_stale(source);
     }
   }
 
@@ -192,7 +193,7 @@ class GroupSolver {
       for (Index step = 0; step < count; ++step) {
         const std::int32_t v = order_[outwards ? step : count - 1 - step];
         if (stale_[v] != 0 && relax(v)) {
-          announce(v);
+          mark_neighbors_stale(v);
           changed = true;
         }
       }
@@ -227,7 +228,7 @@ class GroupSolver {
     return xsimd::any(is_nearer);
   }
 
-  void announce(Index v) {
+  void mark_neighbors_stale(Index v) {
     for (Index e = graph_.first_open[v], end = graph_.offsets[v + 1]; e < end; ++e) {
       stale_[graph_.columns[e]] |= EdgeSet{1} << graph_.reverse_bit[e];
     }

@@ -1,3 +1,4 @@
+// Compaction of CSR arrays that threads have filled in separate regions.
 #pragma once
 
 #include <cstring>

@@ -54,14 +54,14 @@ Index group_points(SparseRows<float> graph, Span<std::int32_t> groups) {
   for (Index i = 0; i < n; ++i) {
     if (i % kRowsPerPoll == 0) poll_interrupt();
     if (groups[i] != kNone) continue;
-    // Dividing by the mass keeps hubs and full groups from swallowing their surroundings.
+    // Dividing by the mass keeps hubs and large groups from absorbing all their neighbours.
     std::int32_t best = leaders[i];
-    float best_pull = 0;
+    float best_strength = 0;
     for (Index e = graph.begin(i); e < graph.end(i); ++e) {
       const std::int32_t leader = leaders[graph.columns[e]];
-      const float pull = leader == i ? 0 : graph.values[e] / masses[leader];
-      best = pull > best_pull ? leader : best;
-      best_pull = std::max(best_pull, pull);
+      const float strength = leader == i ? 0 : graph.values[e] / masses[leader];
+      best = strength > best_strength ? leader : best;
+      best_strength = std::max(best_strength, strength);
     }
     if (groups[best] == kNone) groups[best] = n_groups++;
     groups[i] = groups[best];

@@ -1,4 +1,5 @@
-// Union-find, one neighbour rank at a time: most graphs are whole after the first few ranks.
+// Union-find with path halving, a few neighbour ranks at a time: most graphs are connected after
+// the first few.
 #include "graph/components.hpp"
 
 #include <numeric>

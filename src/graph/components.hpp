@@ -4,8 +4,8 @@
 
 namespace mf {
 
-// Labels the pieces of a neighbour graph, with edges taken in both directions, in the order of
-// their first points. Returns how many there are.
+// Labels the connected components of a neighbour graph, with edges taken in both directions, in the
+// order of their first points. Returns how many there are.
 Index label_components(ConstMatrix<std::int32_t> neighbors, Span<std::int32_t> labels);
 
 }  // namespace mf

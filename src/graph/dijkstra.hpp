@@ -1,4 +1,4 @@
-// Shortest paths from one source, by Dijkstra's method on a queue of buckets.
+// Shortest paths from one source, by Dijkstra's method on a bucket queue (as in delta-stepping).
 //
 // A bucket is as wide as a short edge and is emptied in arrival order. A vertex that improves after
 // its scan is scanned again, so the width decides the speed and never the result. A ring of 64

@@ -1,6 +1,6 @@
-// A row's sum is convex and falling in 1 / sigma, even as a logarithm, so Newton's steps from zero
-// approach the root from one side and need no bracket. Distances are first divided by their mean,
-// which makes the solve free of units.
+// UMAP's smooth kNN distances. The logarithm of a row's sum is convex and falling in the precision
+// 1 / sigma, so Newton's steps from zero approach the root from one side and need no bracket.
+// Distances are first divided by their mean, which makes the solve free of units.
 #include "graph/memberships.hpp"
 
 #include <cmath>
@@ -15,18 +15,18 @@ namespace {
 
 constexpr Index kWidth = kLanes<float>;
 // sigma is at least a thousandth of the mean distance, the point's own zero included.
-constexpr float kSharpest = 1000;
+constexpr float kMaxPrecision = 1000;
 constexpr float kTolerance = 1e-6f;
 constexpr int kMostSteps = 64;
 // Stands in for the padding and for infinite distances, whose weight is zero.
 constexpr float kFar = 1e30f;
-// As good as zero, except that it gives kFar no weight.
-constexpr float kBluntest = 1e-20f;
+// Nearly zero, but large enough that kFar gets no weight.
+constexpr float kMinPrecision = 1e-20f;
 // Smaller weights are dropped before they turn into subnormal numbers, which are slow.
 constexpr float kLargestExponent = 80;
 
 template <class T>
-double connected_radius(ConstSpan<T> distances, double connectivity) {
+double local_radius(ConstSpan<T> distances, double connectivity) {
   const ConstSpan<T> positive(std::ranges::upper_bound(distances, T{0}), distances.end());
   if (positive.empty()) return 0;
   if (connectivity >= static_cast<double>(positive.size())) return positive.back();
@@ -46,7 +46,7 @@ class RowSolver {
   void solve(ConstSpan<T> row, double connectivity, float* weights) {
     const ConstSpan<T> finite(
         row.begin(), std::ranges::partition_point(row, [](T d) { return std::isfinite(d); }));
-    const double radius = connected_radius(finite, connectivity);
+    const double radius = local_radius(finite, connectivity);
     const double mean =
         std::accumulate(finite.begin(), finite.end(), 0.0) / static_cast<double>(finite.size() + 1);
     std::ranges::fill(excesses_, kFar);
@@ -54,22 +54,22 @@ class RowSolver {
       return distance > radius ? static_cast<float>((distance - radius) / mean) : 0.0f;
     });
 
-    float sharpness = kBluntest;
+    float precision = kMinPrecision;
     for (int step = 0; step < kMostSteps; ++step) {
-      const auto [sum, slope] = weigh(sharpness);
-      if (sum <= target_ * (1 + kTolerance) || sharpness == kSharpest) break;
-      sharpness = std::min(sharpness + std::log(sum / target_) * sum / slope, kSharpest);
+      const auto [sum, slope] = weigh(precision);
+      if (sum <= target_ * (1 + kTolerance) || precision == kMaxPrecision) break;
+      precision = std::min(precision + std::log(sum / target_) * sum / slope, kMaxPrecision);
     }
     std::copy_n(weights_.begin(), row.size(), weights);
   }
 
  private:
-  // Sets the weights. Returns their sum, and how fast it falls with the sharpness.
-  std::pair<float, float> weigh(float sharpness) {
+  // Sets the weights. Returns their sum, and how fast it falls with the precision.
+  std::pair<float, float> weigh(float precision) {
     Floats sum(0), slope(0);
     for (Index e = 0; e < std::ssize(excesses_); e += kWidth) {
       const Floats excess = load(&excesses_[e]);
-      const Floats exponent = xsimd::min(excess * sharpness, Floats(kLargestExponent));
+      const Floats exponent = xsimd::min(excess * precision, Floats(kLargestExponent));
       const Floats weight =
           xsimd::select(exponent < kLargestExponent, xsimd::exp(-exponent), Floats(0));
       store(&weights_[e], weight);

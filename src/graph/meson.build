@@ -3,6 +3,7 @@ kernel_sources += files(
   'coarsen.cpp',
   'components.cpp',
   'memberships.cpp',
+  'ordering.cpp',
   'perplexity.cpp',
   'shortest_paths.cpp',
   'symmetrize.cpp',

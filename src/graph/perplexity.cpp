@@ -1,5 +1,5 @@
-// Finds each row's bandwidth by Newton's method on the logarithm of the precision, in which the
-// entropy is nearly linear, so that four or five passes do the work of thirty bisections.
+// Perplexity calibration (entropic affinities), by Newton's method on the logarithm of the
+// precision. The entropy is nearly linear in it, so four or five passes replace thirty bisections.
 //
 // A row is first reduced to energies: squared distances less the least, in a unit taken from the
 // row itself. Neither the data's unit nor a remote neighbour can then overflow single precision.

@@ -1,9 +1,9 @@
-// A transpose in two cache-sized steps, done inside the result.
+// Symmetrisation of a kNN graph by a two-pass radix transpose, done inside the result.
 //
 // Rows are taken in buckets. Each bucket owns a region of the result with room for its outgoing
-// and its incoming edges. All edges are first dealt to the regions of their targets, in the order
-// of their sources. Each bucket then sorts its arrivals by row, merges them with the row's own
-// edges and writes over its region. Last, the gaps that mutual edges leave are closed.
+// and its incoming edges. All edges are first scattered to the regions of their targets, in the
+// order of their sources. Each bucket then sorts its incoming edges by row, merges them with the
+// outgoing ones and overwrites its region. Last, the gaps that mutual edges leave are closed.
 #include "graph/symmetrize.hpp"
 
 #include <array>
@@ -20,7 +20,7 @@ namespace {
 
 // A row's place in its bucket fits one byte.
 constexpr Index kBucketRows = 256;
-// Sources are dealt in this many runs, each with a cursor of its own in every bucket.
+// Sources are scattered in this many runs, each with a cursor of its own in every bucket.
 constexpr Index kRuns = 64;
 // Up to this length, counting the smaller columns in vectors beats a comparison sort.
 constexpr Index kLongestRankedRow = 512;
@@ -72,12 +72,12 @@ class Symmetrizer {
         n_buckets_(divide_up(neighbors.rows, kBucketRows)),
         run_rows_(std::max(divide_up(neighbors.rows, kRuns), kBucketRows)),
         cursors_(divide_up(neighbors.rows, run_rows_) * n_buckets_, 0),
-        first_arrival_(n_buckets_ + 1, 0),
+        first_incoming_(n_buckets_ + 1, 0),
         target_rows_(neighbors.size()) {}
 
   void run() {
-    count_arrivals();
-    deal_edges();
+    count_incoming();
+    scatter_edges();
     parallel_for(
         n_buckets_, 1, [] { return Scratch{}; },
         [&](Index bucket, Index, Scratch& scratch) { merge_bucket(bucket, scratch); });
@@ -96,13 +96,13 @@ class Symmetrizer {
   // The room for outgoing edges that lies before a bucket's region.
   Index room_before(Index bucket) const { return bucket * kBucketRows * neighbors_.columns; }
 
-  Index region_of(Index bucket) const { return room_before(bucket) + first_arrival_[bucket]; }
+  Index region_of(Index bucket) const { return room_before(bucket) + first_incoming_[bucket]; }
 
   Index rows_in(Index bucket) const {
     return std::min(kBucketRows, neighbors_.rows - bucket * kBucketRows);
   }
 
-  void count_arrivals() {
+  void count_incoming() {
     parallel_for(neighbors_.rows, run_rows_, [&](Index begin, Index end) {
       Index* counts = cursors_of(begin);
       for (const std::uint32_t target : std::span(neighbors_.row(begin), neighbors_.row(end))) {
@@ -113,44 +113,44 @@ class Symmetrizer {
       for (Index at = bucket; at < std::ssize(cursors_); at += n_buckets_) {
         total += std::exchange(cursors_[at], total);
       }
-      first_arrival_[bucket + 1] = total;
+      first_incoming_[bucket + 1] = total;
     }
   }
 
-  void deal_edges() {
+  void scatter_edges() {
     parallel_for(neighbors_.rows, run_rows_, [&](Index begin, Index end) {
       Index* cursors = cursors_of(begin);
       for (Index source = begin; source < end; ++source) {
         for (Index e = 0; e < neighbors_.columns; ++e) {
           const std::uint32_t target = neighbors_(source, e);
-          const Index bucket = target / kBucketRows, arrival = cursors[bucket]++;
-          columns_[room_before(bucket) + arrival] = static_cast<std::int32_t>(source);
-          values_[room_before(bucket) + arrival] = weights_(source, e);
-          target_rows_[arrival] = static_cast<std::uint8_t>(target % kBucketRows);
+          const Index bucket = target / kBucketRows, edge = cursors[bucket]++;
+          columns_[room_before(bucket) + edge] = static_cast<std::int32_t>(source);
+          values_[room_before(bucket) + edge] = weights_(source, e);
+          target_rows_[edge] = static_cast<std::uint8_t>(target % kBucketRows);
         }
       }
     });
   }
 
-  // Lists the arrivals of a bucket row after row, each row closed by kEndOfRow.
-  void sort_arrivals(Index bucket, Buffer<Edge<T>>& sorted) const {
-    const Index begin = first_arrival_[bucket], end = first_arrival_[bucket + 1];
+  // Lists the incoming edges of a bucket row after row, each row closed by kEndOfRow.
+  void sort_incoming(Index bucket, Buffer<Edge<T>>& sorted) const {
+    const Index begin = first_incoming_[bucket], end = first_incoming_[bucket + 1];
     std::array<Index, kBucketRows> cursors{};
-    for (Index arrival = begin; arrival < end; ++arrival) ++cursors[target_rows_[arrival]];
+    for (Index edge = begin; edge < end; ++edge) ++cursors[target_rows_[edge]];
     sorted.resize(end - begin + kBucketRows);
     for (Index row = 0, total = 0; row < kBucketRows; ++row) {
       total += std::exchange(cursors[row], total);
       sorted[total++] = {kEndOfRow, 0};
     }
-    for (Index arrival = begin; arrival < end; ++arrival) {
-      const Index at = room_before(bucket) + arrival;
-      sorted[cursors[target_rows_[arrival]]++] = {columns_[at], values_[at]};
+    for (Index edge = begin; edge < end; ++edge) {
+      const Index at = room_before(bucket) + edge;
+      sorted[cursors[target_rows_[edge]]++] = {columns_[at], values_[at]};
     }
   }
 
   // Leaves in offsets_ where each row ends, counted from the start of the region.
   void merge_bucket(Index bucket, Scratch& scratch) {
-    sort_arrivals(bucket, scratch.incoming);
+    sort_incoming(bucket, scratch.incoming);
     scratch.outgoing.resize(neighbors_.columns + 1);
     scratch.outgoing.back() = {kEndOfRow, 0};
 
@@ -165,7 +165,7 @@ class Symmetrizer {
       for (const Edge<T>* out = scratch.outgoing.data();; ++count) {
         const std::int32_t column = std::min(out->column, in->column);
         if (column == kEndOfRow) break;
-        // Which list comes next is a coin toss, so it indexes and does not branch.
+        // Which list comes next is unpredictable, so this indexes and does not branch.
         const bool has_out = out->column == column, has_in = in->column == column;
         const T a = std::array{T{0}, out->weight}[has_out];
         const T b = std::array{T{0}, in->weight}[has_in];
@@ -185,7 +185,7 @@ class Symmetrizer {
   const Span<std::int32_t> columns_;
   const Span<T> values_;
   const Index n_buckets_, run_rows_;
-  Buffer<Index> cursors_, first_arrival_;
+  Buffer<Index> cursors_, first_incoming_;
   Buffer<std::uint8_t> target_rows_;
 };
 

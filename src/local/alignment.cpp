@@ -1,5 +1,5 @@
-// Each row of the sum gathers from the patches in which its point has a seat, so rows are
-// independent, and the order of the additions is fixed.
+// Assembly of the alignment matrix, as in finite elements. Each row of the sum gathers from the
+// patches that contain its point, so rows are independent, and the order of the additions is fixed.
 #include "local/alignment.hpp"
 
 #include "base/buffer.hpp"
@@ -17,14 +17,15 @@ constexpr Index kMostProductsPerChunk = 1 << 22;
 Alignment::Alignment(ConstMatrix<std::int32_t> patches, Span<std::int64_t> offsets)
     : patches_(patches),
       offsets_(offsets),
-      seat_offsets_(patches.rows + 1),
-      seats_(patches.size()) {
+      membership_offsets_(patches.rows + 1),
+      memberships_(patches.size()) {
   const Index n = patches.rows;
-  for (Index i = 0; i < patches.size(); ++i) ++seat_offsets_[patches.data[i]];
-  std::partial_sum(seat_offsets_.begin(), seat_offsets_.end(), seat_offsets_.begin());
+  for (Index i = 0; i < patches.size(); ++i) ++membership_offsets_[patches.data[i]];
+  std::partial_sum(membership_offsets_.begin(), membership_offsets_.end(),
+                   membership_offsets_.begin());
   for (std::int32_t patch = 0; patch < n; ++patch) {
-    for (std::int32_t place = 0; place < patches.columns; ++place) {
-      seats_[--seat_offsets_[patches(patch, place)]] = {patch, place};
+    for (std::int32_t slot = 0; slot < patches.columns; ++slot) {
+      memberships_[--membership_offsets_[patches(patch, slot)]] = {patch, slot};
     }
   }
 
@@ -32,9 +33,9 @@ Alignment::Alignment(ConstMatrix<std::int32_t> patches, Span<std::int64_t> offse
   parallel_for(n, kRowsPerChunk, make_scratch, [&](Index begin, Index end, auto& last_row) {
     for (auto row = static_cast<std::int32_t>(begin); row < end; ++row) {
       Index count = 0;
-      for (const Seat seat : seats_of(row)) {
-        for (Index place = 0; place < patches.columns; ++place) {
-          count += std::exchange(last_row[patches(seat.patch, place)], row) != row;
+      for (const Membership membership : memberships_of(row)) {
+        for (Index slot = 0; slot < patches.columns; ++slot) {
+          count += std::exchange(last_row[patches(membership.patch, slot)], row) != row;
         }
       }
       offsets[row + 1] = count;
@@ -44,8 +45,9 @@ Alignment::Alignment(ConstMatrix<std::int32_t> patches, Span<std::int64_t> offse
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
 }
 
-ConstSpan<Alignment::Seat> Alignment::seats_of(Index point) const {
-  return {seats_.data() + seat_offsets_[point], seats_.data() + seat_offsets_[point + 1]};
+ConstSpan<Alignment::Membership> Alignment::memberships_of(Index point) const {
+  return {memberships_.data() + membership_offsets_[point],
+          memberships_.data() + membership_offsets_[point + 1]};
 }
 
 void Alignment::assemble(ConstMatrix<double> vectors, bool complement, Span<std::int32_t> columns,
@@ -62,21 +64,21 @@ void Alignment::assemble(ConstMatrix<double> vectors, bool complement, Span<std:
       const Index first = offsets_[row];
       std::fill(values.begin() + first, values.begin() + offsets_[row + 1], 0.0);
       Index next = first;
-      for (const auto [patch, own_place] : seats_of(row)) {
+      for (const auto [patch, own_slot] : memberships_of(row)) {
         std::ranges::fill(sums, 0.0);
-        sums[own_place] = complement;
+        sums[own_slot] = complement;
         for (Index start = 0; start < vectors.columns; start += size) {
           const double* vector = &vectors(patch, start);
-          const double factor = sign * vector[own_place];
-          for (Index place = 0; place < size; ++place) sums[place] += factor * vector[place];
+          const double factor = sign * vector[own_slot];
+          for (Index slot = 0; slot < size; ++slot) sums[slot] += factor * vector[slot];
         }
-        for (Index place = 0; place < size; ++place) {
-          const std::int32_t column = patches_(patch, place);
+        for (Index slot = 0; slot < size; ++slot) {
+          const std::int32_t column = patches_(patch, slot);
           const bool is_new = entry_of[column] < first;
           const Index entry = entry_of[column] = is_new ? next : entry_of[column];
           next += is_new;
           columns[entry] = column;
-          values[entry] += sums[place];
+          values[entry] += sums[slot];
         }
       }
     }

@@ -19,16 +19,16 @@ class Alignment {
                 Span<double> values) const;
 
  private:
-  struct Seat {
-    std::int32_t patch, place;
+  struct Membership {
+    std::int32_t patch, slot;
   };
 
-  ConstSpan<Seat> seats_of(Index point) const;
+  ConstSpan<Membership> memberships_of(Index point) const;
 
   ConstMatrix<std::int32_t> patches_;
   ConstSpan<std::int64_t> offsets_;
-  std::vector<Index> seat_offsets_;
-  std::vector<Seat> seats_;
+  std::vector<Index> membership_offsets_;
+  std::vector<Membership> memberships_;
 };
 
 }  // namespace mf

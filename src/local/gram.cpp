@@ -1,5 +1,5 @@
-// The differences of one neighbourhood are laid out as dense rows. Sparse rows use only the columns
-// in which the neighbourhood has entries.
+// Local Gram matrices. The differences of one neighbourhood are laid out as dense rows. Sparse rows
+// use only the columns in which the neighbourhood has entries.
 #include "local/gram.hpp"
 
 #include "base/buffer.hpp"

@@ -1,6 +1,1 @@
-kernel_sources += files(
-  'alignment.cpp',
-  'gram.cpp',
-  'normal_coordinates.cpp',
-  'small_matrices.cpp',
-)
+kernel_sources += files('alignment.cpp', 'gram.cpp', 'normal_coordinates.cpp')

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/parallel.hpp"
-#include "local/small_matrices.hpp"
+#include "linalg/small_matrices.hpp"
 
 namespace mf {
 namespace {
@@ -16,7 +16,7 @@ using Candidate = std::pair<double, std::int32_t>;  // a distance and a point
 constexpr double kFeedback = 0.4;
 constexpr Index kPointsPerPoll = 64;
 
-// The unit vector whose cosines with some offsets best match those wanted.
+// Least squares on the unit sphere: the direction whose cosines with some offsets fit best.
 class DirectionFit {
  public:
   explicit DirectionFit(Index size)
@@ -26,8 +26,8 @@ class DirectionFit {
         right_(size),
         outward_(size),
         values_(size),
-        along_(size),
-        mix_(size) {}
+        rotated_right_(size),
+        solution_(size) {}
 
   void clear() {
     for (auto* sums : {&normal_, &right_, &outward_}) std::ranges::fill(*sums, 0);
@@ -52,16 +52,16 @@ class DirectionFit {
   void solve(double* direction) {
     small_eigenpairs({normal_.data(), 1, size_ * size_}, size_, {values_.data(), 1, size_},
                      {axes_.data(), 1, size_ * size_});
-    for (Index a = 0; a < size_; ++a) along_[a] = dot(axis(a), right_);
+    for (Index a = 0; a < size_; ++a) rotated_right_[a] = dot(axis(a), right_);
     if (const double squares = find_multiplier(); squares < 1 - kAccuracy) {
       // The references leave the last axis open. The point goes to the side away from them.
-      const double missing = std::sqrt(1 - squares + mix_.back() * mix_.back());
-      mix_.back() = std::copysign(missing, dot(axis(size_ - 1), outward_));
+      const double missing = std::sqrt(1 - squares + solution_.back() * solution_.back());
+      solution_.back() = std::copysign(missing, dot(axis(size_ - 1), outward_));
     }
-    const double norm = std::sqrt(dot(mix_.data(), mix_));
+    const double norm = std::sqrt(dot(solution_.data(), solution_));
     std::fill_n(direction, size_, 0.0);
     for (Index a = 0; a < size_; ++a) {
-      for (Index c = 0; c < size_; ++c) direction[c] += mix_[a] / norm * axis(a)[c];
+      for (Index c = 0; c < size_; ++c) direction[c] += solution_[a] / norm * axis(a)[c];
     }
   }
 
@@ -75,18 +75,18 @@ class DirectionFit {
 
   const double* axis(Index a) const { return axes_.data() + a * size_; }
 
-  // Shifts the eigenvalues until the solution along their axes has length 1, and returns its
-  // squared length. Newton's method on the inverse length rises to that shift without overshooting.
+  // Solves the secular equation: shifts the eigenvalues until the solution has length 1. Returns
+  // its squared length. Newton's method on the inverse length converges from below.
   double find_multiplier() {
     const auto gap = [&](Index a) { return values_[a] - values_.back(); };
     double shift = kAccuracy * (values_.front() + 1), squares = 0;
-    for (Index a = 0; a < size_; ++a) shift = std::max(shift, std::abs(along_[a]) - gap(a));
+    for (Index a = 0; a < size_; ++a) shift = std::max(shift, std::abs(rotated_right_[a]) - gap(a));
     for (int step = 0; step < kMaxSteps; ++step) {
       double slope = squares = 0;
       for (Index a = 0; a < size_; ++a) {
-        mix_[a] = along_[a] / (gap(a) + shift);
-        squares += mix_[a] * mix_[a];
-        slope += mix_[a] * mix_[a] / (gap(a) + shift);
+        solution_[a] = rotated_right_[a] / (gap(a) + shift);
+        squares += solution_[a] * solution_[a];
+        slope += solution_[a] * solution_[a] / (gap(a) + shift);
       }
       if (squares < 1 + kAccuracy) break;
       shift += squares / slope * (std::sqrt(squares) - 1);
@@ -95,7 +95,7 @@ class DirectionFit {
   }
 
   Index size_;
-  std::vector<double> normal_, axes_, right_, outward_, values_, along_, mix_;
+  std::vector<double> normal_, axes_, right_, outward_, values_, rotated_right_, solution_;
 };
 
 }  // namespace

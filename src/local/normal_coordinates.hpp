@@ -1,5 +1,6 @@
-// Grows a chart outwards: each point is set down beside an anchor that is already placed, at its
-// true distance, and as nearly as possible at its true angles to some placed reference points.
+// Riemannian normal coordinates, grown outwards (Lin and Zha's Riemannian manifold learning). Each
+// point is placed at its true distance from an anchor that is already placed, and as nearly as
+// possible at its true angles to some placed reference points.
 #pragma once
 
 #include "base/array.hpp"

@@ -1,6 +1,7 @@
-// A target's rank is one more than the number of nearer rows. Single-precision dot products, with
-// a bound on their error, settle nearly every comparison while the sums are still in registers.
-// The few rows that they leave in doubt are measured in double precision.
+// Rank counting by filter and refine. A target's rank is one more than the number of nearer rows.
+// Single-precision dot products, with a bound on their error, settle nearly every comparison while
+// the sums are still in registers. The few rows that they leave undecided are measured in double
+// precision.
 //
 // Where every row is judged, a product serves both of its rows. A block of queries then meets only
 // the rows from itself on, and each thread keeps its own counts for those that lie beyond it.
@@ -111,7 +112,7 @@ class Ranker {
           problem_.bounded.panels, first, std::min(first + width, n_rows), queries_.data(), depth,
           end - begin, [](Floats sum, Floats a, Floats b) { return xsimd::fma(a, b, sum); },
           [this](Index query, Index row, Floats products) { compare(query, row, products); });
-      settle_doubts();
+      resolve_undecided();
     }
   }
 
@@ -124,8 +125,8 @@ class Ranker {
   }
 
  private:
-  // The bound that left a pair in doubt, for the judged point at `place`.
-  struct Doubt {
+  // The bound that left a pair undecided, for the judged point at `place`.
+  struct Undecided {
     Index place;
     float high;
   };
@@ -149,15 +150,15 @@ class Ranker {
   [[gnu::noinline]] void count(Index query, Index row, Floats low, Floats high) {
     const float* limits = &limits_[query * ranks_.columns];
     std::int32_t* ranks = ranks_.row(begin_ + query);
-    std::uint64_t doubtful = 0;
+    std::uint64_t unsure = 0;
     for (Index t = 0, n_targets = ranks_.columns; t < n_targets; ++t) {
       const std::uint64_t nearer = (high < limits[t]).mask();
       ranks[t] += std::popcount(nearer);
-      doubtful |= (low <= limits[t]).mask() & ~nearer;
+      unsure |= (low <= limits[t]).mask() & ~nearer;
     }
-    for (; doubtful; doubtful &= doubtful - 1) {
-      const int lane = std::countr_zero(doubtful);
-      doubt(begin_ + query, row + lane, high.get(lane));
+    for (; unsure; unsure &= unsure - 1) {
+      const int lane = std::countr_zero(unsure);
+      defer(begin_ + query, row + lane, high.get(lane));
     }
   }
 
@@ -165,17 +166,17 @@ class Ranker {
   [[gnu::noinline]] void count_for_later(Index query, Index row, Floats low, Floats high) {
     const float* limits = &problem_.limits[row];
     std::int32_t* counts = &later_counts_[row];
-    std::uint64_t doubtful = 0;
+    std::uint64_t unsure = 0;
     for (Index at = 0, stride = problem_.stride, end = ranks_.columns * stride; at < end;
          at += stride) {
       const auto nearer = high < load(limits + at);
       store(counts + at,
             xsimd::incr_if(load(counts + at), xsimd::batch_bool_cast<std::int32_t>(nearer)));
-      doubtful |= (low <= load(limits + at)).mask() & ~nearer.mask();
+      unsure |= (low <= load(limits + at)).mask() & ~nearer.mask();
     }
-    for (; doubtful; doubtful &= doubtful - 1) {
-      const int lane = std::countr_zero(doubtful);
-      doubt(row + lane, begin_ + query, high.get(lane));
+    for (; unsure; unsure &= unsure - 1) {
+      const int lane = std::countr_zero(unsure);
+      defer(row + lane, begin_ + query, high.get(lane));
     }
   }
 
@@ -188,17 +189,17 @@ class Ranker {
     }
   }
 
-  void doubt(Index place, Index row, float high) {
-    doubts_.push_back({place, high});
+  void defer(Index place, Index row, float high) {
+    undecided_.push_back({place, high});
     pairs_.push_back({problem_.points[place], static_cast<std::int32_t>(row)});
   }
 
   // Counts each row for each target for which its upper bound did not.
-  void settle_doubts() {
+  void resolve_undecided() {
     keys_.resize(pairs_.size());
     exact_keys(problem_.metric, problem_.rows, problem_.rows, pairs_, keys_.data());
     for (std::size_t i = 0; i < pairs_.size(); ++i) {
-      const auto [place, high] = doubts_[i];
+      const auto [place, high] = undecided_[i];
       for (Index t = 0, slot = place; t < ranks_.columns; ++t, slot += problem_.stride) {
         const double limit = problem_.exact_limits[place * ranks_.columns + t];
         const bool is_nearer =
@@ -207,7 +208,7 @@ class Ranker {
             is_nearer && high >= problem_.limits[slot];
       }
     }
-    doubts_.clear();
+    undecided_.clear();
     pairs_.clear();
   }
 
@@ -217,7 +218,7 @@ class Ranker {
   Buffer<float> queries_, limits_;
   float lows_[kBlockQueries], highs_[kBlockQueries];
   Buffer<std::int32_t> later_counts_;  // laid out as the problem's limits
-  std::vector<Doubt> doubts_;
+  std::vector<Undecided> undecided_;
   std::vector<Pair> pairs_;
   Buffer<double> keys_;
 };

@@ -44,8 +44,8 @@ def factorising(X):
     """Its first chunks are whole subtrees, which keep a helper thread busy for seconds."""
     links = mf.neighbor_graph(X, 12).to_sparse()
     parts = _native.sparse_parts(sp.csr_array(links + links.T + 1e3 * sp.eye_array(len(X))))
-    factors = _native.kernels.Factorization(parts, parts)
-    return use_threads(2)(calling(factors.factor, parts, parts))
+    factors = _native.kernels.Factorization(*parts, *parts)
+    return use_threads(2)(calling(factors.factor, *parts, *parts))
 
 
 def assembling(n_patches, size, n_vectors):

@@ -42,8 +42,8 @@ def dominant(matrix):
 def factorize(matrix, symmetric):
     parts = _native.sparse_parts(matrix)
     transposed = parts if symmetric else _native.sparse_parts(matrix.T.tocsr())
-    factors = _native.kernels.Factorization(parts, transposed)
-    factors.factor(parts, transposed)
+    factors = _native.kernels.Factorization(*parts, *transposed)
+    factors.factor(*parts, *transposed)
     return factors
 
 
@@ -84,7 +84,7 @@ def test_a_recurrence_step(instruction_set):
     matrix = neighbor_matrix(900, 3, k=7)
     block, result = np.random.default_rng(1).normal(size=(2, 900, 24))
     expected = 2 * matrix @ block - 3 * block + 0.5 * result
-    _native.kernels.multiply_add(_native.sparse_parts(matrix), block, 2, -3, 0.5, result)
+    _native.kernels.multiply_add(*_native.sparse_parts(matrix), block, 2, -3, 0.5, result)
     assert_allclose(result, expected, atol=1e-13)
 
 
@@ -92,6 +92,6 @@ def test_breadth_first_levels_of_a_grid():
     path = sp.diags_array([np.ones(19), np.ones(19)], offsets=[-1, 1])
     grid = sp.csr_array(sp.kronsum(path, path))
     order = np.empty(400, np.int32)
-    assert _native.kernels.breadth_first_order(_native.sparse_parts(grid), order) == (39, 20)
+    assert _native.kernels.breadth_first_order(*_native.sparse_parts(grid), order) == (39, 20)
     assert_array_equal(np.sort(order), np.arange(400))
     assert (np.diff(order // 20 + order % 20) >= 0).all()

@@ -1,1 +1,0 @@
-kernel_sources += files('centring.cpp', 'projection.cpp', 'scan.cpp', 'scatter.cpp', 'symmetry.cpp')

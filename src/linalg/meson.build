@@ -1,0 +1,15 @@
+kernel_sources += files(
+  'centring.cpp',
+  'projection.cpp',
+  'scatter.cpp',
+  'small_matrices.cpp',
+  'sparse/assembly_tree.cpp',
+  'sparse/dense_front.cpp',
+  'sparse/dense_product.cpp',
+  'sparse/factorization.cpp',
+  'sparse/gram_product.cpp',
+  'sparse/minimum_degree.cpp',
+  'sparse/product.cpp',
+  'sparse/substitution.cpp',
+  'symmetric_products.cpp',
+)
