@@ -1,17 +1,27 @@
-"""How many threads a call uses, in our kernels and in BLAS."""
+"""The one policy for threads.
+
+A public call opens `use_threads`, which gives its threads to our kernels and blocks, and holds BLAS
+to one. A BLAS on one thread gives the same bits every time, and leaves no idle threads spinning on
+the cores that a kernel needs. Only dense algebra on a large matrix opens `threaded_blas`.
+"""
 
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from functools import cache, lru_cache
+from functools import lru_cache
 from time import monotonic
 
 import joblib
+import scipy.linalg  # noqa: F401  # SciPy has a BLAS of its own, which `_find_blas` must see.
 from threadpoolctl import ThreadpoolController
 
 from manifold_fast import _native
+
+# The multiplications from which BLAS's threads pay. NumPy and SciPy have a BLAS each, and waking
+# the threads of one while those of the other still spin stalls both for tens of milliseconds.
+_THREADED_WORK = 1024**3
 
 _enclosing_count: ContextVar[int | None] = ContextVar("thread_count", default=None)
 
@@ -31,76 +41,95 @@ def thread_count(n_jobs: int | None = None) -> int:
 
 @contextmanager
 def use_threads(n_jobs: int | None) -> Iterator[None]:
-    """Run kernels on ``n_jobs`` threads. Every public call opens this; outside it they use one."""
-    count = thread_count(n_jobs)
-    with limit_blas(count) if n_jobs is not None and count < thread_count() else nullcontext():
-        kernels = _native.kernels
-        before, token = kernels.exchange_thread_count(count), _enclosing_count.set(count)
-        try:
+    """Run kernels on ``n_jobs`` threads, and BLAS on one. Outside it, kernels use one too."""
+    count, kernels = thread_count(n_jobs), _native.kernels
+    before, token = kernels.exchange_thread_count(count), _enclosing_count.set(count)
+    try:
+        with limit_blas():
             yield
-        finally:
-            _enclosing_count.reset(token)
-            kernels.exchange_thread_count(before)
+    finally:
+        _enclosing_count.reset(token)
+        kernels.exchange_thread_count(before)
+
+
+def threaded_blas(shape: tuple[int, ...]) -> AbstractContextManager[None]:
+    """Give BLAS the call's threads if a matrix of this shape is large, and otherwise one."""
+    return limit_blas(thread_count() if shape[0] * shape[1] * min(shape) > _THREADED_WORK else 1)
 
 
 @lru_cache(maxsize=1)
 def _usable_cores(process: int, second: int) -> int:
     # Reading the affinity and the container's quota costs more than placing one row, so the
-    # arguments keep an answer for a second.
+    # arguments cache the answer for a second.
     return joblib.cpu_count()
 
 
-class _BlasLimits:
-    """BLAS has one thread count for the process, so overlapping requests get the least of them."""
+class _SharedLimit:
+    """The limit on BLAS libraries that have one thread count for the whole process.
 
-    def __init__(self) -> None:
+    Calls on several threads overlap in any order, so the libraries get the least request, and
+    their own counts back when the last call ends.
+    """
+
+    def __init__(self, libraries: ThreadpoolController) -> None:
+        self.libraries = libraries
         self.lock = threading.Lock()
-        self.requests: list[int] = []
-        #: Each library's own count, for as long as any request stands.
-        self.unlimited: list[int] = []
+        self.requests: dict[int, int] = {}
+        self.unlimited: dict[str, int] = {}
+        self.applied: dict[str, int] = {}
 
-    def apply(self) -> None:
-        if not (self.requests or self.unlimited):
-            return
-        libraries = _blas().lib_controllers  # Its own `limit` takes longer than a small product.
-        self.unlimited = self.unlimited or [library.num_threads for library in libraries]
-        for library, own in zip(libraries, self.unlimited, strict=True):
-            library.set_num_threads(min(self.requests, default=own))
-        if not self.requests:
-            self.unlimited = []
+    def exchange(self, count: int | None) -> int | None:
+        """Set or withdraw the calling thread's request, and return its previous one."""
+        with self.lock:
+            if not self.requests:
+                counts = {info["filepath"]: info["num_threads"] for info in self.libraries.info()}
+                self.unlimited = self.applied = counts
+            previous = self.requests.pop(threading.get_ident(), None)
+            if count:
+                self.requests[threading.get_ident()] = count
+            self._apply()
+        return previous
+
+    def _apply(self) -> None:
+        limits = {path: min([own, *self.requests.values()]) for path, own in self.unlimited.items()}
+        if limits != self.applied:
+            self.applied = limits
+            self.libraries.limit(limits=limits)
+            # threadpoolctl obeys only the thread that last set a limit, until that thread leaves
+            # a context. Leaving an empty one lets whichever call ends last restore the counts.
+            with self.libraries.limit():
+                pass
 
     def reset_in_child(self) -> None:
-        self.lock = threading.Lock()
-        self.requests = []
-        self.apply()
+        """Drop the requests of the threads that a fork leaves behind."""
+        self.lock, survivor = threading.Lock(), threading.get_ident()
+        self.requests = {key: count for key, count in self.requests.items() if key == survivor}
+        self._apply()
 
 
-_blas_limits = _BlasLimits()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_blas_limits.reset_in_child)
+class _ThreadLimit(_SharedLimit, threading.local):
+    """The limit on MKL and on OpenMP builds, which have a count for each thread."""
 
 
-@cache
-def _blas() -> ThreadpoolController:
-    import scipy.linalg  # noqa: F401  # SciPy has a BLAS of its own, which must be loaded by now.
+def _find_blas() -> tuple[_SharedLimit, _ThreadLimit]:
+    blas = ThreadpoolController().select(user_api="blas")
+    local = blas.select(internal_api="mkl", threading_layer="openmp")
+    paths = {info["filepath"] for info in blas.info()} - {info["filepath"] for info in local.info()}
+    shared = _SharedLimit(blas.select(filepath=list(paths)))
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=shared.reset_in_child)
+    return shared, _ThreadLimit(local)
 
-    return ThreadpoolController().select(user_api="blas")
+
+_blas_limits = _find_blas()
 
 
 @contextmanager
 def limit_blas(count: int = 1) -> Iterator[None]:
-    """Hold BLAS to ``count`` threads.
-
-    One thread gives the same bits every time, and leaves no idle threads spinning on the cores
-    that a kernel is about to use.
-    """
-    requests = _blas_limits.requests
-    with _blas_limits.lock:
-        requests.append(count)
-        _blas_limits.apply()
+    """Hold BLAS to at most ``count`` threads, in place of the calling thread's enclosing limit."""
+    previous = {limit: limit.exchange(count) for limit in _blas_limits}
     try:
         yield
     finally:
-        with _blas_limits.lock:
-            requests.remove(count)
-            _blas_limits.apply()
+        for limit, request in previous.items():
+            limit.exchange(request)

@@ -80,18 +80,6 @@ def means_and_unit(
     return origin + sums / (totals + (totals == 0))[:, None], power_of_two(reach)
 
 
-def centred_scatter(
-    X: FloatArray, centres: FloatArray, unit: float, dtype: DTypeLike, groups: IndexArray | None
-) -> FloatArray:
-    """D'D in float64, for the D that `centred` would give. ``centres`` has a row for each group."""
-    scatter = np.empty((X.shape[1], X.shape[1]))
-    groups, in_single = _ONE_GROUP if groups is None else groups, dtype == np.float32
-    _native.kernels.group_scatter(
-        np.ascontiguousarray(X), groups, centres, 1 / unit, in_single, scatter
-    )
-    return scatter
-
-
 def full_columns(rows: sp.csr_array) -> NDArray[np.bool_]:
     """Which columns are stored in every row. Only they can have an offset far above the spread."""
     return np.bincount(rows.indices, minlength=rows.shape[1]) == rows.shape[0]

@@ -16,7 +16,7 @@ import scipy.linalg
 from manifold_fast import _native
 from manifold_fast._input.centring import power_of_two
 from manifold_fast._progress import progress
-from manifold_fast._threads import limit_blas
+from manifold_fast._threads import limit_blas, threaded_blas
 from manifold_fast._types import FloatArray
 
 # The monotone map from dissimilarities to targets is kept at this many places.
@@ -191,5 +191,6 @@ def _laplacian_inverse(weights: FloatArray) -> FloatArray:
     degrees = weights.sum(axis=1, dtype=np.float64)
     shifted = np.subtract(degrees.mean() / len(degrees), weights.T, dtype=np.float64, order="F")
     np.fill_diagonal(shifted, shifted.diagonal() + degrees)
-    factor, _ = scipy.linalg.cho_factor(shifted, overwrite_a=True, check_finite=False)
-    return scipy.linalg.lapack.dpotri(factor, overwrite_c=True)[0]
+    with threaded_blas(shifted.shape):
+        factor, _ = scipy.linalg.cho_factor(shifted, overwrite_a=True, check_finite=False)
+        return scipy.linalg.lapack.dpotri(factor, overwrite_c=True)[0]

@@ -3,43 +3,23 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
-from manifold_fast._threads import limit_blas, thread_count
+import numpy as np
+
+from manifold_fast._threads import thread_count, threaded_blas, use_threads
+from manifold_fast._types import FloatArray
 
 Result = TypeVar("Result")
 
 # A block of this many numbers fits a core's share of the cache, and dwarfs the cost of a call.
 _BLOCK_ENTRIES = 2**18
-# Starting threads costs as much as a few blocks.
-_LEAST_THREADED_BLOCKS = 12
-# LAPACK gains little from threads on matrices up to this size.
-_ONE_THREAD_SIZE = 1500
-# OpenBLAS starts no threads below this size.
-_TINY_SIZE = 32
-# One thread squares a matrix with this many multiplications in under a millisecond.
-_ONE_THREAD_WORK = 2**26
-
-
-def blas_for_scipy(size: int) -> AbstractContextManager[None]:
-    """For SciPy's LAPACK on a matrix of this size, between NumPy's products.
-
-    The two have a BLAS each, whose threads spin after a call. Waking SciPy's while NumPy's still
-    spin stalls both for tens of milliseconds.
-    """
-    return limit_blas() if _TINY_SIZE < size <= _ONE_THREAD_SIZE else nullcontext()
-
-
-def blas_for_eigenpairs(size: int, count: int) -> AbstractContextManager[None]:
-    """As `blas_for_scipy`, around `lanczos`, which leaves whole spectra to NumPy."""
-    return blas_for_scipy(size) if count <= size // 4 else nullcontext()
-
-
-def blas_for_squaring(shape: tuple[int, ...]) -> AbstractContextManager[None]:
-    """For the work on data of this shape. Waking a thread can take longer than all of it."""
-    work = shape[0] * shape[1] * min(shape)
-    return limit_blas() if _TINY_SIZE**3 < work <= _ONE_THREAD_WORK else nullcontext()
+# Starting a thread costs nearly as much as one block.
+_BLOCKS_PER_THREAD = 2
+# Adding up a block's square product costs as much as multiplying about a hundred of its rows.
+_LEAST_SQUARED_ROWS = 2048
+# Above this size, a square product for each thread would take too much memory.
+_LARGEST_PRIVATE_SQUARE = 1024
 
 
 def block_rows(n_columns: int) -> int:
@@ -49,20 +29,21 @@ def block_rows(n_columns: int) -> int:
 def map_blocks(function: Callable[[slice], Result], n_rows: int, size: int) -> Iterator[Result]:
     """Yield the function of each block of ``size`` rows, in order.
 
-    Given enough blocks, each thread takes whole ones with a single-threaded BLAS. The blocks do
-    not depend on the thread count, so under `limit_blas` neither do the results.
+    The call's threads take whole blocks. These do not depend on the thread count, so neither do
+    the results.
     """
     blocks = [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
-    n_threads = thread_count() if len(blocks) >= _LEAST_THREADED_BLOCKS else 1
-    if n_threads == 1 or len(blocks) < 2 * n_threads:
+    n_threads = min(thread_count(), len(blocks) // _BLOCKS_PER_THREAD)
+    if n_threads < 2:
         yield from map(function, blocks)
         return
-    with limit_blas(), ThreadPoolExecutor(n_threads) as pool:
+    task = use_threads(1)(function)
+    with use_threads(None), ThreadPoolExecutor(n_threads) as pool:  # Ends any `threaded_blas`.
         # A short queue bounds the results that are held, and the wait after Ctrl-C.
-        queue = deque(pool.submit(function, block) for block in blocks[: n_threads + 1])
+        queue = deque(pool.submit(task, block) for block in blocks[: n_threads + 1])
         for block in blocks[n_threads + 1 :]:
             yield queue.popleft().result()
-            queue.append(pool.submit(function, block))
+            queue.append(pool.submit(task, block))
         while queue:
             yield queue.popleft().result()
 
@@ -70,3 +51,22 @@ def map_blocks(function: Callable[[slice], Result], n_rows: int, size: int) -> I
 def for_each_block(function: Callable[[slice], object], n_rows: int, size: int) -> None:
     """As `map_blocks`, for a function that stores its own result."""
     deque(map_blocks(function, n_rows, size), maxlen=0)
+
+
+def scatter_block_rows(n_columns: int) -> int:
+    return max(block_rows(n_columns), _LEAST_SQUARED_ROWS)
+
+
+def sum_square_products(
+    product: Callable[[slice], FloatArray], n_rows: int, size: int
+) -> FloatArray:
+    """The sum in float64 of a ``size`` by ``size`` product of each block of rows."""
+    total, step = np.zeros((size, size)), scatter_block_rows(size)
+    if size <= _LARGEST_PRIVATE_SQUARE:
+        for square in map_blocks(product, n_rows, step):
+            total += square
+        return total
+    with threaded_blas((n_rows, size)):
+        for start in range(0, n_rows, step):
+            total += product(slice(start, start + step))
+    return total

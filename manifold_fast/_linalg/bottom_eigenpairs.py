@@ -1,9 +1,9 @@
 """The lowest eigenpairs of a sparse matrix, apart from its known null vector.
 
-A block of vectors is filtered and then rotated to its Ritz vectors, again and again. The filter is
-a Chebyshev polynomial of the matrix where the graph is shallow and its factors would fill in, as
-for high-dimensional data, and the factorised inverse where it is deep and thin, as for a surface.
-Small matrices go to LAPACK. Every result is checked, and each way falls back on the others.
+This is filtered subspace iteration with Rayleigh-Ritz steps. The filter is a Chebyshev polynomial
+of the matrix where the graph is shallow and its factors would fill in, as for high-dimensional
+data, and shift-invert where it is deep and thin, as for a surface. Small matrices go to LAPACK.
+Every result is checked, and each method falls back on the others.
 """
 
 from collections.abc import Callable, Iterator
@@ -15,9 +15,13 @@ import numpy as np
 import scipy.linalg
 
 from manifold_fast._input.memory import require_memory
-from manifold_fast._linalg.blocks import blas_for_eigenpairs
 from manifold_fast._linalg.columns import fix_signs
-from manifold_fast._linalg.eigenpairs import ConvergenceError, dense_eigenpairs
+from manifold_fast._linalg.eigenpairs import (
+    FALLBACK_SIZE,
+    ConvergenceError,
+    dense_eigenpairs,
+    prefers_dense,
+)
 from manifold_fast._linalg.sparse_operators import (
     STRIP,
     BlockMap,
@@ -26,34 +30,38 @@ from manifold_fast._linalg.sparse_operators import (
     remove_component,
     zero_block,
 )
-from manifold_fast._threads import limit_blas
 from manifold_fast._types import FloatArray, Seed
 
-# LAPACK is the quickest way up to this size, and a bearable last resort up to the next.
-_DENSE_SIZE = 128
-_FALLBACK_SIZE = 4000
 # Residuals below this share of the norm are rounding.
 _ROUNDING = 1e-14
-# The residual, as a share of the norm, that an answer from an unstable factorisation exceeds.
-_STABLE = 1e-9
-# One filter may stretch the block this much, and still leave digits in all its columns.
-_MAX_GROWTH = 1e6
-_MAX_DEGREE = 200
-_MAX_INVERSE_DEGREE = 8
-# Plain inverse iteration is quick where the wanted eigenvalues are below this share of the last.
-_WELL_SEPARATED = 0.3
+
+
+class _Options(NamedTuple):
+    #: An answer from an unstable factorisation has a residual above this share of the norm.
+    stable_residual: float = 1e-9
+    #: One filter may stretch the block this much, and still leave digits in all its columns.
+    max_growth: float = 1e6
+    #: The products, or solves, after which the filter's interval is estimated again.
+    max_degree: int = 200
+    max_inverse_degree: int = 8
+    #: Plain inverse iteration is quick if the wanted eigenvalues are below this share of the last.
+    well_separated: float = 0.3
+    #: Products seldom converge on an alignment matrix, whose condition number is about a
+    #: Laplacian's squared. There they may spend only this share of what the factors would cost.
+    alignment_share: float = 0.05
+    #: A Chebyshev filter needs about this many products for each level of the graph's depth.
+    products_per_level: int = 12
+
+
+_OPTIONS = _Options()
 # Rough costs in nanoseconds, which only choose what is tried first.
 _PRODUCT_COST = {"call": 3000, "entry": 0.5}
 _FACTOR_COST = {"row": 1500, "entry": 60, "cubed_width": 0.02}
-# Products seldom converge on an alignment matrix, whose condition number is about a Laplacian's
-# squared. There they may spend only this share of what a wide graph's factors cost.
-_ALIGNMENT_SHARE = 0.05
-_PRODUCTS_PER_LEVEL = 12
 
 
 @dataclass(frozen=True)
 class Solver:
-    """How to solve. ``tol`` bounds the residuals relative to the eigenvalues, not to the norm."""
+    """The eigensolver's settings. ``tol`` bounds the residuals relative to the eigenvalues."""
 
     method: Literal["auto", "dense", "factorized"] = "auto"
     tol: float = 1e-7
@@ -109,27 +117,29 @@ def _attempts(
     operator: SparseOperator, count: int, solver: Solver
 ) -> Iterator[Callable[[], _Result]]:
     dense = partial(_solve_dense, operator, count)
-    if solver.method == "dense" or operator.size <= max(_DENSE_SIZE, 6 * _block_width(count)):
+    if solver.method == "dense" or prefers_dense(operator.size, count):
         yield dense
         return
     budget = _products_per_factorization(operator, count)
-    if solver.method == "auto" and budget > _PRODUCTS_PER_LEVEL * operator.depth:
+    if solver.method == "auto" and budget > _OPTIONS.products_per_level * operator.depth:
         yield partial(_iterate_polynomial, operator, count, solver, budget)
     yield partial(_iterate_inverse, operator, count, solver)
-    if operator.size <= _FALLBACK_SIZE:
+    if operator.size <= FALLBACK_SIZE:
         yield dense
     else:
-        yield partial(_iterate_polynomial, operator, count, solver, solver.max_iter * _MAX_DEGREE)
+        yield partial(
+            _iterate_polynomial, operator, count, solver, solver.max_iter * _OPTIONS.max_degree
+        )
 
 
 def _block_width(count: int) -> int:
-    """Spare vectors widen the gap on which convergence depends."""
+    """``count`` and some spare vectors, which widen the gap on which convergence depends."""
     return -(-(count + max(count // 2, 4)) // STRIP) * STRIP
 
 
 def _products_per_factorization(operator: SparseOperator, count: int) -> float:
     strips = _block_width(count) // STRIP
-    share = 1 if isinstance(operator, LaplacianOperator) else _ALIGNMENT_SHARE
+    share = 1 if isinstance(operator, LaplacianOperator) else _OPTIONS.alignment_share
     product = _PRODUCT_COST["call"] + _PRODUCT_COST["entry"] * operator.n_entries * strips
     return (
         _FACTOR_COST["row"] * operator.size * strips
@@ -142,55 +152,50 @@ def _solve_dense(operator: SparseOperator, count: int) -> _Result:
     require_memory(32 * operator.size**2, "A dense eigensolver", "Use eigen_solver='auto'.")
     matrix, null = operator.toarray(), operator.null_vector
     matrix += np.outer((2 * operator.bound or 1) * null, null)
-    with blas_for_eigenpairs(operator.size, count):
-        values, vectors = dense_eigenpairs(np.negative(matrix, out=matrix), count)
+    values, vectors = dense_eigenpairs(np.negative(matrix, out=matrix), count)
     return _Result(-values, vectors, 0, True)
 
 
 def _iterate_polynomial(
     operator: SparseOperator, count: int, solver: Solver, budget: float
 ) -> _Result:
-    """Gives up as soon as the rate of convergence shows that ``budget`` products will not do."""
-    with limit_blas():
-        values, block = _ritz_pairs(operator, _start(operator, count, solver))
-        for _ in range(solver.max_iter):
-            # The block may lie within one cluster of eigenvalues, and the filter needs a gap.
-            cut = min(max(values[-1], 1.02 * values[count - 1]), 0.99 * operator.bound)
-            target = max(solver.tol * cut, _ROUNDING * operator.bound)
-            residual = _residual(operator, values, block, count)
-            damped = _Interval(cut, operator.bound)
-            needed = np.log(2 * residual / target) / damped.rate(values[count - 1])
-            if residual <= target or needed > budget:
-                break
-            degree = damped.degree(0, min(needed + 2, _MAX_DEGREE))
-            budget -= degree
-            values, block = _ritz_pairs(
-                operator, damped.filter(operator.multiply_add, block, degree)
-            )
+    """Chebyshev-filtered iteration. It stops once ``budget`` products clearly will not do."""
+    values, block = _ritz_pairs(operator, _random_block(operator, count, solver))
+    for _ in range(solver.max_iter):
+        # The block may lie within one cluster of eigenvalues, and the filter needs a gap.
+        cut = min(max(values[-1], 1.02 * values[count - 1]), 0.99 * operator.bound)
+        target = max(solver.tol * cut, _ROUNDING * operator.bound)
+        residual = _residual(operator, values, block, count)
+        damped = _Interval(cut, operator.bound)
+        needed = np.log(2 * residual / target) / damped.rate(values[count - 1])
+        if residual <= target or needed > budget:
+            break
+        degree = damped.degree(0, min(needed + 2, _OPTIONS.max_degree))
+        budget -= degree
+        values, block = _ritz_pairs(operator, damped.filter(operator.multiply_add, block, degree))
     return _Result(values, block, residual / cut, residual <= target)
 
 
 def _iterate_inverse(operator: SparseOperator, count: int, solver: Solver) -> _Result:
-    """Measures how far the inverse leads out of the block, since tiny eigenvalues hide in M."""
-    with limit_blas():
-        solve = operator.factorize()
-        start = remove_component(_start(operator, count, solver), operator.null_vector)
-        values, block = _ritz_pairs(operator, solve(start))
-        drift = np.inf
-        for _ in range(solver.max_iter):
-            image = remove_component(solve(block), operator.null_vector)
-            earlier_drift, drift = drift, _drift(block, image[:, :count])
-            has_stalled = drift > 0.9 * earlier_drift and (
-                drift < np.sqrt(_ROUNDING) or values[-1] < _ROUNDING * operator.bound
-            )
-            is_done = drift <= solver.tol or has_stalled
-            if not is_done and values[count - 1] > _WELL_SEPARATED * values[-1]:
-                image = _accelerate(operator, solve, values, block, image)
-            values, block = _ritz_pairs(operator, image)
-            if is_done:
-                break
-        residual = _residual(operator, values, block, count)
-    is_stable = residual <= max(_STABLE * operator.bound, solver.tol * values[-1])
+    """Block inverse iteration, until the subspace stops moving: residuals hide tiny eigenvalues."""
+    solve = operator.factorize()
+    start = remove_component(_random_block(operator, count, solver), operator.null_vector)
+    values, block = _ritz_pairs(operator, solve(start))
+    drift = np.inf
+    for _ in range(solver.max_iter):
+        image = remove_component(solve(block), operator.null_vector)
+        earlier_drift, drift = drift, _largest_sine(block, image[:, :count])
+        has_stalled = drift > 0.9 * earlier_drift and (
+            drift < np.sqrt(_ROUNDING) or values[-1] < _ROUNDING * operator.bound
+        )
+        is_done = drift <= solver.tol or has_stalled
+        if not is_done and values[count - 1] > _OPTIONS.well_separated * values[-1]:
+            image = _accelerate(operator, solve, values, block, image)
+        values, block = _ritz_pairs(operator, image)
+        if is_done:
+            break
+    residual = _residual(operator, values, block, count)
+    is_stable = residual <= max(_OPTIONS.stable_residual * operator.bound, solver.tol * values[-1])
     return _Result(
         values, block, drift if is_stable else residual / values[-1], is_done and is_stable
     )
@@ -209,10 +214,10 @@ def _accelerate(
         out *= keep
         out += scale * remove_component(solve(vectors), operator.null_vector) + shift * vectors
 
-    if values[0] * _MAX_GROWTH < values[-1]:
+    if values[0] * _OPTIONS.max_growth < values[-1]:
         return image
     damped = _Interval(1 / operator.bound, 1 / values[-1])
-    return damped.filter(step, image, damped.degree(1 / values[0], _MAX_INVERSE_DEGREE))
+    return damped.filter(step, image, damped.degree(1 / values[0], _OPTIONS.max_inverse_degree))
 
 
 class _Interval(NamedTuple):
@@ -227,12 +232,12 @@ class _Interval(NamedTuple):
         return np.arccosh(max(abs(place), 1))
 
     def degree(self, farthest: float, most: float) -> int:
-        return max(int(min(np.log(_MAX_GROWTH) / self.rate(farthest), most)), 1)
+        return max(int(min(np.log(_OPTIONS.max_growth) / self.rate(farthest), most)), 1)
 
     def filter(
         self, multiply_add: Callable[..., None], block: FloatArray, degree: int
     ) -> FloatArray:
-        """Overwrites ``block``."""
+        """The polynomial of the matrix times ``block``, which is overwritten."""
         scale, shift = 2 / (self.high - self.low), (self.high + self.low) / (self.low - self.high)
         previous, current = block, zero_block(block.shape)
         multiply_add(previous, scale, shift, 0, current)
@@ -242,7 +247,7 @@ class _Interval(NamedTuple):
         return current
 
 
-def _start(operator: SparseOperator, count: int, solver: Solver) -> FloatArray:
+def _random_block(operator: SparseOperator, count: int, solver: Solver) -> FloatArray:
     seed = solver.random_state
     random = np.random.default_rng(
         seed.randint(2**31 - 1) if isinstance(seed, np.random.RandomState) else seed or 0
@@ -265,8 +270,8 @@ def _ritz_pairs(operator: SparseOperator, block: FloatArray) -> tuple[FloatArray
             break
         # Whitening mixes the columns, so it would bury the smaller ones of a dependent block.
         block = np.ascontiguousarray(scipy.linalg.qr(block, mode="economic", check_finite=False)[0])
-    values, mixes = np.linalg.eigh(whitening.T @ operator.project(block) @ whitening)
-    return values, np.matmul(block, whitening @ mixes, out=zero_block(block.shape))
+    values, rotation = np.linalg.eigh(whitening.T @ operator.project(block) @ whitening)
+    return values, np.matmul(block, whitening @ rotation, out=zero_block(block.shape))
 
 
 def _column_norms(block: FloatArray) -> FloatArray:
@@ -279,7 +284,7 @@ def _residual(operator: SparseOperator, values: FloatArray, block: FloatArray, c
     return _column_norms(residuals)[:count].max()
 
 
-def _drift(basis: FloatArray, vectors: FloatArray) -> float:
+def _largest_sine(basis: FloatArray, vectors: FloatArray) -> float:
     """The largest sine of the angle between a vector and the span of orthonormal columns."""
     inside = basis.T @ vectors
     return (_column_norms(vectors - basis @ inside) / _column_norms(inside)).max()

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from manifold_fast import _native
 from manifold_fast._input.centring import centred, full_columns, power_of_two, shift_stored
 from manifold_fast._linalg.blocks import block_rows, for_each_block, map_blocks
+from manifold_fast._threads import threaded_blas
 from manifold_fast._types import FloatArray, Rows
 
 # A sparse product costs about a hundred times more for each term than BLAS does, and the number
@@ -130,7 +131,8 @@ def project(
     if isinstance(rows, np.ndarray) and rows.dtype == dtype and axes.shape[1] <= _FEW_AXES:
         return _project_on_few(rows, centre, axes)
     if is_near and rows.dtype == dtype:
-        product = _times(rows, axes)
+        with threaded_blas(rows.shape):
+            product = _times(rows, axes)
         product -= (centre @ axes).astype(dtype)
         return product
     if not isinstance(rows, np.ndarray):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from manifold_fast._linalg.blocks import blas_for_scipy
+from manifold_fast._threads import threaded_blas
 from manifold_fast._types import FloatArray, IndexArray
 
 #: The share of a variance below which what is left of it counts as rounding.
@@ -18,7 +18,7 @@ RANK_TOLERANCE = 1e-10
 
 @dataclass(frozen=True)
 class Cholesky:
-    """Stands for the whitener T: columns, as many as the rank, for which T' matrix T = I."""
+    """A rank-revealing factor. It defines the whitener T, for which T' matrix T = I."""
 
     #: A column for each unit of rank and a row for each of `order`. Its upper triangle is stale.
     lower: FloatArray
@@ -29,14 +29,14 @@ class Cholesky:
     def of(
         cls, matrix: FloatArray, tolerance: float = RANK_TOLERANCE / 1000, *, unit: float = 0.0
     ) -> "Cholesky":
-        """``tolerance`` is a share of each diagonal entry, or of ``unit`` if that is given."""
+        """Factorise down to pivots of ``tolerance`` times their diagonal entry, or ``unit``."""
         size, diagonal = len(matrix), matrix.diagonal()
         scales = np.sqrt(np.full(size, unit) if unit else np.where(diagonal > 0, diagonal, 1))
         scaled = matrix / scales
         scaled /= scales[:, None]
         if scaled.diagonal().max(initial=0) <= tolerance:
             return cls(np.empty((size, 0)), np.arange(size), scales)
-        with blas_for_scipy(size):
+        with threaded_blas(matrix.shape):
             lower, order, rank, _ = lapack.dpstrf(scaled.T, tolerance, lower=True, overwrite_a=True)
         return cls(lower[:, :rank], order - 1, scales)
 
@@ -58,7 +58,7 @@ class Cholesky:
     def whitener(self) -> FloatArray:
         columns = np.zeros(self.lower.shape)
         if self.rank:
-            with blas_for_scipy(self.rank):
+            with threaded_blas(self.lower.shape):
                 inverse = lapack.dtrtri(self.lower[: self.rank], lower=True)[0]
             columns[self._pivots] = np.triu(inverse.T)
         return columns / self.scales[:, None]
@@ -80,7 +80,7 @@ class Cholesky:
         form /= scales[:, None]
         if not self.rank:
             return form
-        with blas_for_scipy(self.rank):
+        with threaded_blas(self.lower.shape):
             form = lapack.dsygst(form.T, self.lower[: self.rank], lower=True, overwrite_a=True)[0]
         return np.where(np.tri(self.rank, dtype=bool), form, form.T)
 
@@ -96,7 +96,7 @@ class Cholesky:
     def _solve(self, vectors: FloatArray, *, transposed: bool) -> FloatArray:
         if not vectors.size:
             return vectors
-        with blas_for_scipy(self.rank):
+        with threaded_blas(self.lower.shape):
             return blas.dtrsm(1, self.lower[: self.rank], vectors, lower=True, trans_a=transposed)
 
 

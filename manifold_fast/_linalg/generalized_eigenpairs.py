@@ -1,8 +1,5 @@
 """Generalised eigenproblems between scatter matrices, which may be singular."""
 
-import numpy as np
-
-from manifold_fast._linalg.blocks import blas_for_eigenpairs
 from manifold_fast._linalg.cholesky import Cholesky
 from manifold_fast._linalg.eigenpairs import dense_eigenpairs
 from manifold_fast._types import FloatArray
@@ -23,6 +20,4 @@ def least_ratio_directions(
 
 def top_directions(matrix: FloatArray, count: int) -> FloatArray:
     """The top eigenvectors: ``count`` of them, or as many as there are."""
-    count = min(count, len(matrix))
-    with blas_for_eigenpairs(len(matrix), count):
-        return dense_eigenpairs(matrix, count)[1] if count else np.empty((len(matrix), 0))
+    return dense_eigenpairs(matrix, count)[1]

@@ -6,22 +6,20 @@ from typing import Annotated, Any
 import numpy as np
 import scipy.sparse as sp
 from numpy.typing import DTypeLike
-from sklearn.utils import gen_batches
 
 from manifold_fast._input.centring import (
-    centred_scatter,
+    centred,
     full_columns,
     means_and_unit,
     power_of_two,
     shift_stored,
 )
 from manifold_fast._input.memory import require_memory
-from manifold_fast._linalg.blocks import block_rows
+from manifold_fast._input.rows import dense
+from manifold_fast._linalg.blocks import sum_square_products
 from manifold_fast._linalg.centred_rows import inner_products, suits_blas
 from manifold_fast._types import FloatArray, IndexArray, Rows, Shape
 
-# Adding up a block's product costs as much as multiplying about a hundred of its rows.
-_LEAST_BLOCK_ROWS = 2048
 # Fewer multiplications than this take no time worth saving by float32.
 _SMALL_PRODUCT = 2**24
 # The scatter, the products of blocks, and the copies that an eigensolver makes.
@@ -53,11 +51,15 @@ class Moments:
         require_scatter_memory(n_columns)
         counts = np.array([n_rows]) if groups is None else np.bincount(groups, minlength=n_groups)
         means, unit = means_and_unit(rows, groups, n_groups)
-        if isinstance(rows, np.ndarray):
-            return cls(counts, means, centred_scatter(rows, means, unit, dtype, groups), unit)
-        if suits_blas(rows):
-            return cls(counts, means, _blockwise_scatter(rows, groups, means, unit, dtype), unit)
-        return cls(counts, means, _sparse_scatter(rows, counts, means, unit), unit)
+        if not (isinstance(rows, np.ndarray) or suits_blas(rows)):
+            return cls(counts, means, _sparse_scatter(rows, counts, means, unit), unit)
+
+        def product(block: slice) -> FloatArray:
+            members = None if groups is None else groups[block]
+            deviations = centred(dense(rows[block]), means, unit, dtype, members)
+            return deviations.T @ deviations
+
+        return cls(counts, means, sum_square_products(product, n_rows, n_columns), unit)
 
     @property
     def n_rows(self) -> int:
@@ -107,21 +109,6 @@ def product_type(rows: Rows) -> np.dtype[Any]:
     """The type in which to square the rows, where float32 is accurate enough."""
     work = rows.shape[0] * rows.shape[1] * min(rows.shape)
     return np.dtype(rows.dtype if work > _SMALL_PRODUCT else np.float64)
-
-
-def scatter_block_rows(n_columns: int) -> int:
-    return max(block_rows(n_columns), _LEAST_BLOCK_ROWS)
-
-
-def _blockwise_scatter(
-    rows: sp.csr_array, groups: IndexArray | None, means: FloatArray, unit: float, dtype: DTypeLike
-) -> FloatArray:
-    n_rows, n_columns = rows.shape
-    scatter = np.zeros((n_columns, n_columns))
-    for block in gen_batches(n_rows, scatter_block_rows(n_columns)):
-        members = None if groups is None else groups[block]
-        scatter += centred_scatter(rows[block].toarray(), means, unit, dtype, members)
-    return scatter
 
 
 def _sparse_scatter(

@@ -15,13 +15,18 @@ from numpy.typing import DTypeLike
 
 from manifold_fast._input.centring import means_and_unit
 from manifold_fast._input.memory import require_memory
-from manifold_fast._linalg.blocks import blas_for_eigenpairs, blas_for_squaring
 from manifold_fast._linalg.centred_rows import CentredRows, project
 from manifold_fast._linalg.columns import fix_signs
-from manifold_fast._linalg.eigenpairs import Multiply, operator_eigenpairs, top_eigenpairs
+from manifold_fast._linalg.eigenpairs import (
+    Operand,
+    operator_eigenpairs,
+    prefers_dense,
+    top_eigenpairs,
+)
+from manifold_fast._linalg.lanczos import Multiply
 from manifold_fast._linalg.moments import Moments, product_type
 from manifold_fast._linalg.sparse_gram import sparse_gram_eigenpairs
-from manifold_fast._threads import limit_blas
+from manifold_fast._threads import threaded_blas
 from manifold_fast._types import FloatArray, Rows
 
 #: Takes the product with a symmetric matrix, its size and a count, and returns the top eigenpairs.
@@ -31,11 +36,6 @@ Solver = Callable[[Multiply, int, int], tuple[FloatArray, FloatArray]]
 _FAINT = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-7}
 # The share of the largest singular value that rounding in float64 can leave in a null direction.
 _NULL = 1e-13
-# Squaring the data is quicker than iterating while the shorter side is below the first length, plus
-# the second for each axis.
-_SQUARED_SIDE, _SPARSE_SQUARED_SIDE = (2048, 40), (150, 5)
-# Up to this size, choosing a solver costs more than finding every eigenpair.
-_WHOLE_SPECTRUM_SIZE = 32
 # A start needs only rough axes, which this many numbers give.
 _START_ENTRIES, _START_LEAST_ROWS = 2**22, 2000
 _START_SQUARED_SIDE, _START_TOLERANCE = 1024, 1e-4
@@ -60,14 +60,15 @@ def principal_axes(rows: Rows, n_components: float, solver: Solver | None = None
 
     A count must not exceed the shorter side of the rows. ``solver`` replaces the direct solves.
     """
-    with blas_for_squaring(rows.shape):
+    with threaded_blas(rows.shape):
         return _solve(rows, n_components, solver)
 
 
 def _solve(rows: Rows, n_components: float, solver: Solver | None) -> PrincipalAxes:
     n_rows, n_columns = rows.shape
     side = min(n_rows, n_columns)
-    is_long = n_components >= 1 and side > _longest_squared_side(rows, n_components)
+    operand = Operand.DENSE_ROWS if isinstance(rows, np.ndarray) else Operand.SPARSE_ROWS
+    is_long = n_components >= 1 and not prefers_dense(side, int(n_components), operand)
     iterates = is_long or solver is not None
     dtype = product_type(rows)
     if not iterates and n_rows >= n_columns:
@@ -105,7 +106,7 @@ def axes_of_moments(
     """
     mean, unit, squares = moments.means[0], moments.unit, moments.scatter.diagonal()
     varies = squares > 0
-    scatter = moments.scatter if varies.all() else moments.scatter[varies][:, varies]
+    scatter = moments.scatter[np.ix_(varies, varies)]
     values, vectors, count = _pairs_to_sharpen(scatter, n_components, dtype)
     axes: FloatArray = np.zeros((len(mean), len(values)))
     axes[varies] = vectors
@@ -140,35 +141,22 @@ def leading_scores(rows: Rows, n_components: int) -> FloatArray:
     side = min(sample.shape)
     is_long = is_dense and side > _START_SQUARED_SIDE
     solver = partial(operator_eigenpairs, tol=_START_TOLERANCE) if is_long else None
-    with limit_blas():
-        found = principal_axes(sample, min(n_components, side), solver)
-        spread = found.singular_values[0] / np.sqrt(sample.shape[0]) or 1.0
-        scores = project(rows, found.mean, found.axes * (found.singular_values > 0) / spread)
+    found = _solve(sample, min(n_components, side), solver)
+    spread = found.singular_values[0] / np.sqrt(sample.shape[0]) or 1.0
+    scores = project(rows, found.mean, found.axes * (found.singular_values > 0) / spread)
     return np.pad(scores.astype(np.float64), ((0, 0), (0, n_components - scores.shape[1])))
-
-
-def _longest_squared_side(rows: Rows, count: float) -> float:
-    least, per_axis = _SQUARED_SIDE if isinstance(rows, np.ndarray) else _SPARSE_SQUARED_SIDE
-    return least + per_axis * count
 
 
 def leading_pairs(matrix: FloatArray, wanted: float) -> tuple[FloatArray, FloatArray]:
     """The top eigenpairs of a scatter matrix: a count, or enough to pass a share of the trace."""
-    size = len(matrix)
-    if size == 0 or wanted == 0:
-        return np.empty(0), np.empty((size, 0))
-    count = size if wanted < 1 else min(int(wanted), size)
-    if size <= _WHOLE_SPECTRUM_SIZE:
-        values, vectors = (part[..., ::-1][..., :count] for part in np.linalg.eigh(matrix))
-    else:
-        with blas_for_eigenpairs(size, count):
-            values, vectors = top_eigenpairs(matrix, count)
+    is_share = 0 < wanted < 1
+    values, vectors = top_eigenpairs(matrix, len(matrix) if is_share else int(wanted))
     values = np.maximum(values, 0)
-    if wanted < 1:
-        shares = np.cumsum(values / (values.sum() or 1))
-        count = int(np.searchsorted(shares, wanted, "right")) + 1 if values.any() else 1
-        return values[:count], vectors[:, :count]
-    return values, vectors
+    if not is_share:
+        return values, vectors
+    shares = np.cumsum(values / (values.sum() or 1))
+    count = int(np.searchsorted(shares, wanted, "right")) + 1 if values.any() else 1
+    return values[:count], vectors[:, :count]
 
 
 def _pairs_to_sharpen(

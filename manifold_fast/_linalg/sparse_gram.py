@@ -9,7 +9,6 @@ import numpy as np
 from manifold_fast import _native
 from manifold_fast._linalg.centred_rows import CentredRows
 from manifold_fast._linalg.eigenpairs import ConvergenceError
-from manifold_fast._threads import limit_blas
 from manifold_fast._types import FloatArray
 
 # Relative to each eigenvalue, and a little above rounding.
@@ -36,8 +35,7 @@ def sparse_gram_eigenpairs(data: CentredRows, count: int) -> tuple[FloatArray, F
     operator = LinearOperator((size, size), multiply, dtype=np.float64)
     start = np.random.default_rng(0).uniform(-1, 1, size)
     try:
-        with limit_blas():
-            values, vectors = eigsh(operator, count, which="LA", v0=start, tol=_TOLERANCE)
+        values, vectors = eigsh(operator, count, which="LA", v0=start, tol=_TOLERANCE)
     except ArpackError as error:
         raise ConvergenceError(f"The eigensolver did not converge: {error}") from error
     return values[::-1], vectors[:, ::-1].copy()

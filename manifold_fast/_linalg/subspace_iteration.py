@@ -3,7 +3,8 @@
 import numpy as np
 
 from manifold_fast._linalg.columns import fix_signs
-from manifold_fast._linalg.eigenpairs import Multiply, dense_eigenpairs
+from manifold_fast._linalg.eigenpairs import dense_eigenpairs
+from manifold_fast._linalg.lanczos import Multiply
 from manifold_fast._types import FloatArray
 
 

@@ -12,9 +12,8 @@ import numpy as np
 from manifold_fast import _native
 from manifold_fast._input.centring import power_of_two
 from manifold_fast._linalg.columns import leading_signs
-from manifold_fast._linalg.eigenpairs import dense_eigenpairs, operator_eigenpairs
+from manifold_fast._linalg.eigenpairs import dense_eigenpairs, operator_eigenpairs, prefers_dense
 from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._threads import limit_blas
 from manifold_fast._types import FloatArray, IndexArray, Mask, Shape
 
 #: The offsets, table rows and lengths of the edges that tie new points to a table, as in CSR.
@@ -24,8 +23,6 @@ Links: TypeAlias = tuple[IndexArray, IndexArray, FloatArray]
 _NULL = {np.dtype(np.float32): 1e-7, np.dtype(np.float64): 1e-13}
 # and the residual that is worth reaching.
 _TOLERANCE = {np.dtype(np.float32): 3e-8, np.dtype(np.float64): 1e-12}
-# Up to this size the centred matrix is quicker to form and hand to LAPACK.
-_DENSE_SIZE = 160
 _BLOCK_ENTRIES = 2**18
 
 
@@ -98,13 +95,12 @@ def classical_scaling(
         return -0.5 * centre(times_squares(centre(block.T))).T
 
     values, vectors = np.zeros(count), np.zeros((n, count))
-    if dense or n <= max(_DENSE_SIZE, 20 * count):
+    if dense or prefers_dense(n, count):
         squares = np.multiply(distances, 1 / unit, dtype=np.float64) ** 2
         pairs = dense_eigenpairs(-0.5 * centre(centre(squares).T), found)
     else:
-        with limit_blas():
-            tol = max(tol, _TOLERANCE[distances.dtype])
-            pairs = operator_eigenpairs(multiply, n, found, tol=tol, max_iter=max_iter)
+        tol = max(tol, _TOLERANCE[distances.dtype])
+        pairs = operator_eigenpairs(multiply, n, found, tol=tol, max_iter=max_iter)
     values[:found], vectors[:, :found] = pairs
     values[np.abs(values) <= _NULL[distances.dtype] * values[0]] = 0
 

@@ -10,11 +10,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast._graph.components import members_of_pieces, number_by_first_point
-from manifold_fast._linalg.blocks import blas_for_scipy
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
 from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._linalg.eigenpairs import operator_eigenpairs
 from manifold_fast._linalg.sparse_operators import LaplacianOperator, diagonal_matrix
+from manifold_fast._threads import threaded_blas
 from manifold_fast._types import FloatArray, IndexArray, Rows
 
 # A link below this share of a degree would show only as a step between two collapsed pieces.
@@ -179,6 +179,6 @@ def _solve_dense(
         flipped = scales * ((scales * block).T @ affinity).T + (middle - diagonal) * block
         return flipped - np.outer(3 * middle * null, null @ block)
 
-    with blas_for_scipy(len(roots)):
+    with threaded_blas(affinity.shape):
         values, vectors = operator_eigenpairs(multiply, len(roots), count, tol=solver.tol / 10)
     return np.maximum(middle - values, 0), vectors

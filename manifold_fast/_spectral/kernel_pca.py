@@ -7,9 +7,9 @@ import numpy as np
 
 from manifold_fast import _native
 from manifold_fast._input.memory import require_memory
-from manifold_fast._linalg.blocks import blas_for_eigenpairs, block_rows, for_each_block, map_blocks
-from manifold_fast._linalg.eigenpairs import dense_eigenpairs, operator_eigenpairs
-from manifold_fast._linalg.moments import Moments, scatter_block_rows
+from manifold_fast._linalg.blocks import block_rows, for_each_block, map_blocks, scatter_block_rows
+from manifold_fast._linalg.eigenpairs import dense_eigenpairs, operator_eigenpairs, prefers_dense
+from manifold_fast._linalg.moments import Moments
 from manifold_fast._linalg.principal_axes import Solver, leading_pairs, principal_axes
 from manifold_fast._linalg.unit_rows import unit_rows
 from manifold_fast._subspace.feature_spaces import (
@@ -20,11 +20,8 @@ from manifold_fast._subspace.feature_spaces import (
 )
 from manifold_fast._subspace.kernels import KernelColumns
 from manifold_fast._subspace.projections import KernelProjection, LinearProjection
-from manifold_fast._threads import limit_blas
 from manifold_fast._types import FloatArray, Rows
 
-# Iteration beats LAPACK where there are this many rows for each vector of its block.
-_ROWS_PER_VECTOR, _LEAST_ITERATED_ROWS = 24, 160
 # The share of the largest eigenvalue below which the others are rounding.
 _NULL = {np.dtype(np.float32): 2e-7, np.dtype(np.float64): 1e-12}
 # New rows get a float32 kernel only while no component is fainter than this.
@@ -56,7 +53,7 @@ def exact_components(
 ) -> KernelComponents:
     """Without ``columns``, the rows are the kernel matrix."""
     n_rows = rows.shape[0]
-    iterates = solver is not None or n_rows > max(_LEAST_ITERATED_ROWS, _ROWS_PER_VECTOR * count)
+    iterates = solver is not None or not prefers_dense(n_rows, count)
     dtype = (
         rows.dtype if columns is None else columns.working_type(rows.dtype if iterates else float)
     )
@@ -68,16 +65,14 @@ def exact_components(
     if iterates:
         matrix = checked_kernel_matrix(rows) if columns is None else _upper_kernel(columns, dtype)
         solver = solver or partial(operator_eigenpairs, dtype=dtype)
-        with limit_blas():
-            mean = _upper_product(matrix, np.full((n_rows, 1), 1 / n_rows))[:, 0]
-            values, vectors = solver(partial(_centred_product, matrix), n_rows, count)
+        mean = _upper_product(matrix, np.full((n_rows, 1), 1 / n_rows))[:, 0]
+        values, vectors = solver(partial(_centred_product, matrix), n_rows, count)
     else:
         matrix = checked_kernel_matrix(rows) if columns is None else columns(rows)
         mean = matrix.mean(axis=0, dtype=np.float64)
         centred = np.subtract(matrix, mean, out=None if columns is None else matrix)
         centred -= (mean - mean.mean())[:, None]
-        with blas_for_eigenpairs(n_rows, count):
-            values, vectors = dense_eigenpairs(centred, count)
+        values, vectors = dense_eigenpairs(centred, count)
     rounding = rounding_of(mean, n_rows, matrix if columns is None else None)
     floor = max(_NULL[rows.dtype] * values[0], rounding)
     values = np.where(np.abs(values) > floor, values, 0)

@@ -9,16 +9,12 @@ import scipy.sparse as sp
 from manifold_fast import _native
 from manifold_fast._input.centring import means_and_unit
 from manifold_fast._input.rows import dense
-from manifold_fast._linalg.blocks import map_blocks
+from manifold_fast._linalg.blocks import sum_square_products
 from manifold_fast._linalg.centred_rows import CentredRows, suits_blas
 from manifold_fast._linalg.checked_moments import checked_moments
 from manifold_fast._linalg.cholesky import RANK_TOLERANCE, range_basis
 from manifold_fast._linalg.generalized_eigenpairs import least_ratio_directions
-from manifold_fast._linalg.moments import (
-    Moments,
-    require_scatter_memory,
-    scatter_block_rows,
-)
+from manifold_fast._linalg.moments import Moments, require_scatter_memory
 from manifold_fast._linalg.principal_axes import leading_pairs
 from manifold_fast._linalg.sparse_operators import diagonal_matrix
 from manifold_fast._linalg.symmetric import (
@@ -73,7 +69,7 @@ class Span:
         (mean,), unit = means_and_unit(features, weights=weights)
         if weights is not None and weights.all():
             require_scatter_memory(len(mean))
-            total = _graph_scatter(features, mean, unit, diagonal_matrix(weights))
+            total = graph_scatter(features, mean, unit, diagonal_matrix(weights))
         else:
             total = checked_moments(features, np.zeros(features.shape[0], np.int32), 1).scatter
         basis = range_basis(total)
@@ -84,11 +80,11 @@ class Span:
 
     def scatter(self, matrix: Rows) -> FloatArray:
         """X' matrix X, for a symmetric matrix."""
-        return in_basis(_graph_scatter(self.features, self.mean, self.unit, matrix), self.basis)
+        return in_basis(graph_scatter(self.features, self.mean, self.unit, matrix), self.basis)
 
     def squared_scatter(self, matrix: Rows) -> FloatArray:
         """X' matrix' matrix X."""
-        scatter = _graph_scatter(self.features, self.mean, self.unit, matrix, squared=True)
+        scatter = graph_scatter(self.features, self.mean, self.unit, matrix, squared=True)
         return in_basis(scatter, self.basis)
 
     def axes(self, directions: FloatArray, constraint: FloatArray, total: float) -> FloatArray:
@@ -98,7 +94,7 @@ class Span:
         return self.basis @ directions * np.sqrt(total / sizes) / self.unit
 
 
-def _graph_scatter(
+def graph_scatter(
     rows: Rows, centre: FloatArray, unit: float, matrix: Rows, *, squared: bool = False
 ) -> FloatArray:
     """X' matrix X, or X' matrix' matrix X, for X = (rows - centre) / unit."""
@@ -118,6 +114,5 @@ def _graph_scatter(
         own = own if isinstance(own, np.ndarray) or not suits_blas(own) else own.toarray()
         return CentredRows(own, data.remainder).transposed_times(mixed)
 
-    products = map_blocks(product, n_rows, scatter_block_rows(size))
-    whole = sum(products, np.zeros((size, size)))
+    whole = sum_square_products(product, n_rows, size)
     return (whole + whole.T) / 2

@@ -25,7 +25,7 @@ from manifold_fast._spectral.kernel_pca import (
 from manifold_fast._subspace.feature_spaces import Landmarks, choose_landmarks, count_landmarks
 from manifold_fast._subspace.kernels import Kernel, KernelColumns, KernelName
 from manifold_fast._subspace.projections import KernelProjection, LinearProjection
-from manifold_fast._threads import use_threads
+from manifold_fast._threads import threaded_blas, use_threads
 from manifold_fast._types import (
     Count,
     Data,
@@ -234,7 +234,8 @@ class KernelPCA(Embedder):
         matrix = self._inverse_columns(self.X_transformed_fit_)
         matrix[np.diag_indices_from(matrix)] += self.alpha
         try:
-            weights = scipy.linalg.cho_solve(scipy.linalg.cho_factor(matrix), self.X_fit_)
+            with threaded_blas(matrix.shape):
+                weights = scipy.linalg.cho_solve(scipy.linalg.cho_factor(matrix), self.X_fit_)
         except np.linalg.LinAlgError:  # The kernel is indefinite, or alpha is too small.
             weights = np.linalg.lstsq(matrix, self.X_fit_)[0]
         self.dual_coef_ = weights.astype(rows.dtype)

@@ -1,14 +1,17 @@
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
-from manifold_fast import _native
-from manifold_fast._threads import limit_blas, thread_count, use_threads
+from manifold_fast import _native, _threads
+from manifold_fast._linalg.blocks import map_blocks
+from manifold_fast._threads import thread_count, threaded_blas, use_threads
 
 
 def blas_threads():
@@ -46,17 +49,77 @@ def test_zero_jobs_is_refused():
         thread_count(0)
 
 
-def test_overlapping_blas_limits_restore_the_count():
-    with limit_blas():
+LARGE, SMALL = (2000, 2000), (200, 200)
+
+
+@pytest.fixture
+def three_blas_threads():
+    """Set without a context, which would keep other threads from changing OpenBLAS's count."""
+    limiter = threadpool_limits(3, "blas")
+    with threadpool_limits(None):
         pass
-    before = blas_threads()
-    first, second = limit_blas(), limit_blas()
-    first.__enter__()
-    second.__enter__()
-    first.__exit__(None, None, None)
-    assert blas_threads() == {1}
-    second.__exit__(None, None, None)
-    assert blas_threads() == before
+    yield
+    limiter.restore_original_limits()
+    with threadpool_limits(None):
+        pass
+
+
+@pytest.mark.usefixtures("three_blas_threads")
+def test_blas_has_one_thread_in_a_call_except_on_a_large_matrix():
+    with use_threads(2):
+        assert blas_threads() == {1}
+        with threaded_blas(LARGE):
+            assert blas_threads() == {2}
+            with threaded_blas(SMALL):
+                assert blas_threads() == {1}
+            assert set().union(*map_blocks(lambda block: blas_threads(), 8, 1)) == {1}
+            assert blas_threads() == {2}
+    assert blas_threads() == {3}
+
+
+def test_the_callers_own_blas_limit_is_never_raised():
+    with threadpool_limits(1, "blas"), use_threads(2), threaded_blas(LARGE):
+        assert blas_threads() == {1}
+
+
+@pytest.mark.usefixtures("three_blas_threads")
+def test_calls_that_overlap_on_two_threads_give_blas_back():
+    first, second = use_threads(2), use_threads(2)
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        one.submit(first.__enter__).result()
+        other.submit(second.__enter__).result()
+        one.submit(first.__exit__, None, None, None).result()
+        assert other.submit(blas_threads).result() == {1}
+        other.submit(second.__exit__, None, None, None).result()
+        assert blas_threads() == {3}
+        with threadpool_limits(2, "blas"):  # Neither thread, though alive, has kept control.
+            assert blas_threads() == {2}
+
+
+class PerThreadBlas(threading.local):
+    """Stands in for threadpoolctl's view of MKL, whose count belongs to the calling thread."""
+
+    count = 4
+
+    def info(self):
+        return [{"filepath": "mkl", "num_threads": self.count}]
+
+    def limit(self, limits=None):
+        self.count = limits["mkl"] if limits else self.count
+        return nullcontext()
+
+
+def test_a_blas_with_a_count_for_each_thread_is_limited_on_each(monkeypatch):
+    blas = PerThreadBlas()
+    monkeypatch.setattr(_threads, "_blas_limits", [_threads._ThreadLimit(blas)])
+    with ThreadPoolExecutor(1) as other:
+        call = use_threads(2)
+        other.submit(call.__enter__).result()
+        with use_threads(2):
+            assert set(map_blocks(lambda block: blas.count, 8, 1)) == {1}
+        assert (blas.count, other.submit(lambda: blas.count).result()) == (4, 1)
+        other.submit(call.__exit__, None, None, None).result()
+        assert other.submit(lambda: blas.count).result() == 4
 
 
 @pytest.mark.usefixtures("instruction_set")

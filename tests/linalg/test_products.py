@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from manifold_fast._input.centring import centred_scatter
 from manifold_fast._linalg.centred_rows import inner_products, project
+from manifold_fast._linalg.moments import Moments
 from manifold_fast._subspace.graph_embedding import Span
 from manifold_fast._threads import use_threads
 
@@ -35,13 +35,15 @@ def test_inner_products_of_sparse_rows(instruction_set, layout):
 @pytest.mark.parametrize("shape", [(1, 1), (7, 3), (385, 17), (2500, 50), (900, 301)])
 def test_scatter_within_groups_survives_an_offset(instruction_set, dtype, shape):
     rng = np.random.default_rng(0)
-    rows, centres = (1e4 + rng.normal(size=shape)).astype(dtype), 1e4 + rng.random((3, shape[1]))
+    rows = (1e4 + rng.normal(size=shape)).astype(dtype)
     groups = rng.integers(3, size=shape[0], dtype=np.int32)
-    deviations = (rows - centres[groups]) / 4
+    centres = {group: rows[groups == group].mean(axis=0, dtype=float) for group in set(groups)}
+    deviations = (rows - np.array([centres[group] for group in groups])) / 4
     found = []
     for n_threads in (1, 3):
         with use_threads(n_threads):
-            found.append(centred_scatter(rows, centres, 4, dtype, groups))
+            moments = Moments.of(rows, groups, 3, dtype)
+            found.append(moments.scatter * (moments.unit / 4) ** 2)
     np.testing.assert_array_equal(found[0], found[1].T)
     tolerance = 4 * shape[0] * np.finfo(dtype).eps
     np.testing.assert_allclose(found[0], deviations.T @ deviations, atol=tolerance, rtol=0)

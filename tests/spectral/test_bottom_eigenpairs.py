@@ -40,7 +40,7 @@ def cycle(n):
 @pytest.mark.parametrize("method", ["auto", "dense", "factorized"])
 @pytest.mark.parametrize("count", [2, 11])
 def test_every_way_agrees_with_lapack(data, build, method, count, monkeypatch):
-    monkeypatch.setattr(layer, "_FALLBACK_SIZE", 0)
+    monkeypatch.setattr(layer, "FALLBACK_SIZE", 0)
     operator, matrix = build(DATA[data])
     values, vectors = bottom_eigenpairs(operator, count, Solver(method))
     expected_values, expected = np.linalg.eigh(matrix)
@@ -72,14 +72,14 @@ def test_a_failed_factorisation_falls_back(failure, monkeypatch):
         return lambda block: block * wrong
 
     monkeypatch.setattr(operator, "factorize", factorize)
-    monkeypatch.setattr(layer, "_FALLBACK_SIZE", 0)
+    monkeypatch.setattr(layer, "FALLBACK_SIZE", 0)
     values, _ = bottom_eigenpairs(operator, 2, Solver("factorized"))
     assert_allclose(values, np.linalg.eigvalsh(matrix)[1:3])
 
 
 def test_an_unconverged_result_is_never_returned():
     with pytest.raises(ConvergenceError, match=r"residual is \d"):
-        laplacian_eigenpairs(cycle(5000), 2, solver=Solver(max_iter=1))
+        laplacian_eigenpairs(cycle(6000), 2, solver=Solver(max_iter=1))
 
 
 @pytest.mark.parametrize("normalized", [True, False])
