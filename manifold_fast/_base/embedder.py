@@ -1,7 +1,7 @@
 """The base of every estimator that maps rows to coordinates."""
 
 from abc import ABC, abstractmethod
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -13,7 +13,7 @@ from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.rows import check_rows
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.search import NeighborSearch
-from manifold_fast._types import Data, FloatArray, IndexArray, Rows
+from manifold_fast._types import Data, FloatArray, IndexArray, MetricName, Rows
 
 SCORE_NEIGHBORS = 10
 
@@ -22,6 +22,11 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
     """A method implements `_fit`, `_transform` and `_n_features_out`."""
 
     _min_rows = 2
+
+    # The values for a method that lacks these parameters.
+    metric: MetricName = "euclidean"
+    metric_params: dict[str, Any] | None = None
+    p: float | None = None
 
     @abstractmethod
     def _fit(self, rows: Rows, y: Data) -> FloatArray | None:
@@ -81,7 +86,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
         return before.indices, after.indices
 
     def _check_coordinates(self, X: Data) -> Rows:
-        """The argument of an ``inverse_transform``."""
+        """The checked argument of an ``inverse_transform``."""
         self._check_fitted()
         coordinates = check_rows(X)
         if coordinates.shape[1] != self._n_features_out:
@@ -92,11 +97,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
         return coordinates
 
     def _metric(self) -> Metric:
-        return Metric.of(
-            getattr(self, "metric", "euclidean"),
-            getattr(self, "metric_params", None),
-            getattr(self, "p", None),
-        )
+        return Metric.of(self.metric, self.metric_params, self.p)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -7,7 +7,7 @@ from manifold_fast.neighbors._nearest_neighbors import NearestNeighbors
 
 
 def training_search(points: Points, **settings: Any) -> NearestNeighbors:
-    """A search of all the training rows, with the copies put back, under the fitted metric."""
+    """A search of all the training rows, with the duplicates put back, under the fitted metric."""
     metric, rows = points.metric, points.values[points.point_of_row]
     search = NearestNeighbors(
         metric=metric.name, metric_params=metric.parameters or None, **settings

@@ -1,13 +1,17 @@
-"""Writes each row as an affine mix of its neighbours, and places new rows by the same mix."""
+"""Barycentric weights, which rebuild a row from its neighbours, and the extension by them."""
+
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from manifold_fast import _native
-from manifold_fast._graph.components import in_nearest_piece, keep_neighbors
+from manifold_fast._graph.components import in_nearest_component, keep_neighbors
+from manifold_fast._graph.extension import Embedding, Extension
 from manifold_fast._graph.local_grams import gram_blocks
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
-from manifold_fast._types import FloatArray, IndexArray, Rows
+from manifold_fast._types import FloatArray, IndexArray, NonNegative, Rows, Shape
 
 #: The share of a Gram matrix's trace that is added to its diagonal (Roweis and Saul's value).
 RIDGE = 1e-3
@@ -49,8 +53,26 @@ def place_barycentric(
     labels: IndexArray | None = None,
     ridge: float = RIDGE,
 ) -> FloatArray:
-    """The coordinates of new rows. With the points' ``labels``, each stays within one piece."""
+    """The coordinates of new rows. With ``labels``, each stays in one connected component."""
     if labels is not None:
-        neighbors = keep_neighbors(neighbors, in_nearest_piece(neighbors, labels))
+        neighbors = keep_neighbors(neighbors, in_nearest_component(neighbors, labels))
     weights = barycentric_weights(points, neighbors, centres, ridge)
     return weighted_sums(weights, neighbors.indices, layout)
+
+
+@dataclass(frozen=True, eq=False)
+class BarycentricExtension(Extension):
+    """Applies a new row's barycentric weights to its neighbours' coordinates."""
+
+    labels: Annotated[IndexArray, Shape("points", below="rows")] | None = None
+    ridge: NonNegative = RIDGE
+
+    def place(
+        self, rows: Rows, neighbors: NeighborGraph, points: Points, layout: FloatArray
+    ) -> FloatArray:
+        return place_barycentric(points, rows, neighbors, layout, self.labels, self.ridge)
+
+
+def single_point_embedding(n_components: int) -> Embedding:
+    """The result for rows that are all equal."""
+    return Embedding(np.zeros((1, n_components)), np.zeros(1, np.int32), BarycentricExtension(0))

@@ -1,4 +1,4 @@
-"""The training rows of the methods that read all their distances."""
+"""The complete graph of distances among the training rows, as the scaling methods read it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,10 +1,10 @@
-"""UMAP's graph, in which a weight is the chance that an edge exists, and its supervised forms."""
+"""UMAP's fuzzy simplicial set: a graph whose weights are membership strengths."""
 
 import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast import _native
-from manifold_fast._graph.graphs import symmetrize
+from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._input.labels import UNLABELLED
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
@@ -28,6 +28,7 @@ def memberships(distances: FloatArray, local_connectivity: float) -> FloatArray:
 def fuzzy_graph(
     graph: NeighborGraph, local_connectivity: float = 1.0, union_share: float = 1.0
 ) -> sp.csr_array:
+    """The fuzzy union of the points' directed memberships."""
     weights = memberships(graph.distances, local_connectivity)
     affinity = symmetrize(graph.indices, weights, "fuzzy", union_share=union_share)
     if not affinity.data.all():
@@ -36,7 +37,7 @@ def fuzzy_graph(
 
 
 def classes_of_points(classes: IndexArray, points: Points) -> IndexArray:
-    """A point has the class on which its labelled copies agree, and otherwise none."""
+    """Each point's class: the one on which its labelled duplicates agree, or else none."""
     merged = np.full(len(points), UNLABELLED, np.int32)
     np.maximum.at(merged, points.point_of_row, classes)
     dissents = (classes != UNLABELLED) & (classes != merged[points.point_of_row])
@@ -47,6 +48,7 @@ def classes_of_points(classes: IndexArray, points: Points) -> IndexArray:
 def weaken_across_classes(
     affinity: sp.csr_array, classes: IndexArray, target_weight: float
 ) -> sp.csr_array:
+    """The intersection with the graph of a categorical target."""
     penalty = _LEAST_CLASS_PENALTY / (1 - target_weight) if target_weight < 1 else np.inf
     sources, targets = np.repeat(classes, np.diff(affinity.indptr)), classes[affinity.indices]
     factors = np.where(sources == targets, np.float32(1), np.float32(np.exp(-penalty)))
@@ -67,7 +69,7 @@ def intersect(affinity: sp.csr_array, target: NeighborGraph, target_weight: floa
 
 
 def _reconnected(pattern: sp.csr_array, weights: FloatArray) -> sp.csr_array:
-    """Make each point sure of its strongest edge again, and take the fuzzy union."""
+    """The fuzzy union, after each point's strongest edge is reset to 1 (local connectivity)."""
     counts = np.diff(pattern.indptr)
     largest = np.maximum.reduceat(weights, pattern.indptr[:-1][counts > 0])
     largest = np.repeat(np.where(largest > 0, largest, 1), counts[counts > 0])
@@ -77,14 +79,14 @@ def _reconnected(pattern: sp.csr_array, weights: FloatArray) -> sp.csr_array:
     return forward + backward - forward * backward
 
 
-def graph_of_rows(affinity: sp.csr_array, points: Points) -> sp.csr_array:
-    """A point's first row has its edges, and each later copy has one sure edge to that row."""
+def affinity_of_rows(affinity: sp.csr_array, points: Points) -> sp.csr_array:
+    """The graph over all rows. A duplicate has one edge, of weight 1, to its first occurrence."""
     n_rows, first_rows = len(points.point_of_row), points.first_row
     if n_rows == len(points):
         return affinity
-    copies = np.setdiff1d(np.arange(n_rows, dtype=np.int32), first_rows, assume_unique=True)
-    originals, edges = first_rows[points.point_of_row[copies]], affinity.tocoo()
-    sources = np.r_[first_rows[edges.row], copies, originals]
-    targets = np.r_[first_rows[edges.col], originals, copies]
-    weights = np.r_[edges.data, np.ones(2 * len(copies), np.float32)]
+    duplicates = np.setdiff1d(np.arange(n_rows, dtype=np.int32), first_rows, assume_unique=True)
+    originals, edges = first_rows[points.point_of_row[duplicates]], affinity.tocoo()
+    sources = np.r_[first_rows[edges.row], duplicates, originals]
+    targets = np.r_[first_rows[edges.col], originals, duplicates]
+    weights = np.r_[edges.data, np.ones(2 * len(duplicates), np.float32)]
     return sp.csr_array((weights, (sources, targets)), shape=(n_rows, n_rows))

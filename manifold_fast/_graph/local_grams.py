@@ -1,6 +1,6 @@
-"""The geometry of each neighbourhood, as the inner products of the differences from its centre.
+"""Local Gram matrices: the inner products of each neighbourhood's differences from its centre.
 
-That Gram matrix is all that local methods need, and it comes from coordinates or from distances.
+They are all that local methods need, and they come from coordinates or from distances.
 """
 
 from collections.abc import Iterator
@@ -20,9 +20,9 @@ from manifold_fast._types import FloatArray, IndexArray, Rows
 # The numbers in one block of Gram matrices, and in the rows that are copied to make it.
 _BLOCK_ENTRIES = 2**20
 _COPIED_ENTRIES = 2**23
-# Up to this share, distances that a sparse graph lacks are replaced by the way through the centre.
+# Up to this share, distances that a sparse graph lacks are replaced by the path through the centre.
 _MOST_MISSING = 0.02
-# Rotating a matrix in each lane beats LAPACK up to this size.
+# Jacobi's method, with a matrix in each SIMD lane, beats LAPACK up to this size.
 _MOST_JACOBI_SIZE = 40
 _LAPACK_BLOCK_ENTRIES = 2**15
 
@@ -74,8 +74,8 @@ def _grams_from_rows(
     values, (n, k) = points.values, indices.shape
     is_cosine = points.metric.name == "cosine"
     if is_cosine or sp.issparse(values) or values.dtype != centres.dtype:
-        used, places = np.unique(indices, return_inverse=True)
-        indices = places.reshape(n, k).astype(np.int32)
+        used, positions = np.unique(indices, return_inverse=True)
+        indices = positions.reshape(n, k).astype(np.int32)
         convert = unit_rows if is_cosine else lambda rows: rows.astype(np.float64)
         values, centres = convert(values[used]), convert(centres)
     grams = np.empty((n, k * k))
@@ -91,7 +91,7 @@ def _grams_from_rows(
 def _grams_from_distances(
     distances: Rows, indices: IndexArray, to_centre: FloatArray, scale: float
 ) -> FloatArray:
-    """The law of cosines. Distances that no Euclidean space holds get the nearest that one does."""
+    """Gram matrices by the law of cosines, clipped to be positive semi-definite."""
     if isinstance(distances, np.ndarray):
         among = distances[indices[:, :, None], indices[:, None, :]]
     else:

@@ -1,5 +1,6 @@
 """What every estimator does around a call: check parameters and input, set threads and bars."""
 
+import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -65,7 +66,8 @@ class Estimator(BaseEstimator):
         """The annotated attributes of our classes that have no value until a fit."""
         ours = (kind for kind in cls.__mro__ if kind.__module__.startswith("manifold_fast."))
         names = (name for kind in ours for name in kind.__annotations__)
-        return frozenset(name for name in names if not hasattr(cls, name))
+        unset = frozenset(name for name in names if not hasattr(cls, name))
+        return unset - set(inspect.signature(cls).parameters)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_in_")

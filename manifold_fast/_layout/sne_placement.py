@@ -1,39 +1,52 @@
-"""Places new points on a finished SNE or t-SNE map, each at a minimum of its own row's cost."""
+"""The out-of-sample extension of SNE and t-SNE: each new row minimises its own divergence."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 
 from manifold_fast import _native
 from manifold_fast._caching import Caching
-from manifold_fast._graph.perplexity import conditional_probabilities
+from manifold_fast._graph.extension import Extension
+from manifold_fast._graph.perplexity import conditional_probabilities, perplexity_neighbor_count
 from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._types import FloatArray, NonNegative, Positive, Shape
+from manifold_fast._search.points import Points
+from manifold_fast._types import FloatArray, NonNegative, Positive, Rows, Shape
 
 #: The power that stands for the kernel ``exp(-distance**2)``.
 GAUSSIAN = 0.0
 
 
 @dataclass(frozen=True, eq=False)
-class FixedMap(Caching):
-    """A map with the similarity ``(1 + (distance / unit)**2) ** -power``, or the Gaussian one."""
+class DivergenceExtension(Extension, Caching):
+    """For a map with the similarity ``(1 + (distance / unit)**2) ** -power``, or the Gaussian."""
 
     coordinates: Annotated[FloatArray, Shape("points", "components")]
-    power: NonNegative
-    unit: Positive
-    exaggeration: Positive
     perplexity: Positive
+    power: NonNegative
+    unit: Positive = 1.0
+    exaggeration: Positive = 1.0
 
-    def place(self, neighbors: NeighborGraph) -> FloatArray:
+    @classmethod
+    def of(
+        cls, graph: NeighborGraph, coordinates: FloatArray, perplexities: FloatArray, *kernel: float
+    ) -> Self:
+        """New rows take the least of the ``perplexities``, and the neighbours that it needs."""
+        perplexity = float(perplexities.min())
+        count = min(perplexity_neighbor_count(perplexity, graph.n_samples + 1), graph.n_neighbors)
+        return cls(count, coordinates, perplexity, *map(float, kernel))
+
+    def place(
+        self, rows: Rows, neighbors: NeighborGraph, points: Points, layout: FloatArray
+    ) -> FloatArray:
         weights = conditional_probabilities(neighbors.distances, self.perplexity)
         weights *= self.exaggeration
         placed = np.empty((neighbors.n_samples, self.coordinates.shape[1]), np.float32)
-        self._placer.place(neighbors.indices, weights, placed)
+        self._optimizer.place(neighbors.indices, weights, placed)
         return placed.astype(np.float64) * self.unit
 
     @cached_property
-    def _placer(self) -> Any:
+    def _optimizer(self) -> Any:
         layout = np.ascontiguousarray(self.coordinates / self.unit, np.float32)
         return _native.kernels.OutOfSample(layout, self.power)

@@ -1,4 +1,4 @@
-"""Lowers the stress of a layout by majorisation (SMACOF).
+"""Kruskal's stress, and its minimisation by majorisation (SMACOF).
 
 The raw stress is the sum over pairs of ``w (d - t)²``: ``d`` is the distance in the layout, ``t``
 its target and ``w`` its weight. Guttman's transform moves the points by ``V⁺ f``, where ``V`` is
@@ -14,9 +14,10 @@ import numpy as np
 import scipy.linalg
 
 from manifold_fast import _native
+from manifold_fast._graph.laplacian import laplacian
 from manifold_fast._input.centring import power_of_two
 from manifold_fast._progress import progress
-from manifold_fast._threads import limit_blas, threaded_blas
+from manifold_fast._threads import threaded_blas
 from manifold_fast._types import FloatArray
 
 # The monotone map from dissimilarities to targets is kept at this many places.
@@ -42,9 +43,9 @@ class StressFit:
 
 
 class Stress(ABC):
-    """``weights`` are None for all ones, or else zero on the diagonal and at every NaN."""
+    """A stress function. ``weights`` are None for all ones, or zero on the diagonal and at NaN."""
 
-    #: What 1 inside stands for outside.
+    #: The scale by which the dissimilarities were divided.
     unit = 1.0
 
     def __init__(self, weights: FloatArray | None) -> None:
@@ -57,7 +58,7 @@ class Stress(ABC):
         """Step until the stress falls by less than ``eps`` times the sum of ``w d²``."""
         start = start - start.mean(axis=0)
         start = np.ascontiguousarray(start.T / power_of_two(np.abs(start).max()))
-        with limit_blas(), progress("SMACOF", max_iter) as advance:
+        with progress("SMACOF", max_iter) as advance:
             state, n_iter = self._first_step(start), 1
             while n_iter < max_iter:
                 before, state, n_iter = state.stress, self._step(state), n_iter + 1
@@ -81,7 +82,7 @@ class Stress(ABC):
 
 
 class MetricStress(Stress):
-    """The targets are the dissimilarities themselves."""
+    """Metric stress, whose targets are the dissimilarities themselves."""
 
     def __init__(self, dissimilarities: FloatArray, weights: FloatArray | None) -> None:
         super().__init__(weights)
@@ -96,7 +97,7 @@ class MetricStress(Stress):
 
 
 class OrdinalStress(Stress):
-    """The targets are the layout's own distances, made monotone in the dissimilarities.
+    """Non-metric stress, whose targets are the isotonic regression of the layout's distances.
 
     Their weighted mean square is held at 1, against collapse. Equal dissimilarities share a target,
     and that of zero is zero. Pairs are listed by increasing dissimilarity.
@@ -124,7 +125,7 @@ class OrdinalStress(Stress):
         return self._levels[kept].astype(np.float64), self._normalized(targets)[kept]
 
     def _first_step(self, start: FloatArray) -> _State:
-        """A random layout's own distances say nothing yet, so the ranks get a try as targets."""
+        """The better of a usual step and one with ranks as targets, which suits random starts."""
         by_rank = self._state(start, self._distances(start), self._starts + self._sizes / 2)
         return min(super()._first_step(start), self._step(by_rank), key=lambda state: state.stress)
 
@@ -160,7 +161,7 @@ class OrdinalStress(Stress):
         return targets
 
     def _state(self, layout: FloatArray, distances: FloatArray, targets: FloatArray) -> _State:
-        """``targets`` has one entry for each level, at any scale, and is overwritten."""
+        """The stress and forces. ``targets``, one for each level at any scale, is overwritten."""
         targets = self._normalized(targets)
         if len(targets) < len(distances):
             targets = np.repeat(targets, self._sizes)
@@ -174,7 +175,7 @@ class OrdinalStress(Stress):
 
 
 def place_by_stress(targets: FloatArray, layout: FloatArray, starts: FloatArray) -> FloatArray:
-    """Move each new point to a minimum of its own stress. NaN targets are left out."""
+    """New points' coordinates, each at a minimum of its own stress. NaN targets are left out."""
     if targets.shape[1] != len(layout):
         raise ValueError(f"Expected {len(layout)} distances a row; got {targets.shape[1]}.")
     unit = power_of_two(float(np.abs(layout).max()))
@@ -188,9 +189,8 @@ def place_by_stress(targets: FloatArray, layout: FloatArray, starts: FloatArray)
 
 def _laplacian_inverse(weights: FloatArray) -> FloatArray:
     """The upper triangle of a matrix that acts as ``V⁺`` on vectors that sum to zero."""
-    degrees = weights.sum(axis=1, dtype=np.float64)
-    shifted = np.subtract(degrees.mean() / len(degrees), weights.T, dtype=np.float64, order="F")
-    np.fill_diagonal(shifted, shifted.diagonal() + degrees)
+    shifted = laplacian(weights).T  # In LAPACK's order.
+    shifted += shifted.trace() / shifted.size
     with threaded_blas(shifted.shape):
         factor, _ = scipy.linalg.cho_factor(shifted, overwrite_a=True, check_finite=False)
         return scipy.linalg.lapack.dpotri(factor, overwrite_c=True)[0]

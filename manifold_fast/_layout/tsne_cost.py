@@ -1,4 +1,4 @@
-"""t-SNE's cost and the forces that make up its gradient."""
+"""t-SNE's cost, and the attraction and repulsion that make up its gradient."""
 
 from dataclasses import dataclass
 from math import log, sqrt
@@ -8,7 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast import _native
-from manifold_fast._graph.graphs import inverse_order
+from manifold_fast._graph.coarsening import inverse_order
 from manifold_fast._types import FloatArray, IndexArray
 
 # The cost is measured exactly while that takes a millisecond or so, and otherwise to about 0.001.
@@ -35,11 +35,12 @@ class StudentKernel:
 
 @dataclass(frozen=True)
 class Approximation:
-    """What a step may leave out. With all three at zero the gradient is exact."""
+    """The approximations in a step's gradient. With all three at zero it is exact."""
 
-    #: Cells of the tree that look narrower than this act as one point.
+    #: The opening angle of the Barnes-Hut tree.
     angle: float = 0.0
-    #: The widest spacing of a mesh. Above zero, the cheapest of mesh, tree and exact sum is used.
+    #: The widest grid spacing of multilevel summation. Above zero, the cheapest of that, the tree
+    #: and the exact sum is used.
     spacing: float = 0.0
     #: Edges lighter than this are sampled.
     lightest: float = 0.0
@@ -61,48 +62,50 @@ class StudentCost:
     ) -> None:
         self.kernel = kernel
         self._approximation = approximation
-        self._order, self._places = order, inverse_order(order)
+        self._order, self._positions = order, inverse_order(order)
         self._edges = _native.sparse_parts(affinity)
         self._forces = _native.kernels.StudentForces(
             *self._edges, order, approximation.lightest, kernel.power
         )
-        self.pull = np.empty((len(order), n_components), np.float32)
-        self.push = np.empty_like(self.pull)
-        self.stiffness = np.empty(len(order), np.float32)
+        self.attraction = np.empty((len(order), n_components), np.float32)
+        self.repulsion = np.empty_like(self.attraction)
+        self.preconditioner = np.empty(len(order), np.float32)
 
     def to_layout(self, coordinates: FloatArray) -> FloatArray:
         return (coordinates.take(self._order, axis=0) / self.kernel.unit).astype(np.float32)
 
     def to_coordinates(self, layout: FloatArray) -> FloatArray:
-        return layout.take(self._places, axis=0) * self.kernel.unit
+        return layout.take(self._positions, axis=0) * self.kernel.unit
 
     @property
     def gradient_scale(self) -> float:
-        """The gradient is this times ``pull - push_share * push``."""
+        """The gradient is this times ``attraction - repulsion_weight * repulsion``."""
         return 4 * self.kernel.power / len(self._order)
 
     def update_forces(self, layout: FloatArray) -> float:
-        """Set `pull`, `push` and `stiffness`, and return ``push_share``."""
+        """Set `attraction`, `repulsion` and `preconditioner`, and return ``repulsion_weight``."""
         return self._evaluate(layout, self._approximation.angle, self._approximation.spacing)
 
     def divergence(self, layout: FloatArray) -> float:
         """The cost, on all the affinities and more accurately than a step needs it."""
         is_large = len(layout) > _MOST_EXACT_POINTS
         angle = min(self._approximation.angle, _MEASURING_ANGLE) if is_large else 0
-        push_share = self._evaluate(layout, angle, _MEASURING_SPACING)
-        points = layout.take(self._places, axis=0)
+        repulsion_weight = self._evaluate(layout, angle, _MEASURING_SPACING)
+        points = layout.take(self._positions, axis=0)
         edge_terms = _native.kernels.edge_divergence(*self._edges, points, self.kernel.power)
-        return max(edge_terms / len(layout) - log(push_share), 0.0)
+        return max(edge_terms / len(layout) - log(repulsion_weight), 0.0)
 
     def gradient(self, layout: FloatArray, exaggeration: float = 1) -> FloatArray:
         """The gradient that a step would follow, by coordinates in the user's unit."""
-        push_share = self.update_forces(layout)
-        forces = exaggeration * self.pull.astype(np.float64) - push_share * self.push
+        repulsion_weight = self.update_forces(layout)
+        forces = (
+            exaggeration * self.attraction.astype(np.float64) - repulsion_weight * self.repulsion
+        )
         return forces * (self.gradient_scale / self.kernel.unit)
 
     def _evaluate(self, layout: FloatArray, angle: float, spacing: float) -> float:
         narrowing = sqrt(max(self.kernel.power, 1))
         total = self._forces.evaluate(
-            layout, angle, spacing / narrowing, self.pull, self.stiffness, self.push
+            layout, angle, spacing / narrowing, self.attraction, self.preconditioner, self.repulsion
         )
-        return len(layout) / max(total, 1e-25)  # Keeps the share within single precision.
+        return len(layout) / max(total, 1e-25)  # Keeps the weight within single precision.

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import Tags
 
-from manifold_fast._graph.graphs import symmetrize
+from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.precomputed import check_square, check_symmetric
 from manifold_fast._linalg.sparse_operators import diagonal_matrix
@@ -43,7 +43,7 @@ def neighbor_affinities(
 ) -> tuple[sp.csr_array, sp.csr_array]:
     """The mean of each edge's two directions: among the points, and among the rows with loops.
 
-    A copy lists the first rows of its point's neighbours.
+    A duplicate lists the first rows of its point's neighbours.
     """
     among_rows = among_points = symmetrize(graph.indices, weights, "mean")
     n_rows = len(points.point_of_row)
@@ -54,9 +54,9 @@ def neighbor_affinities(
 
 
 def kernel_affinity(rows: Rows, kernel: Kernel) -> FloatArray:
-    n_bytes = 20 * rows.shape[0] ** 2  # With the copy that has no loops, and the masks of links.
+    n_bytes = 20 * rows.shape[0] ** 2  # With the copy that has no loops, and the masks of edges.
     require_memory(n_bytes, "A dense affinity matrix", "Use affinity='nearest_neighbors'.")
-    if kernel.name == "linear":  # The kernel layer moves the origin, which only centring forgives.
+    if kernel.name == "linear":  # KernelColumns would shift the origin, as only centring allows.
         kernel = Kernel("poly", gamma=1, degree=1, coef0=0)
     return refuse_negative_affinity(KernelColumns(kernel, rows)(rows))
 

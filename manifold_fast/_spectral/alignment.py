@@ -1,4 +1,4 @@
-"""Finds the coordinates that agree best with what each neighbourhood says by itself.
+"""Local alignment: the global coordinates that best satisfy constraints on each neighbourhood.
 
 A patch is a point and then its k neighbours. A method's rule gives vectors v on each patch, and
 the embedding minimises the sum of (v · y)²: the lowest eigenvectors of a sparse matrix.
@@ -13,8 +13,9 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast import _native
-from manifold_fast._graph.graphs import symmetrize
+from manifold_fast._graph.laplacian import laplacian
 from manifold_fast._graph.local_grams import gram_blocks, small_eigenpairs
+from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
 from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._linalg.sparse_operators import SymmetricOperator, diagonal_matrix, square_matrix
@@ -25,20 +26,20 @@ from manifold_fast._spectral.localization import (
     LEAST_POINTS,
     SPARE_AXES,
     CollapseError,
-    holders,
-    is_collapsed,
-    sound_axes,
+    delocalized_axes,
+    is_localized,
+    localized_points,
 )
 from manifold_fast._types import FloatArray, IndexArray
 
 #: A direction with less of a patch's or a chart's variance than this is rounding.
 NO_EXTENT = 1e-11
-# The weights of the Laplacian in turn, relative to the alignment matrix, in a repair. The first
-# only keeps a point that no patch constrains from a zero diagonal.
-_MILD_TENSIONS = (1e-11, 0.01, 0.1)
-# What a point keeps of its weight each time that it holds an axis.
-_LIGHTENING = 0.1
-_MAX_LIGHTENINGS = 8
+# The strengths of Laplacian regularisation that a repair tries, relative to the alignment matrix.
+# The first only keeps a point that no patch constrains from a zero diagonal.
+_REGULARIZATIONS = (1e-11, 0.01, 0.1)
+# What a point keeps of its weight each time that an axis is localised on it.
+_DOWNWEIGHTING = 0.1
+_MAX_DOWNWEIGHTINGS = 8
 
 
 class Aligned(NamedTuple):
@@ -55,7 +56,7 @@ class Patches:
     points: Points
     members: IndexArray
     neighbors: NeighborGraph
-    #: Numbers the least sets of members that list nobody else, and is -1 for the other members.
+    #: As the function `closed_classes` gives them.
     closed_classes: IndexArray
 
     def __len__(self) -> int:
@@ -66,9 +67,9 @@ class Patches:
         """Each patch's points, numbered among the members."""
         indices = self.neighbors.indices
         if len(self) < len(self.points):
-            places = np.empty(len(self.points), np.int32)
-            places[self.members] = np.arange(len(self))
-            indices = places[indices]
+            positions = np.empty(len(self.points), np.int32)
+            positions[self.members] = np.arange(len(self))
+            indices = positions[indices]
         return np.hstack([np.arange(len(self))[:, None], indices], dtype=np.int32)
 
     @property
@@ -100,29 +101,30 @@ class Patches:
         )
         return square_matrix(offsets, columns, values)
 
-    def collapse_in(self, layout: FloatArray) -> bool:
-        is_telling = len(self.points) >= LEAST_POINTS
-        return is_telling and is_collapsed(layout, self.radii)
+    def is_localized(self, layout: FloatArray) -> bool:
+        return len(self.points) >= LEAST_POINTS and is_localized(layout, self.radii)
 
     def refuse_collapse(self, layout: FloatArray) -> None:
-        if len(self) >= LEAST_POINTS and self.collapse_in(layout):
+        if len(self) >= LEAST_POINTS and self.is_localized(layout):
             raise CollapseError("Change n_neighbors, remove outliers, or use SpectralEmbedding.")
 
 
 def solve_alignment(patches: Patches, matrix: sp.csr_array, count: int, solver: Solver) -> Aligned:
-    """The lowest eigenvectors apart from the constant, repaired if they have collapsed."""
+    """The lowest eigenvectors apart from the constant, repaired if they are localised."""
     operator = SymmetricOperator(matrix, np.ones(len(patches)))
     values, vectors = bottom_eigenpairs(operator, count, solver)
-    if patches.collapse_in(vectors):
-        return repair_collapse(patches, matrix, count, solver)
+    if patches.is_localized(vectors):
+        return repair_localization(patches, matrix, count, solver)
     return Aligned(vectors, values.sum())
 
 
-def repair_collapse(patches: Patches, matrix: sp.csr_array, count: int, solver: Solver) -> Aligned:
-    """The mildest repair that gives a sound embedding."""
+def repair_localization(
+    patches: Patches, matrix: sp.csr_array, count: int, solver: Solver
+) -> Aligned:
+    """The eigenvectors after the mildest repair that leaves them not localised."""
     for vectors in _repairs(patches, matrix, count, solver):
         layout = fix_signs(np.linalg.qr(vectors - vectors.mean(axis=0))[0])
-        if not patches.collapse_in(layout):
+        if not patches.is_localized(layout):
             break
     patches.refuse_collapse(layout)
     return Aligned(layout, np.sum(layout * (matrix @ layout)))
@@ -131,26 +133,25 @@ def repair_collapse(patches: Patches, matrix: sp.csr_array, count: int, solver: 
 def _repairs(
     patches: Patches, matrix: sp.csr_array, count: int, solver: Solver
 ) -> Iterator[FloatArray]:
-    """Axes along which it is ever more costly to move a few points alone.
+    """The solutions of problems that penalise localised eigenvectors ever more.
 
     A point that the patches hardly constrain moves almost for free, so each point's share of the
-    variance is first weighted by its diagonal entry. A few points may also swing together, so the
-    graph's Laplacian is then added. Clumps that still earn eigenvectors are passed over, and if
-    they earn them all, they lose their weight and only follow their neighbours.
+    variance is first weighted by its diagonal entry. A few points may also move together, so
+    Laplacian regularisation is then added. Eigenvectors that are still localised are skipped, and
+    if all are, their points are down-weighted until they only follow their neighbours.
     """
     neighbors = patches.indices[:, 1:]
-    links = symmetrize(neighbors, np.ones(neighbors.shape), "mean")
-    laplacian = diagonal_matrix(links.sum(axis=1)) - links
-    laplacian *= matrix.trace() / laplacian.trace()
-    for tension in _MILD_TENSIONS:
-        stiffened = matrix + tension * laplacian
-        yield _weighted_eigenvectors(stiffened, stiffened.diagonal(), count, solver)
-    stiffened = matrix + laplacian
-    weights = stiffened.diagonal()
-    for _ in range(_MAX_LIGHTENINGS):
-        candidates = _weighted_eigenvectors(stiffened, weights, count + SPARE_AXES, solver)
-        yield candidates[:, sound_axes(candidates, count, patches.radii)]
-        weights[holders(candidates, patches.radii)] *= _LIGHTENING
+    penalty = laplacian(symmetrize(neighbors, np.ones(neighbors.shape), "mean"))
+    penalty *= matrix.trace() / penalty.trace()
+    for strength in _REGULARIZATIONS:
+        regularized = matrix + strength * penalty
+        yield _weighted_eigenvectors(regularized, regularized.diagonal(), count, solver)
+    regularized = matrix + penalty
+    weights = regularized.diagonal()
+    for _ in range(_MAX_DOWNWEIGHTINGS):
+        candidates = _weighted_eigenvectors(regularized, weights, count + SPARE_AXES, solver)
+        yield candidates[:, delocalized_axes(candidates, count, patches.radii)]
+        weights[localized_points(candidates, patches.radii)] *= _DOWNWEIGHTING
 
 
 def _weighted_eigenvectors(

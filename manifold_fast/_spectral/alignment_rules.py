@@ -1,4 +1,4 @@
-"""What each method asks of a neighbourhood."""
+"""The constraints that LLE, modified LLE, LTSA and Hessian eigenmaps put on each patch."""
 
 from functools import partial
 
@@ -13,7 +13,7 @@ from manifold_fast._spectral.alignment import (
     Patches,
     affine_basis,
     orthonormalize,
-    repair_collapse,
+    repair_localization,
     solve_alignment,
 )
 from manifold_fast._spectral.partition import has_one_closed_class, open_closed_classes
@@ -21,7 +21,7 @@ from manifold_fast._types import FloatArray, Mask
 
 
 def standard_lle(patches: Patches, count: int, solver: Solver, ridge: float) -> Aligned:
-    """Each point is the mix of its neighbours that rebuilds it in the data."""
+    """LLE: each point keeps the barycentric weights that rebuild it in the data."""
     patches = open_closed_classes(patches)
     weights = patches.map(partial(weights_from_grams, ridge=ridge))
     residuals = np.column_stack([np.ones(len(weights)), -weights])
@@ -31,15 +31,15 @@ def standard_lle(patches: Patches, count: int, solver: Solver, ridge: float) -> 
         patches.matrix(residuals), np.ones(len(patches)), patches.closed_classes >= 0
     )
     values, vectors = bottom_eigenpairs(operator, count, solver)
-    if patches.collapse_in(vectors):
-        return repair_collapse(patches, patches.align(residuals[:, None]), count, solver)
+    if patches.is_localized(vectors):
+        return repair_localization(patches, patches.align(residuals[:, None]), count, solver)
     return Aligned(vectors, values.sum())
 
 
 def modified_lle(
     patches: Patches, count: int, solver: Solver, ridge: float, tolerance: float
 ) -> Aligned:
-    """Each point is rebuilt by several mixes, one for each nearly null direction of its patch."""
+    """Modified LLE: a point keeps a weight vector for each nearly null direction of its patch."""
     k = patches.neighbors.n_neighbors
 
     def decompose(grams: FloatArray) -> FloatArray:
@@ -52,7 +52,7 @@ def modified_lle(
     is_null = _nearly_null(values, count)
     vectors *= is_null[:, :, None]
 
-    # A reflection gives all the null vectors one sum, and the best weights make up the rest of 1.
+    # A Householder reflection equalises the null vectors' sums, and the weights bring them to 1.
     sums = vectors @ np.ones(k)
     common_sum = np.sqrt((sums**2).sum(axis=1) / is_null.sum(axis=1))[:, None]
     normals = common_sum * is_null - sums
@@ -65,7 +65,7 @@ def modified_lle(
 
 
 def _nearly_null(values: FloatArray, count: int) -> Mask:
-    """The last directions, which hold less than a typical patch has beyond its first ``count``."""
+    """Which trailing directions hold less variance than a typical patch has beyond ``count``."""
     rounding = 1e-13
     tails = np.cumsum(values[:, ::-1], axis=1)[:, ::-1]
     with np.errstate(divide="ignore", invalid="ignore"):
@@ -77,15 +77,15 @@ def _nearly_null(values: FloatArray, count: int) -> Mask:
 
 
 def ltsa(patches: Patches, count: int, solver: Solver) -> Aligned:
-    """The embedding is an affine function of each patch's tangent coordinates."""
+    """LTSA: the embedding is an affine function of each patch's tangent coordinates."""
     basis = patches.map(partial(affine_basis, n_components=count))
     return solve_alignment(patches, patches.align(basis, complement=True), _rank(basis), solver)
 
 
 def hessian_eigenmaps(patches: Patches, count: int, solver: Solver) -> Aligned:
-    """The embedding has no quadratic part in each patch's tangent coordinates."""
-    if patches.neighbors.n_neighbors <= least_hessian_neighbors(count):
-        return ltsa(patches, count, solver)  # Nothing but quadratics is left of such a patch.
+    """Hessian eigenmaps: the embedding has no quadratic part in any patch's tangent space."""
+    if patches.neighbors.n_neighbors <= least_quadratic_neighbors(count):
+        return ltsa(patches, count, solver)  # On so small a patch the two methods coincide.
     basis = patches.map(partial(affine_basis, n_components=count))
     if _rank(basis) == 1:
         # One constraint a patch cannot fix a curve, since patches on it often hold the same points.
@@ -96,8 +96,8 @@ def hessian_eigenmaps(patches: Patches, count: int, solver: Solver) -> Aligned:
     return solve_alignment(patches, patches.align(estimators), _rank(basis), solver)
 
 
-def least_hessian_neighbors(n_components: int) -> int:
-    """A patch needs as many points as a quadratic function has coefficients."""
+def least_quadratic_neighbors(n_components: int) -> int:
+    """The neighbours that give a patch as many points as a quadratic has coefficients."""
     return n_components * (n_components + 3) // 2
 
 

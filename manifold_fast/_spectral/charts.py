@@ -34,7 +34,7 @@ class Charts(NamedTuple):
 def fit_charts(
     rows: CentredRows, cells: IndexArray, n_dimensions: int, random: np.random.RandomState
 ) -> Charts:
-    """Start with one chart on each of the numbered cells."""
+    """The fitted mixture, from one chart on each of the numbered cells."""
     squares, n_features = rows.row_squares(), len(rows.remainder)
     posteriors = (cells == np.arange(cells.max() + 1)[:, None]).astype(np.float64)
     axes = np.linalg.qr(random.normal(size=(len(posteriors), n_features, n_dimensions)))[0]
@@ -75,10 +75,10 @@ def _move_charts(
 ) -> tuple[FloatArray, FloatArray]:
     """The weighted means, and the old axes times the weighted covariances, made orthonormal."""
     n_charts, n_dimensions, n_points = local.shape
-    mixes = np.empty((n_charts, 1 + n_dimensions, n_points))
-    mixes[:, 0] = weights
-    np.multiply(local - local @ weights[:, :, None], weights[:, None], out=mixes[:, 1:])
-    sums = rows.transposed_times(mixes.reshape(-1, n_points).T).T
+    terms = np.empty((n_charts, 1 + n_dimensions, n_points))
+    terms[:, 0] = weights
+    np.multiply(local - local @ weights[:, :, None], weights[:, None], out=terms[:, 1:])
+    sums = rows.transposed_times(terms.reshape(-1, n_points).T).T
     sums = sums.reshape(n_charts, 1 + n_dimensions, -1)
     return sums[:, 0], np.linalg.qr(sums[:, 1:].transpose(0, 2, 1))[0]
 
@@ -86,22 +86,24 @@ def _move_charts(
 def _log_densities(
     weights: FloatArray, local: FloatArray, distances: FloatArray, n_features: int
 ) -> FloatArray:
-    """``distances`` are the squared distances from each chart's mean to each point."""
-    variances, turns = np.linalg.eigh((local * weights[:, None]) @ local.transpose(0, 2, 1))
+    """Each point's log density in each chart, given its squared ``distances`` from the means."""
+    variances, rotations = np.linalg.eigh((local * weights[:, None]) @ local.transpose(0, 2, 1))
     n_across = n_features - local.shape[1]
     across = (np.einsum("cp,cp->c", weights, distances) - variances.sum(axis=1)) / max(n_across, 1)
     noise = np.maximum(across, _NOISE_FLOOR * variances.mean(axis=1))[:, None]
     noise = np.maximum(noise, np.finfo(float).eps)
     variances = np.maximum(variances, noise)
     # The cost of an offset is its squared length over the noise, less a discount along the axes.
-    discounted = (turns * np.sqrt(1 / noise - 1 / variances)[:, None]).transpose(0, 2, 1) @ local
+    discounted = (rotations * np.sqrt(1 / noise - 1 / variances)[:, None]).transpose(
+        0, 2, 1
+    ) @ local
     costs = distances / noise - np.einsum("cdp,cdp->cp", discounted, discounted)
     costs += np.log(variances).sum(axis=1, keepdims=True) + n_across * np.log(noise)
     return -0.5 * costs
 
 
 def _posteriors(scores: FloatArray) -> tuple[FloatArray, float]:
-    """From the logarithms of joint densities. Also the mean log-likelihood, up to a constant."""
+    """The posteriors and the mean log-likelihood, from the logarithms of joint densities."""
     least_score = -60  # As good as zero, and clear of slow denormal numbers.
     highest = scores.max(axis=0)
     scores -= highest

@@ -5,7 +5,7 @@ a landmark. The doubly centred matrix of squares is never formed: products read 
 """
 
 from dataclasses import dataclass, replace
-from typing import Annotated, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
@@ -16,8 +16,8 @@ from manifold_fast._linalg.eigenpairs import dense_eigenpairs, operator_eigenpai
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._types import FloatArray, IndexArray, Mask, Shape
 
-#: The offsets, table rows and lengths of the edges that tie new points to a table, as in CSR.
-Links: TypeAlias = tuple[IndexArray, IndexArray, FloatArray]
+#: The edges from new points to those of a table, as in CSR: offsets, table rows and lengths.
+Edges: TypeAlias = tuple[IndexArray, IndexArray, FloatArray]
 
 # As shares of the largest eigenvalue: what rounding in a table can leave in a null direction,
 _NULL = {np.dtype(np.float32): 1e-7, np.dtype(np.float64): 1e-13}
@@ -28,19 +28,19 @@ _BLOCK_ENTRIES = 2**18
 
 @dataclass(frozen=True, eq=False)
 class Triangulation:
-    """An affine map of a point's squared distances to the landmarks, measured in ``unit``."""
+    """Landmark MDS's affine map of the squared distances to the landmarks, in ``unit``."""
 
     axes: Annotated[FloatArray, Shape("components", "landmarks")]
     centre: Annotated[FloatArray, Shape("landmarks")]
     shift: Annotated[FloatArray, Shape("components")]
     unit: float
 
-    def place(self, table: FloatArray, links: Links | None = None) -> FloatArray:
-        """The coordinates of the points of a table, or of those that ``links`` tie to it."""
+    def place(self, table: FloatArray, edges: Edges | None = None) -> FloatArray:
+        """The coordinates of the points of a table, or of new ones with these ``edges`` to it."""
         n, n_landmarks = table.shape
         if n_landmarks != len(self.centre):
             raise ValueError(f"Expected {len(self.centre)} distances a row; got {n_landmarks}.")
-        offsets, rows, lengths = links or (np.arange(n + 1), np.arange(n), np.zeros(n))
+        offsets, rows, lengths = edges or (np.arange(n + 1), np.arange(n), np.zeros(n))
         coordinates = np.empty((len(offsets) - 1, len(self.axes)))
         _native.kernels.triangulate(
             offsets.astype(np.int64, copy=False),
@@ -57,14 +57,14 @@ class Triangulation:
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """A result. An eigenvalue that is not positive gives a coordinate of zero."""
+    """The result of classical scaling. An eigenvalue that is not positive gives a zero axis."""
 
     layout: FloatArray
     eigenvalues: FloatArray
     triangulation: Triangulation
 
 
-def links_to(neighbors: NeighborGraph) -> Links:
+def edges_to(neighbors: NeighborGraph) -> Edges:
     offsets = np.arange(neighbors.n_samples + 1) * neighbors.n_neighbors
     return offsets, neighbors.indices.ravel(), neighbors.distances.ravel()
 
@@ -78,7 +78,7 @@ def classical_scaling(
     tol: float = 0,
     max_iter: int | None = None,
 ) -> Scaling:
-    """Scale a symmetric matrix. Points outside ``members`` have no say, and are triangulated."""
+    """Classical MDS of a symmetric matrix. Points outside ``members`` are only triangulated."""
     n, unit = len(distances), _unit_of(distances)
     shares = np.full(n, 1 / n) if members is None else members / members.sum()
     inside, found = shares > 0, min(count, n)
@@ -110,24 +110,34 @@ def classical_scaling(
     layout = vectors * (roots * unit) + 0.0  # The sum turns -0.0 into 0.0.
     if not inside.all():
         outside = np.flatnonzero(~inside)
-        links = np.arange(len(outside) + 1), outside, np.zeros(len(outside))
-        layout[outside] = triangulation.place(distances, links)
+        edges = np.arange(len(outside) + 1), outside, np.zeros(len(outside))
+        layout[outside] = triangulation.place(distances, edges)
     return Scaling(layout, values * (unit * unit), triangulation)
+
+
+def landmark_scaling(
+    table: FloatArray, landmarks: IndexArray, count: int, members: Mask | None = None, **solver: Any
+) -> Scaling:
+    """Landmark MDS (de Silva, Tenenbaum 2004), which is classical MDS if all are landmarks."""
+    if len(landmarks) == len(table):
+        return classical_scaling(table, count, members=members, **solver)
+    triangulation = classical_scaling(table[landmarks], count, **solver).triangulation
+    return on_principal_axes(triangulation.place(table), triangulation, members)
 
 
 def on_principal_axes(
     layout: FloatArray, triangulation: Triangulation, members: Mask | None = None
 ) -> Scaling:
-    """Centre and turn a triangulated layout, so that its axes suit all the points."""
+    """A triangulated layout, centred and rotated to the principal axes of all the points."""
     unit, own = triangulation.unit, slice(None) if members is None else members
     mean = layout[own].mean(axis=0)
     scaled = (layout - mean) / unit
-    values, turn = dense_eigenpairs(scaled[own].T @ scaled[own], layout.shape[1])
-    turned = scaled @ turn
-    signs = leading_signs(turned[own])
-    turn *= signs
-    moved = replace(triangulation, axes=turn.T @ triangulation.axes, shift=-mean @ turn)
-    return Scaling(turned * (signs * unit), np.maximum(values, 0) * (unit * unit), moved)
+    values, rotation = dense_eigenpairs(scaled[own].T @ scaled[own], layout.shape[1])
+    rotated = scaled @ rotation
+    signs = leading_signs(rotated[own])
+    rotation *= signs
+    moved = replace(triangulation, axes=rotation.T @ triangulation.axes, shift=-mean @ rotation)
+    return Scaling(rotated * (signs * unit), np.maximum(values, 0) * (unit * unit), moved)
 
 
 def residual_variances(table: FloatArray, layout: FloatArray, landmarks: IndexArray) -> FloatArray:

@@ -1,4 +1,4 @@
-"""Three ways from eigenvectors to clusters."""
+"""Cluster labels from eigenvectors: by k-means, by pivoted QR, or by discretisation."""
 
 from functools import cache
 
@@ -24,13 +24,13 @@ def k_means_labels(
 
 
 def pivoted_qr_labels(vectors: FloatArray) -> IndexArray:
-    """Turn the most independent rows onto the axes (Damle, Minden and Ying, 2019)."""
+    """Labels from rotating the pivot rows onto the axes (Damle, Minden and Ying, 2019)."""
     pivots = scipy.linalg.qr(vectors.T, mode="r", pivoting=True)[1][: vectors.shape[1]]
     return np.abs(vectors @ _nearest_rotation(vectors[pivots].T)).argmax(axis=1)
 
 
 def discretized_labels(vectors: FloatArray, random: np.random.RandomState) -> IndexArray:
-    """Alternate between the nearest partition and the rotation nearest to it (Yu and Shi, 2003)."""
+    """Labels from alternating the nearest partition and rotation (Yu and Shi, 2003)."""
     n_rows, count = vectors.shape
     directions: FloatArray = unit_rows(unit_rows(vectors.T).T)
     chosen, overlaps = [random.randint(n_rows)], np.zeros(n_rows)

@@ -4,10 +4,11 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.linalg import null_space
 
+from manifold_fast._graph.components import component_labels
 from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.columns import fix_signs, padded
 from manifold_fast._linalg.symmetric import quadratic_forms
-from manifold_fast._spectral.eigenmaps import affinity_pieces, spectrum_of_pieces
+from manifold_fast._spectral.eigenmaps import WEAKEST_EDGE, spectrum_by_component
 from manifold_fast._subspace.given_graphs import masses_of
 from manifold_fast._subspace.graph_embedding import extreme_directions, laplacian
 from manifold_fast._types import FloatArray, Rows
@@ -41,13 +42,13 @@ def _sparse_embedding(
     weights: sp.csr_array, masses: FloatArray, count: int, by_degree: bool
 ) -> FloatArray:
     """First come the contrasts between the graph's pieces, at no cost, and then their own modes."""
-    labels = affinity_pieces(weights)
+    labels = component_labels(weights, WEAKEST_EDGE)
     roots = np.sqrt(np.bincount(labels, masses))
     n_contrasts = min(len(roots) - 1, count)
     turn = np.linalg.qr(np.column_stack([roots, np.eye(len(roots), n_contrasts)]))[0]
     columns = list((turn[:, 1:] / roots[:, None])[labels].T)
     if n_modes := count - n_contrasts:
-        spectrum = spectrum_of_pieces(weights, n_modes, labels=labels, normalized=by_degree)
+        spectrum = spectrum_by_component(weights, n_modes, labels=labels, normalized=by_degree)
         exists = np.arange(n_modes) < np.bincount(labels)[:, None] - 1
         order = np.argsort(spectrum.values[exists], kind="stable")[:n_modes]
         for piece, mode in np.argwhere(exists)[order]:

@@ -1,4 +1,4 @@
-"""What a fitted Isomap holds and shows."""
+"""Isomap's table of geodesic distances, and its out-of-sample extension."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,10 +6,14 @@ from typing import Annotated
 
 import numpy as np
 
+from manifold_fast import _native
 from manifold_fast._caching import Caching
+from manifold_fast._graph.extension import Extension
 from manifold_fast._input.rows import check_rows, dense
-from manifold_fast._spectral.classical_scaling import Triangulation
-from manifold_fast._types import Data, FloatArray, IndexArray, Shape
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
+from manifold_fast._spectral.classical_scaling import Triangulation, edges_to
+from manifold_fast._types import Data, FloatArray, IndexArray, Rows, Shape
 
 
 @dataclass(eq=False)
@@ -26,11 +30,38 @@ class Geodesics(Caching):
 
     @cached_property
     def by_row(self) -> FloatArray:
-        """With the copies put back."""
+        """The table with the duplicates put back."""
         rows = self.point_of_row
         if len(rows) == len(self.table):
             return self.table
         return self.table[np.ix_(rows, rows)] if self.is_square else self.table[rows]
+
+
+@dataclass(frozen=True, eq=False)
+class GeodesicExtension(Extension):
+    """Extends the geodesics through a new row's neighbours, and triangulates it from them."""
+
+    snap_radius = 0.0
+
+    #: If given, the neighbours are the points within it, or failing those the nearest one.
+    radius: float | None
+    geodesics: Geodesics
+    triangulation: Triangulation
+    eigenvalues: Annotated[FloatArray, Shape("components")]
+
+    def place(
+        self, rows: Rows, neighbors: NeighborGraph, points: Points, layout: FloatArray
+    ) -> FloatArray:
+        return self.triangulation.place(self.geodesics.table, edges_to(neighbors))
+
+    def transform(self, rows: Rows, points: Points, layout: FloatArray) -> FloatArray:
+        if self.radius is None:
+            return super().transform(rows, points, layout)
+        edges = points.radius_query(rows, self.radius)
+        placed = self.triangulation.place(self.geodesics.table, _native.sparse_parts(edges))
+        if (remote := np.flatnonzero(np.diff(edges.indptr) == 0)).size:
+            placed[remote] = self.place(rows[remote], points.query(rows[remote], 1), points, layout)
+        return placed
 
 
 class GeodesicKernelPCA:

@@ -39,7 +39,7 @@ class KernelComponents(NamedTuple):
 def linear_components(
     rows: Rows, count: int, solver: Solver | None, *, cosine: bool
 ) -> KernelComponents:
-    """A linear kernel is PCA, which needs no matrix of rows by rows; cosine is so on unit rows."""
+    """The components of a linear or cosine kernel, by PCA, which needs no kernel matrix."""
     found = principal_axes(unit_rows(rows) if cosine else rows, min(count, *rows.shape), solver)
     with np.errstate(over="ignore"):
         values = found.singular_values**2
@@ -51,7 +51,7 @@ def linear_components(
 def exact_components(
     rows: Rows, columns: KernelColumns | None, count: int, solver: Solver | None
 ) -> KernelComponents:
-    """Without ``columns``, the rows are the kernel matrix."""
+    """The components of the whole kernel matrix, which is ``rows`` if there are no ``columns``."""
     n_rows = rows.shape[0]
     iterates = solver is not None or not prefers_dense(n_rows, count)
     dtype = (
@@ -95,10 +95,12 @@ def nystrom_components(rows: Rows, columns: KernelColumns, count: int) -> Kernel
     blocks = map_blocks(
         lambda block: Moments.of(columns(rows[block])), n_rows, 2 * scatter_block_rows(n_landmarks)
     )
-    moments, mixes = reduce(Moments.merge, blocks), landmark_whitener(columns)
-    values, vectors = leading_pairs(mixes.T @ moments.scatter @ mixes * moments.unit**2, count)
+    moments, whitener = reduce(Moments.merge, blocks), landmark_whitener(columns)
+    values, vectors = leading_pairs(
+        whitener.T @ moments.scatter @ whitener * moments.unit**2, count
+    )
     kept = values > _NULL[rows.dtype] * values.max(initial=0)
-    projection = KernelProjection(columns, moments.means[0], mixes @ vectors * kept)
+    projection = KernelProjection(columns, moments.means[0], whitener @ vectors * kept)
     return KernelComponents(values * kept, projection(rows), projection)
 
 

@@ -9,31 +9,31 @@ from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._spectral.alignment import Patches
 from manifold_fast._types import IndexArray, Mask
 
-# A stray's middle neighbour is this many times as far as its neighbours' farthest. In a corner of
-# an evenly sampled surface the ratio is about 1.2.
-_STRAY_RATIO = 2
-# Closed classes are separate pieces if at most this share of the points lies between them.
+# An outlier's middle neighbour is this many times as far as its neighbours' farthest. In a corner
+# of an evenly sampled surface the ratio is about 1.2.
+_OUTLIER_RATIO = 2
+# Closed classes are separate components if at most this share of the points lies between them.
 _BRIDGE_SHARE = 0.1
 _MAX_OPENING_ROUNDS = 20
 
 
-def find_strays(graph: NeighborGraph) -> Mask:
-    """Points far from their neighbours, which no ordinary point lists. Their patches are wrong."""
+def find_outliers(graph: NeighborGraph) -> Mask:
+    """Which points lie far from their neighbours, and are listed by no ordinary point."""
     middle = graph.n_neighbors // 2
     radii = graph.distances[:, -1].astype(np.float64)
     usual = radii[graph.indices[:, middle:]].mean(axis=1)
-    strays = graph.distances[:, middle] > _STRAY_RATIO * usual
-    listers = ~strays
-    while strays.any() and listers.any():
-        is_listed = np.zeros(len(strays), bool)
+    outliers = graph.distances[:, middle] > _OUTLIER_RATIO * usual
+    listers = ~outliers
+    while outliers.any() and listers.any():
+        is_listed = np.zeros(len(outliers), bool)
         is_listed[graph.indices[listers]] = True
-        listers = strays & is_listed
-        strays &= ~listers
-    return strays
+        listers = outliers & is_listed
+        outliers &= ~listers
+    return outliers
 
 
 def closed_classes(indices: IndexArray) -> IndexArray:
-    """Number the least sets of points that list no others. The other points get -1."""
+    """Labels of the strong components that no edge leaves. The other points get -1."""
     from scipy.sparse.csgraph import connected_components
 
     n_classes, classes = connected_components(_edges(indices), connection="strong")
@@ -42,15 +42,15 @@ def closed_classes(indices: IndexArray) -> IndexArray:
     return np.where(is_closed, np.cumsum(is_closed) - 1, -1)[classes]
 
 
-def label_pieces(graph: NeighborGraph, classes: IndexArray, strays: Mask) -> IndexArray:
-    """Number the pieces. Strays, and points that only bridge pieces, get -1.
+def alignable_components(graph: NeighborGraph, classes: IndexArray, outliers: Mask) -> IndexArray:
+    """Labels of the components that can be aligned. Outliers and bridges get -1.
 
-    A bridge lists points of two pieces that list nothing of each other, so it cannot hold them.
+    A bridge lists points of two components that never list each other, so it cannot align them.
     """
     alone = np.arange(graph.n_samples, dtype=np.int32)[:, None]
-    indices = np.where(strays[:, None], alone, graph.indices) if strays.any() else graph.indices
-    components, left_out = NeighborGraph(indices, graph.distances).component_labels(), strays
-    if classes.max() > components.max() - np.count_nonzero(strays):
+    indices = np.where(outliers[:, None], alone, graph.indices) if outliers.any() else graph.indices
+    components, left_out = NeighborGraph(indices, graph.distances).component_labels(), outliers
+    if classes.max() > components.max() - np.count_nonzero(outliers):
         basins = _reached_class(graph, classes)
         share = np.bincount(components, basins < 0) / np.bincount(components)
         is_split = (share <= _BRIDGE_SHARE)[components]
@@ -62,7 +62,7 @@ def label_pieces(graph: NeighborGraph, classes: IndexArray, strays: Mask) -> Ind
 
 
 def open_closed_classes(patches: Patches) -> Patches:
-    """Try to leave one closed class, since every further one is a null vector of I - W.
+    """The patches rewired towards one closed class. Each further one is a null vector of I - W.
 
     Their members trade their farthest neighbour for the nearest outsider that lists them.
     """

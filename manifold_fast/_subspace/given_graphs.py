@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast._graph.graphs import symmetrize
+from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._input.precomputed import check_symmetric
 from manifold_fast._input.rows import check_rows
 from manifold_fast._search.graph import NeighborGraph

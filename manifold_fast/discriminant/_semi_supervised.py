@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from manifold_fast._base.graph_projector import GraphProjector, features_of
 from manifold_fast._base.supervised import Supervised
-from manifold_fast._graph.graphs import symmetrize
+from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._input.labels import UNLABELLED
 from manifold_fast._linalg.moments import Moments
 from manifold_fast._search.accuracy import AutoRecall

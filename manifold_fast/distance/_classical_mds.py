@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils import Tags
 
 from manifold_fast._graph.dissimilarities import Dissimilarities
-from manifold_fast._graph.shortest_paths import choose_landmarks
+from manifold_fast._graph.landmarks import choose_landmarks
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.centred_rows import project
@@ -104,7 +104,7 @@ class ClassicalMDS(DissimilarityEmbedder):
     def _fit(self, rows: Rows, y: Data) -> FloatArray:
         n_rows = rows.shape[0]
         check_count("n_components", self.n_components, n_rows, f"n_samples={n_rows}")
-        self._training = Dissimilarities.of(rows, Metric.of(self.metric, self.metric_params))
+        self._training = Dissimilarities.of(rows, self._metric())
         self.landmark_indices_ = self._triangulation = self._mean = self._axes = None
         if self.n_landmarks is None and self._training.metric == Metric():
             layout = self._project(rows)

@@ -1,20 +1,19 @@
 """Isomap (Tenenbaum, de Silva, Langford 2000), with landmarks (de Silva, Tenenbaum 2003)."""
 
 import warnings
-from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast import _native
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
 from manifold_fast._base.training_search import training_search
-from manifold_fast._graph.components import number_by_first_point
+from manifold_fast._graph.components import component_labels
+from manifold_fast._graph.extension import Embedding
+from manifold_fast._graph.joining import join_components
+from manifold_fast._graph.landmarks import choose_landmarks
 from manifold_fast._graph.shortest_paths import (
-    all_geodesics,
-    choose_landmarks,
-    geodesics_from,
+    landmark_geodesics,
     path_graph,
     undirected,
 )
@@ -24,14 +23,11 @@ from manifold_fast._search.accuracy import EXACT
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points, find_points
 from manifold_fast._spectral.classical_scaling import (
-    Triangulation,
-    classical_scaling,
-    links_to,
-    on_principal_axes,
+    landmark_scaling,
     residual_variances,
     strain,
 )
-from manifold_fast._spectral.geodesic_scaling import GeodesicKernelPCA, Geodesics
+from manifold_fast._spectral.geodesic_scaling import GeodesicExtension, GeodesicKernelPCA, Geodesics
 from manifold_fast._threads import use_threads
 from manifold_fast._types import (
     Count,
@@ -44,15 +40,10 @@ from manifold_fast._types import (
     Range,
     Rows,
     Seed,
-    Shape,
     Verbosity,
 )
 from manifold_fast.neighbors._nearest_neighbors import NearestNeighbors
 
-# A table of landmark distances with more entries than this is kept in float32,
-_MOST_DOUBLE_ENTRIES = 2**22
-# provided that the edges leave room in its range for paths.
-_SINGLE_RANGE = Range(1e-25, 1e25)
 # With a radius, only `novelty` counts neighbours.
 _NOVELTY_NEIGHBORS = 5
 
@@ -90,8 +81,8 @@ class Isomap(NeighborEmbedder):
         Find paths from only this many random points, and place the rest from their distances to
         those. Time and memory are then linear in the number of rows.
     disconnected : {"join", "largest"}, default="join"
-        The pieces of the graph are joined by their shortest links. "largest" then fits the largest
-        piece alone, which outliers cannot disturb, and places the rest as it would new rows.
+        Connected components are joined by their shortest edges. "largest" then fits the largest
+        alone, which outliers cannot disturb, and places the rest as it would new rows.
     random_state : int, RandomState or None, default=None
         Chooses the landmarks.
     verbose : bool, default=False
@@ -107,7 +98,7 @@ class Isomap(NeighborEmbedder):
         ... coordinates. Its elbow estimates the dimension. It is computed on each access.
     landmark_indices_ : array of shape (n_landmarks,) or None
     component_labels_ : array of shape (n_samples,)
-        The piece of the graph that each row is in, before joining.
+        The connected component of each row, before joining.
     kernel_pca_ : object
         The ``eigenvalues_``, ``eigenvectors_`` and ``transform`` of the scaling.
     nbrs_ : NearestNeighbors
@@ -122,13 +113,6 @@ class Isomap(NeighborEmbedder):
     >>> model.residual_variance_ < 0.005
     array([False,  True,  True])
     """
-
-    _snap_radius = 0.0
-
-    _geodesics: Geodesics
-    _triangulation: Triangulation
-    _eigenvalues: Annotated[FloatArray, Shape("components")]
-    _fitted_radius: float | None
 
     def __init__(
         self,
@@ -167,51 +151,51 @@ class Isomap(NeighborEmbedder):
         self.random_state = random_state
         self.verbose = verbose
 
-    def _embed(self, points: Points, neighbors: NeighborGraph, y: Data) -> FloatArray:
-        graph, members = self._connected_graph(points, neighbors)
-        scale = partial(
-            classical_scaling,
-            count=self.n_components,
-            dense=self.eigen_solver == "dense",
-            tol=self.tol,
-            max_iter=self.max_iter,
-        )
-        landmarks: IndexArray = np.arange(len(points))
-        if self.n_landmarks is None or self.n_landmarks >= len(points):
-            table = all_geodesics(graph)
-            result = scale(table, members=members)
+    def _embed(self, points: Points, neighbors: NeighborGraph, y: Data) -> Embedding:
+        radius = None if self.radius is None else float(self.radius)
+        if radius is None:
+            graph = path_graph(neighbors)
         else:
-            candidates = landmarks if members is None else landmarks[members]
-            landmarks = choose_landmarks(candidates, self.n_landmarks, self.random_state)
-            table = geodesics_from(_narrowed(graph, len(landmarks)), landmarks)
-            triangulation = scale(table[landmarks]).triangulation
-            result = on_principal_axes(triangulation.place(table), triangulation, members)
-        self._geodesics = Geodesics(table, landmarks, points.point_of_row)
-        self._triangulation, self._eigenvalues = result.triangulation, result.eigenvalues
-        return result.layout
+            graph = undirected(points.search.radius_graph(radius))
+        labels = component_labels(graph)
+        graph, members = self._connect(points, graph, labels)
 
-    def _embed_single_point(self) -> FloatArray:
-        return self._embed(self._points, self._points.search.graph(0), None)
+        landmarks: IndexArray = np.arange(len(points))
+        if self.n_landmarks is not None and self.n_landmarks < len(points):
+            landmarks = choose_landmarks(landmarks[members], self.n_landmarks, self.random_state)
+        table = landmark_geodesics(graph, landmarks)
 
-    def _place(self, rows: Rows, neighbors: NeighborGraph) -> FloatArray:
-        return self._triangulation.place(self._geodesics.table, links_to(neighbors))
+        solver = {"dense": self.eigen_solver == "dense", "tol": self.tol, "max_iter": self.max_iter}
+        found = landmark_scaling(table, landmarks, self.n_components, members, **solver)
 
-    def _transform(self, rows: Rows) -> FloatArray:
-        if self._fitted_radius is None:
-            return super()._transform(rows)
-        points, table = self._points, self._geodesics.table
-        links = points.radius_query(rows, self._fitted_radius)
-        placed = self._triangulation.place(table, _native.sparse_parts(links))
-        if (lonely := np.flatnonzero(np.diff(links.indptr) == 0)).size:
-            placed[lonely] = self._place(rows[lonely], points.query(rows[lonely], 1))
-        return placed
+        geodesics = Geodesics(table, landmarks, points.point_of_row)
+        extension = GeodesicExtension(
+            neighbors.n_neighbors, radius, geodesics, found.triangulation, found.eigenvalues
+        )
+        return Embedding(found.layout, labels, extension)
+
+    def _connect(
+        self, points: Points, graph: sp.csr_array, labels: IndexArray
+    ) -> tuple[sp.csr_array, Mask]:
+        """The graph with its components joined, and which points the scaling is fitted to."""
+        if not labels.any():
+            return graph, labels == 0
+        if self.disconnected == "largest":
+            is_largest = labels == np.bincount(labels).argmax()
+            return join_components(points, graph, labels, as_tree=True), is_largest
+        graph = join_components(points, graph, labels)
+        warnings.warn(
+            f"The number of connected components of the neighbors graph is {labels.max() + 1}. "
+            "They are joined by their shortest edges.",
+            stacklevel=2,
+        )
+        return graph, np.ones(len(labels), bool)
 
     def _shareable_neighbor_count(self, n_rows: int) -> int | None:
         return self.n_neighbors and self._neighbor_count(n_rows)
 
     def _find_points(self, rows: Rows, graph: Data) -> tuple[Points, NeighborGraph]:
         self._check_job(rows, graph)
-        self._fitted_radius = None if self.radius is None else float(self.radius)
         if self.radius is None:
             return super()._find_points(rows, graph)
         is_graph = self.metric == "precomputed" and sp.issparse(rows)
@@ -239,37 +223,9 @@ class Isomap(NeighborEmbedder):
         advice = "Lower n_landmarks." if m < n else "With n_landmarks=500 it is linear in the rows."
         require_memory(n_bytes, f"Isomap of {n:,} rows", advice)
 
-    def _connected_graph(
-        self, points: Points, neighbors: NeighborGraph
-    ) -> tuple[sp.csr_array, Mask | None]:
-        """The joined graph, and which points are fitted if not all."""
-        if self.radius is None:
-            graph = path_graph(neighbors)
-        else:
-            from scipy.sparse.csgraph import connected_components
-
-            graph = undirected(points.search.radius_graph(self.radius))
-            pieces = number_by_first_point(connected_components(graph, connection="strong")[1])
-            self.component_labels_ = pieces[points.point_of_row]
-        labels = self.component_labels_[points.first_row]
-        if not labels.any():
-            return graph, None
-
-        from manifold_fast._graph.joining import join_pieces  # It is slow to import.
-
-        problem = (
-            f"The number of connected components of the neighbors graph is {labels.max() + 1}."
-        )
-        if points.is_graph:
-            raise RuntimeError(
-                f"{problem} A sparse matrix lacks the distances that would join them: use more "
-                "neighbours, or pass all the distances."
-            )
-        if self.disconnected == "largest":
-            is_largest = labels == np.bincount(labels).argmax()
-            return join_pieces(points, graph, labels, as_tree=True), is_largest
-        warnings.warn(f"{problem} They are joined by their shortest links.", stacklevel=2)
-        return join_pieces(points, graph, labels), None
+    @property
+    def _scaling(self) -> GeodesicExtension:
+        return cast(GeodesicExtension, self._map.extension)
 
     def reconstruction_error(self) -> float:
         """How far the inner products of the embedding are from those that the geodesics imply.
@@ -278,45 +234,40 @@ class Isomap(NeighborEmbedder):
         landmarks it is taken among them.
         """
         self._check_fitted()
-        table, landmarks = self._geodesics.table, self._geodesics.landmarks
+        table, landmarks = self._scaling.geodesics.table, self._scaling.geodesics.landmarks
         with use_threads(self.n_jobs):
-            among = table if self._geodesics.is_square else table[landmarks]
-            return strain(among, self._layout[landmarks])
+            among = table if self._scaling.geodesics.is_square else table[landmarks]
+            return strain(among, self._map.layout[landmarks])
 
     @property
     def dist_matrix_(self) -> FloatArray:
-        return self._geodesics.by_row
+        return self._scaling.geodesics.by_row
 
     @property
     def residual_variance_(self) -> FloatArray:
-        found = self._geodesics
+        found = self._scaling.geodesics
         with use_threads(self.n_jobs):
-            return residual_variances(found.table, self._layout, found.landmarks)
+            return residual_variances(found.table, self._map.layout, found.landmarks)
 
     @property
     def landmark_indices_(self) -> IndexArray | None:
-        found = self._geodesics
-        return None if found.is_square else self._points.first_row[found.landmarks]
+        found = self._scaling.geodesics
+        return None if found.is_square else self._map.points.first_row[found.landmarks]
 
     @property
     def kernel_pca_(self) -> GeodesicKernelPCA:
-        found = self._geodesics
-        columns = self._points.first_row if found.is_square else np.arange(len(found.landmarks))
-        return GeodesicKernelPCA(self.embedding_, self._eigenvalues, self._triangulation, columns)
+        found = self._scaling.geodesics
+        columns = self._map.points.first_row if found.is_square else np.arange(len(found.landmarks))
+        return GeodesicKernelPCA(
+            self.embedding_, self._scaling.eigenvalues, self._scaling.triangulation, columns
+        )
 
     @property
     def nbrs_(self) -> NearestNeighbors:
         return training_search(
-            self._points,
+            self._map.points,
             n_neighbors=self.n_neighbors,
             radius=self.radius,
             algorithm=self.neighbors_algorithm,
             n_jobs=self.n_jobs,
         )
-
-
-def _narrowed(graph: sp.csr_array, n_landmarks: int) -> sp.csr_array:
-    """The graph in the precision of its table of landmark distances."""
-    if graph.shape[0] * n_landmarks > _MOST_DOUBLE_ENTRIES and graph.data.max() in _SINGLE_RANGE:
-        return sp.csr_array((graph.data.astype("f4"), graph.indices, graph.indptr), graph.shape)
-    return graph

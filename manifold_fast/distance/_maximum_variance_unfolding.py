@@ -6,10 +6,14 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import check_random_state
 
-from manifold_fast._graph.barycentric import place_barycentric
-from manifold_fast._graph.components import lay_apart
+from manifold_fast._base.neighbor_embedder import NeighborEmbedder
+from manifold_fast._graph.barycentric import BarycentricExtension
+from manifold_fast._graph.extension import Embedding
+from manifold_fast._graph.packing import pack_components
+from manifold_fast._graph.shortest_paths import component_path_graphs
+from manifold_fast._input.parameters import check_count
 from manifold_fast._layout.unfolding import (
-    Springs,
+    EdgeConstraints,
     Unfolding,
     unfold_at_low_rank,
     unfold_in_basis,
@@ -18,25 +22,22 @@ from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._linalg.eigenpairs import ConvergenceError, dense_eigenpairs
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
-from manifold_fast._threads import limit_blas
 from manifold_fast._types import (
     Count,
     Data,
     FloatArray,
     MetricName,
     Range,
-    Rows,
     Seed,
     Shape,
     Verbosity,
 )
-from manifold_fast.distance._piecewise import PiecewiseEmbedder
 
-# "auto" certifies its result up to this many points in a piece, which takes a few seconds.
+# "auto" certifies its result up to this many points in a component, which takes a few seconds.
 _MOST_CERTIFIED_POINTS = 5000
 
 
-class MaximumVarianceUnfolding(PiecewiseEmbedder):
+class MaximumVarianceUnfolding(NeighborEmbedder):
     """Maximum variance unfolding, also called semidefinite embedding.
 
     Pulls the points as far apart as they go without any two neighbours moving apart, and returns
@@ -61,7 +62,7 @@ class MaximumVarianceUnfolding(PiecewiseEmbedder):
     metric_params : dict, optional
         Arguments of the metric.
     random_state : int, RandomState or None, default=0
-        Draws the start and the noise that shakes it.
+        Seeds the initialisation and its perturbations.
     n_jobs : int, optional
         The number of threads. None uses the cores that the process may use.
     verbose : bool, default=False
@@ -72,15 +73,15 @@ class MaximumVarianceUnfolding(PiecewiseEmbedder):
     embedding_ : array of shape (n_samples, n_components)
     duality_gap_ : float
         The variance reached is provably within this share of the greatest possible, in every
-        piece. It is 1, which proves nothing, after the "laplacian" solver.
+        component. It is 1, which proves nothing, after the "laplacian" solver.
     trace_ : float
-        The sum of squares of the unfolded points in all their dimensions, each piece centred.
+        The sum of squares of the unfolded points in all their dimensions, each component centred.
     explained_variance_ratio_ : array of shape (n_components,)
         The share of ``trace_`` in each coordinate.
     n_iter_ : int
         The number of rounds.
     component_labels_ : array of shape (n_samples,)
-        The connected piece that each row is in.
+        The connected component of each row.
 
     Examples
     --------
@@ -123,27 +124,29 @@ class MaximumVarianceUnfolding(PiecewiseEmbedder):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _embed(self, points: Points, neighbors: NeighborGraph, y: Data) -> FloatArray:
-        layout = np.empty((len(points), self.n_components))
-        random = check_random_state(self.random_state)
-        self._reset_report()
-        with limit_blas():
-            for members, graph in self._pieces(neighbors):
-                unfolded, lower, upper, n_rounds = self._unfold(graph, random)
-                axes = dense_eigenpairs(unfolded.T @ unfolded, self.n_components)[1]
-                layout[members] = fix_signs(unfolded @ axes)
-                self.trace_ += float(np.vdot(unfolded, unfolded))
-                self.duality_gap_ = max(self.duality_gap_, 1 - lower / upper)
-                self.n_iter_ = max(self.n_iter_, n_rounds)
-        self.explained_variance_ratio_ = (layout**2).sum(axis=0) / self.trace_
-        return lay_apart(layout, self._labels)
+    def _embed(self, points: Points, neighbors: NeighborGraph, y: Data) -> Embedding:
+        labels, random = neighbors.component_labels(), check_random_state(self.random_state)
+        layout = np.zeros((len(points), self.n_components))
+        self.duality_gap_, self.trace_, self.n_iter_ = 0.0, 0.0, 0
+        for members, graph in component_path_graphs(neighbors, points.metric, labels):
+            if len(members) == 1:
+                continue
+            unfolded, lower, upper, n_rounds = self._unfold(graph, random)
+            axes = dense_eigenpairs(unfolded.T @ unfolded, self.n_components)[1]
+            layout[members] = fix_signs(unfolded @ axes)
+            self.trace_ += float(np.vdot(unfolded, unfolded))
+            self.duality_gap_ = max(self.duality_gap_, 1 - lower / upper)
+            self.n_iter_ = max(self.n_iter_, n_rounds)
+        self.explained_variance_ratio_ = (layout**2).sum(axis=0) / (self.trace_ or 1)
+        extension = BarycentricExtension(neighbors.n_neighbors, labels)
+        return Embedding(pack_components(layout, labels), labels, extension)
 
     def _unfold(self, graph: sp.csr_array, random: np.random.RandomState) -> Unfolding:
-        springs = Springs(graph)
-        is_large = springs.n_points > _MOST_CERTIFIED_POINTS
+        edges = EdgeConstraints(graph)
+        is_large = edges.n_points > _MOST_CERTIFIED_POINTS
         if self.solver == "laplacian" or (self.solver == "auto" and is_large):
-            return unfold_in_basis(springs, self.n_components, random)
-        result = unfold_at_low_rank(springs, self.n_components, self.tol, self.max_iter, random)
+            return unfold_in_basis(edges, self.n_components, random)
+        result = unfold_at_low_rank(edges, self.n_components, self.tol, self.max_iter, random)
         if result.lower < (1 - self.tol) * result.upper:
             raise ConvergenceError(
                 f"The unfolding did not converge: after max_iter={self.max_iter} rounds its "
@@ -152,13 +155,6 @@ class MaximumVarianceUnfolding(PiecewiseEmbedder):
             )
         return result
 
-    def _place(self, rows: Rows, neighbors: NeighborGraph) -> FloatArray:
-        return place_barycentric(self._points, rows, neighbors, self._layout, self._labels)
-
-    def _embed_single_point(self) -> FloatArray:
-        self._reset_report()
-        return super()._embed_single_point()
-
-    def _reset_report(self) -> None:
-        self.duality_gap_, self.trace_, self.n_iter_ = 0.0, 0.0, 0
-        self.explained_variance_ratio_ = np.zeros(self.n_components)
+    def _neighbor_count(self, n_rows: int) -> int:
+        check_count("n_components", self.n_components, n_rows, f"n_samples={n_rows}")
+        return super()._neighbor_count(n_rows)

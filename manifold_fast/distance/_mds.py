@@ -5,12 +5,12 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from sklearn.utils import Tags
 
-from manifold_fast._base.neighbor_embedder import snap
 from manifold_fast._graph.dissimilarities import Dissimilarities
+from manifold_fast._graph.extension import SNAP_RADIUS, snap
 from manifold_fast._input.rows import check_estimator_rows
+from manifold_fast._layout.smacof import best_fit, fit_stress, require_stress_memory
 from manifold_fast._layout.stress import OrdinalStress, place_by_stress
 from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._search.metric import Metric
 from manifold_fast._types import (
     Count,
     Data,
@@ -23,16 +23,12 @@ from manifold_fast._types import (
     Verbosity,
 )
 from manifold_fast.distance._base import DissimilarityEmbedder
-from manifold_fast.distance._smacof import best_fit, fit_stress, require_stress_memory
-
-# A new row is drawn onto its nearest training row within this share of the way to the next.
-_SNAP_RADIUS = 0.1
 
 
 class MDS(DissimilarityEmbedder):
     """Multidimensional scaling: coordinates whose distances match the dissimilarities.
 
-    Minimises the stress, the weighted sum of squared misses over all pairs, by SMACOF.
+    Minimises the stress, the weighted sum of squared errors over all pairs, by SMACOF.
 
     Parameters
     ----------
@@ -135,7 +131,7 @@ class MDS(DissimilarityEmbedder):
         require_stress_memory(
             rows.shape[0], n_bytes, is_metric=self.metric_mds, is_weighted=is_weighted
         )
-        self._training = Dissimilarities.of(rows, Metric.of(self.metric, self.metric_params))
+        self._training = Dissimilarities.of(rows, self._metric())
         stress, fits = fit_stress(
             self._training.matrix,
             weights,
@@ -165,7 +161,7 @@ class MDS(DissimilarityEmbedder):
         neighbors = _nearest_two(distances)
         starts = self.embedding_[neighbors.indices[:, 0]]
         placed = place_by_stress(self._targets_of(distances), self.embedding_, starts)
-        return snap(placed, neighbors, self.embedding_, _SNAP_RADIUS)
+        return snap(placed, neighbors, self.embedding_, SNAP_RADIUS)
 
     def _targets_of(self, distances: FloatArray) -> FloatArray:
         if self._levels is None or self._targets is None:
@@ -186,7 +182,7 @@ class MDS(DissimilarityEmbedder):
 
 
 def _nearest_two(distances: FloatArray) -> NeighborGraph:
-    """The nearest training row, and the distance to the next that is no copy of it."""
+    """The nearest training row, and the distance to the next that is no duplicate of it."""
     known = np.where(np.isnan(distances), np.inf, distances)
     nearest, least = known.argmin(axis=1), known.min(axis=1)
     second = known.min(axis=1, where=known > least[:, None], initial=np.inf)

@@ -9,7 +9,8 @@ from sklearn.utils.metaestimators import available_if
 from manifold_fast._base.graph_projector import GraphProjector
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
 from manifold_fast._base.tensor_embedder import TensorEmbedder
-from manifold_fast._graph.barycentric import place_barycentric
+from manifold_fast._graph.barycentric import BarycentricExtension
+from manifold_fast._graph.extension import Embedding
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.columns import padded, unit_columns
 from manifold_fast._linalg.generalized_eigenpairs import least_ratio_directions
@@ -69,11 +70,9 @@ class _DirectMap(NeighborEmbedder):
         self.n_neighbors = n_neighbors
         self.metric = metric
 
-    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> FloatArray:
-        return y(points, graph)
-
-    def _place(self, rows: Rows, neighbors: NeighborGraph) -> FloatArray:
-        return place_barycentric(self._points, rows, neighbors, self._layout)
+    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
+        layout = y(points, graph) if len(points) > 1 else np.zeros((1, self.n_components))
+        return Embedding(layout, graph.component_labels(), BarycentricExtension(graph.n_neighbors))
 
 
 class GraphEmbedding(GraphProjector, TensorEmbedder):

@@ -6,7 +6,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast._base.graph_projector import GraphProjector, features_of
-from manifold_fast._graph.graphs import symmetrize
+from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._linalg.generalized_eigenpairs import least_ratio_directions
 from manifold_fast._search.accuracy import AutoRecall
 from manifold_fast._search.graph import NeighborGraph

@@ -2,34 +2,40 @@
 
 from typing import Any, Literal, TypeAlias
 
-import numpy as np
-
+from manifold_fast._base.neighbor_embedder import NeighborEmbedder
 from manifold_fast._base.training_search import training_search
+from manifold_fast._graph.extension import Embedding
 from manifold_fast._input.parameters import public_function
 from manifold_fast._linalg.bottom_eigenpairs import Solver
 from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._spectral import alignment_rules as _rules
+from manifold_fast._search.points import Points
 from manifold_fast._spectral.alignment import Aligned, Patches
+from manifold_fast._spectral.alignment_rules import (
+    hessian_eigenmaps,
+    least_quadratic_neighbors,
+    ltsa,
+    modified_lle,
+    standard_lle,
+)
+from manifold_fast._spectral.local_embedding import EigenSolver, embed_locally, local_neighbor_count
 from manifold_fast._types import (
     Count,
     Data,
     FloatArray,
-    Mask,
     MetricName,
     NonNegative,
     Seed,
     Verbosity,
 )
-from manifold_fast.local._base import EigenSolver, LocalEmbedder
 from manifold_fast.neighbors._nearest_neighbors import NearestNeighbors
 
 Method: TypeAlias = Literal["standard", "hessian", "modified", "ltsa"]
 
 
-class LocallyLinearEmbedding(LocalEmbedder):
+class LocallyLinearEmbedding(NeighborEmbedder):
     """Locally linear embedding.
 
-    Each point is written as a mix of its neighbours, and the embedding keeps those mixes.
+    Each point is written as a weighted mean of its neighbours, and the embedding keeps the weights.
 
     Parameters
     ----------
@@ -38,7 +44,7 @@ class LocallyLinearEmbedding(LocalEmbedder):
     n_components : int, default=2
         The number of coordinates.
     reg : float, default=1e-3
-        The share of a neighbourhood's total variance that regularises the mixing weights, in the
+        The share of a neighbourhood's total variance that regularises the weights, in the
         standard and modified methods and in `transform`.
     eigen_solver : {"auto", "arpack", "dense"}, default="auto"
         What is tried first: the cheapest way for this graph, a sparse factorisation, or LAPACK.
@@ -48,7 +54,7 @@ class LocallyLinearEmbedding(LocalEmbedder):
     max_iter : int, default=100
         The most rounds of each iterative eigensolver.
     method : {"standard", "hessian", "modified", "ltsa"}, default="standard"
-        "modified" keeps several mixes for each point. "ltsa" is `LTSA`, and "hessian" is
+        "modified" keeps several weight vectors for each point. "ltsa" is `LTSA`, and "hessian" is
         `HessianEigenmaps`.
     hessian_tol : float, default=1e-4
         scikit-learn divides the Hessian estimators by their sums where those exceed this. The sums
@@ -76,7 +82,7 @@ class LocallyLinearEmbedding(LocalEmbedder):
     reconstruction_error_ : float
         The objective at the embedding.
     component_labels_ : array of shape (n_samples,)
-        The piece of the neighbour graph that each row was embedded with.
+        The connected component that each row was embedded with.
     nbrs_ : NearestNeighbors
         A search of the training rows, which is built each time that it is read.
 
@@ -89,6 +95,8 @@ class LocallyLinearEmbedding(LocalEmbedder):
     >>> model.transform(X[900:]).shape
     (100, 2)
     """
+
+    reconstruction_error_: float
 
     def __init__(
         self,
@@ -125,40 +133,44 @@ class LocallyLinearEmbedding(LocalEmbedder):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    @property
-    def nbrs_(self) -> NearestNeighbors:
-        return training_search(
-            self._points,
-            n_neighbors=self.n_neighbors,
-            algorithm=self.neighbors_algorithm,
-            n_jobs=self.n_jobs,
+    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
+        # One weight vector puts no strain on its neighbours, so standard LLE can keep outliers.
+        omits = self.method != "standard"
+        embedding, self.reconstruction_error_ = embed_locally(
+            points, graph, self._align, self.n_components, ridge=self.reg, omits_outliers=omits
         )
+        return embedding
 
-    def _least_neighbors(self) -> int:
-        return {
-            "standard": 1,
-            "modified": self.n_components,
-            "ltsa": self.n_components + 1,
-            "hessian": _rules.least_hessian_neighbors(self.n_components),
-        }[self.method]
-
-    def _strays(self, graph: NeighborGraph) -> Mask:
-        if self.method == "standard":  # One mix puts no strain on the neighbours that it mixes.
-            return np.zeros(graph.n_samples, bool)
-        return super()._strays(graph)
-
-    def _embed_piece(self, patches: Patches, n_components: int) -> Aligned:
+    def _align(self, patches: Patches, n_components: int) -> Aligned:
         solver = Solver.of(self.eigen_solver, self.tol, self.random_state, self.max_iter)
         problem = patches, n_components, solver
         match self.method:
             case "standard":
-                return _rules.standard_lle(*problem, self.reg)
+                return standard_lle(*problem, self.reg)
             case "modified":
-                return _rules.modified_lle(*problem, self.reg, self.modified_tol)
+                return modified_lle(*problem, self.reg, self.modified_tol)
             case "ltsa":
-                return _rules.ltsa(*problem)
+                return ltsa(*problem)
             case "hessian":
-                return _rules.hessian_eigenmaps(*problem)
+                return hessian_eigenmaps(*problem)
+
+    def _neighbor_count(self, n_rows: int) -> int:
+        least = {
+            "standard": 1,
+            "modified": self.n_components,
+            "ltsa": self.n_components + 1,
+            "hessian": least_quadratic_neighbors(self.n_components),
+        }[self.method]
+        return local_neighbor_count(self.n_neighbors, self.n_components, least, n_rows)
+
+    @property
+    def nbrs_(self) -> NearestNeighbors:
+        return training_search(
+            self._map.points,
+            n_neighbors=self.n_neighbors,
+            algorithm=self.neighbors_algorithm,
+            n_jobs=self.n_jobs,
+        )
 
 
 @public_function

@@ -1,11 +1,19 @@
 """Local tangent space alignment (Zhang and Zha, 2004)."""
 
-from manifold_fast._spectral.alignment import Aligned, Patches
+from functools import partial
+from typing import Any
+
+from manifold_fast._base.neighbor_embedder import NeighborEmbedder
+from manifold_fast._graph.extension import Embedding
+from manifold_fast._linalg.bottom_eigenpairs import Solver
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
 from manifold_fast._spectral.alignment_rules import ltsa
-from manifold_fast.local._base import TangentEmbedder
+from manifold_fast._spectral.local_embedding import EigenSolver, embed_locally, local_neighbor_count
+from manifold_fast._types import Count, Data, MetricName, NonNegative, Seed, Verbosity
 
 
-class LTSA(TangentEmbedder):
+class LTSA(NeighborEmbedder):
     """Local tangent space alignment.
 
     Each point and its neighbours are projected on their principal plane, and the embedding is as
@@ -42,7 +50,7 @@ class LTSA(TangentEmbedder):
     reconstruction_error_ : float
         The objective at the embedding.
     component_labels_ : array of shape (n_samples,)
-        The piece of the neighbour graph that each row was embedded with.
+        The connected component that each row was embedded with.
 
     Examples
     --------
@@ -53,8 +61,39 @@ class LTSA(TangentEmbedder):
     (1000, 2)
     """
 
-    def _least_neighbors(self) -> int:
-        return self.n_components + 1
+    reconstruction_error_: float
 
-    def _embed_piece(self, patches: Patches, n_components: int) -> Aligned:
-        return ltsa(patches, n_components, self._solver())
+    def __init__(
+        self,
+        *,
+        n_neighbors: Count | None = None,
+        n_components: Count = 2,
+        metric: MetricName = "euclidean",
+        metric_params: dict[str, Any] | None = None,
+        eigen_solver: EigenSolver = "auto",
+        tol: NonNegative = 1e-6,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+        verbose: Verbosity = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.n_components = n_components
+        self.metric = metric
+        self.metric_params = metric_params
+        self.eigen_solver = eigen_solver
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
+        solver = Solver.of(self.eigen_solver, self.tol, self.random_state)
+        rule = partial(ltsa, solver=solver)
+        embedding, self.reconstruction_error_ = embed_locally(
+            points, graph, rule, self.n_components
+        )
+        return embedding
+
+    def _neighbor_count(self, n_rows: int) -> int:
+        least = self.n_components + 1
+        return local_neighbor_count(self.n_neighbors, self.n_components, least, n_rows)

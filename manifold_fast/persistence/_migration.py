@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from manifold_fast._search.accuracy import requested_accuracy
+from manifold_fast.persistence._neighbor_steps import NEIGHBOR_STEPS
 
 State = dict[str, Any]
 
@@ -19,6 +20,7 @@ def _neighbor_search(state: State) -> None:
 
 #: The step for each class, by its name in version 1.
 _STEPS: dict[str, Callable[[State], None]] = {
+    **NEIGHBOR_STEPS,
     "NeighborSearch": _neighbor_search,
 }
 #: The current names of the classes that were renamed.

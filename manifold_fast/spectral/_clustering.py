@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import ClusterMixin
 from sklearn.utils import Tags, check_random_state
 
+from manifold_fast._graph.components import component_labels
 from manifold_fast._input.distinct import first_copies
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.parameters import check_count
@@ -27,9 +28,8 @@ from manifold_fast._spectral.cluster_labels import (
     k_means_labels,
     pivoted_qr_labels,
 )
-from manifold_fast._spectral.eigenmaps import affinity_pieces, graph_eigenvectors
+from manifold_fast._spectral.eigenmaps import graph_eigenvectors
 from manifold_fast._subspace.kernels import Kernel, KernelName
-from manifold_fast._threads import limit_blas
 from manifold_fast._types import (
     Count,
     Data,
@@ -157,17 +157,17 @@ class SpectralClustering(ClusterMixin, Estimator):
             check_count("n_clusters", self.n_clusters, n_rows, f"n_samples={n_rows}")
             check_count("n_components", count, n_rows, f"n_samples={n_rows}")
             affinity, node_of_row = self._build_graph(rows, graph)
-            pieces = affinity_pieces(affinity, faint=0)
-            if pieces.any():
+            labels = component_labels(affinity)
+            if labels.any():
                 warnings.warn(
-                    f"The graph is not fully connected: it has {pieces.max() + 1} pieces, which "
-                    "are told apart before any of them is cut.",
+                    f"The graph is not fully connected: it has {labels.max() + 1} components, "
+                    "which are told apart before any of them is cut.",
                     stacklevel=2,
                 )
             random = check_random_state(self.random_state)
             solver = Solver.of(self.eigen_solver, self.eigen_tol, random)
             vectors = graph_eigenvectors(
-                affinity, min(count, len(pieces)), labels=pieces, solver=solver
+                affinity, min(count, len(labels)), labels=labels, solver=solver
             )
             self.labels_ = self._assign(vectors[node_of_row], random).astype(np.int32)
         return self
@@ -195,12 +195,11 @@ class SpectralClustering(ClusterMixin, Estimator):
     def _assign(self, vectors: FloatArray, random: np.random.RandomState) -> IndexArray:
         if self.verbose:
             print(f"Computing label assignment using {self.assign_labels}")
-        with limit_blas():
-            if self.assign_labels == "cluster_qr":
-                return pivoted_qr_labels(vectors)
-            if self.assign_labels == "discretize":
-                return discretized_labels(vectors, random)
-            return k_means_labels(vectors, self.n_clusters, self.n_init, random, self.verbose)
+        if self.assign_labels == "cluster_qr":
+            return pivoted_qr_labels(vectors)
+        if self.assign_labels == "discretize":
+            return discretized_labels(vectors, random)
+        return k_means_labels(vectors, self.n_clusters, self.n_init, random, self.verbose)
 
     def __sklearn_tags__(self) -> Tags:
         return tag_affinity(super().__sklearn_tags__(), self.affinity)

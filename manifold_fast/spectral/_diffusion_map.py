@@ -1,32 +1,20 @@
 """Diffusion maps (Coifman and Lafon, 2006)."""
 
-from collections.abc import Iterator
 from typing import Annotated, Any
 
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast._graph.components import members_of_pieces
-from manifold_fast._graph.graphs import symmetrize
+from manifold_fast._base.neighbor_embedder import NeighborEmbedder
+from manifold_fast._graph.extension import Embedding
+from manifold_fast._graph.heat import median_square
+from manifold_fast._graph.laplacian import degrees_of
 from manifold_fast._input.parameters import check_count
-from manifold_fast._linalg.sparse_operators import diagonal_matrix
 from manifold_fast._search.accuracy import NEARLY_EXACT, AutoRecall
 from manifold_fast._search.graph import NeighborGraph, stored_neighbor_counts
 from manifold_fast._search.points import Points, find_points
-from manifold_fast._spectral.eigenmaps import (
-    Spectrum,
-    affinity_pieces,
-    degrees_of,
-    laplacian_eigenpairs,
-    spectrum_of_pieces,
-)
-from manifold_fast._spectral.localization import (
-    LEAST_POINTS,
-    SPARE_AXES,
-    CollapseError,
-    is_collapsed,
-    sound_axes,
-)
+from manifold_fast._spectral.diffusion import BANDWIDTH_RANK, KERNEL_NEIGHBORS, solve_walk
+from manifold_fast._spectral.nystrom import Eigenmap, NystromExtension
 from manifold_fast._types import (
     Count,
     Data,
@@ -39,16 +27,12 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.spectral._base import NystromEmbedder, heat_exponents, lay_out, median_square
 
-_BANDWIDTH_RANK = 10
 # Up to this many rows the kernel has all pairs.
 _MOST_ROWS_UNCUT = 1000
-# On a surface the default kernel has fallen to 0.002 at this neighbour.
-_USUAL_NEIGHBORS = 64
 
 
-class DiffusionMap(NystromEmbedder):
+class DiffusionMap(NeighborEmbedder):
     """Diffusion maps: coordinates whose distances compare where random walks from two points lead.
 
     Parameters
@@ -84,10 +68,10 @@ class DiffusionMap(NystromEmbedder):
     ----------
     embedding_ : array of shape (n_samples, n_components)
     eigenvalues_ : array of shape (n_components,)
-        Those of one step of the walk, descending and without the 1, on the largest connected piece.
+        Those of one step of the walk, descending and without the 1, on the largest component.
     epsilon_ : float
     component_labels_ : array of shape (n_samples,)
-        The piece of each row. The walk does not get from one piece to another.
+        The connected component of each row. The walk does not get from one to another.
 
     Examples
     --------
@@ -105,8 +89,6 @@ class DiffusionMap(NystromEmbedder):
 
     eigenvalues_: Annotated[FloatArray, Shape("components")]
     epsilon_: float
-    _n_held: int
-    _log_discounts: Annotated[FloatArray, Shape("points")]
 
     def __init__(
         self,
@@ -133,10 +115,27 @@ class DiffusionMap(NystromEmbedder):
         self.verbose = verbose
         self.recall = recall
 
+    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
+        spacings = graph.distances[:, :BANDWIDTH_RANK][:, -1:]
+        self.epsilon_ = float(self.epsilon or median_square(spacings))
+        walk, spectrum = solve_walk(
+            graph, self.epsilon_, self.alpha, self.n_components, repair=self.epsilon is None
+        )
+        shares = spectrum.shares()
+        self.eigenvalues_ = (1 - spectrum.values[shares.argmax()]) * (len(points) > 1)
+        # Each eigenvector gets unit variance under its component's stationary distribution.
+        volumes = np.bincount(spectrum.labels, degrees_of(walk.weights))
+        scales = np.sqrt(volumes * shares)[:, None] * np.abs(1 - spectrum.values) ** self.t
+        labels, layout, values = Eigenmap.of(spectrum, scales)
+        # One more neighbour stands for the loop, but a sparse graph's rows may be too short for it.
+        count = graph.n_neighbors + (not points.is_graph)
+        kernel = self.epsilon_, walk.n_floored, np.log(walk.discounts)
+        return Embedding(layout, labels, NystromExtension(count, labels, values, *kernel))
+
     def _neighbor_count(self, n_rows: int) -> int:
         check_count("n_components", self.n_components, n_rows - 1, f"n_samples={n_rows}")
         if self.n_neighbors is None:
-            return n_rows - 1 if n_rows <= _MOST_ROWS_UNCUT else _USUAL_NEIGHBORS
+            return n_rows - 1 if n_rows <= _MOST_ROWS_UNCUT else KERNEL_NEIGHBORS
         return super()._neighbor_count(n_rows)
 
     def _find_points(self, rows: Rows, graph: Data) -> tuple[Points, NeighborGraph]:
@@ -144,90 +143,3 @@ class DiffusionMap(NystromEmbedder):
         if self.n_neighbors is None and metric.is_precomputed and sp.issparse(rows):
             count = min(count, max(stored_neighbor_counts(rows, skip_self=True).min(), 1))
         return find_points(rows, metric, count, given=graph, accuracy=self._accuracy())
-
-    def _placing_neighbor_count(self) -> int:
-        """One more for the loop, unless the rows of a sparse graph may be too short for that."""
-        return self._n_fitted_neighbors + (not self._points.is_graph)
-
-    def _embed_single_point(self) -> FloatArray:
-        self.epsilon_, self.eigenvalues_ = float(self.epsilon or 1), np.zeros(self.n_components)
-        self._n_held, self._log_discounts = 0, np.zeros(1)
-        return super()._embed_single_point()
-
-    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> FloatArray:
-        nearest = graph.narrow(min(_BANDWIDTH_RANK, graph.n_neighbors))
-        self.epsilon_ = float(self.epsilon or median_square(nearest.distances[:, -1]))
-        walk, spectrum = self._solve(graph, nearest)
-        shares = spectrum.shares()
-        self.eigenvalues_ = 1 - spectrum.values[shares.argmax()]
-        # Each eigenvector gets unit variance under its piece's stationary distribution.
-        volumes = np.bincount(spectrum.labels, degrees_of(walk))
-        scales = np.sqrt(volumes * shares)[:, None] * np.abs(1 - spectrum.values) ** self.t
-        layout, extension = lay_out(spectrum, scales)
-        self._set_pieces(spectrum.labels, extension)
-        return layout
-
-    def _solve(self, graph: NeighborGraph, nearest: NeighborGraph) -> tuple[sp.csr_array, Spectrum]:
-        """The walk and its spectrum. Only the default kernel is repaired."""
-        self._n_held = 0
-        walk = self._normalized_kernel(graph)
-        labels = affinity_pieces(walk)
-        cuts_points_off = (labels[nearest.indices] != labels[:, None]).any()
-        if self.epsilon is not None or not cuts_points_off:
-            spectrum = spectrum_of_pieces(walk, self.n_components, labels=labels)
-            if not _collapsed_pieces(spectrum):
-                return walk, spectrum
-        if self.epsilon is None:
-            for n_held, has_loops in _repairs(nearest.n_neighbors, graph.n_neighbors):
-                self._n_held = n_held
-                walk = self._normalized_kernel(graph, has_loops=has_loops)
-                spectrum = _sound_spectrum(walk, self.n_components)
-                if not _collapsed_pieces(spectrum):
-                    return walk, spectrum
-        raise CollapseError("Raise epsilon, lower alpha, or use SpectralEmbedding.")
-
-    def _normalized_kernel(self, graph: NeighborGraph, *, has_loops: bool = True) -> sp.csr_array:
-        """The weights of the walk, with the density discounted at both ends."""
-        weights = np.exp(heat_exponents(graph.distances, self.epsilon_, self._n_held))
-        kernel = symmetrize(graph.indices, weights, "max")
-        if has_loops:
-            kernel = kernel + diagonal_matrix(np.ones(graph.n_samples))
-        discounts = degrees_of(kernel) ** -float(self.alpha)
-        self._log_discounts = np.log(discounts)
-        kernel.data *= np.repeat(discounts, np.diff(kernel.indptr)) * discounts[kernel.indices]
-        return kernel
-
-    def _place(self, rows: Rows, neighbors: NeighborGraph) -> FloatArray:
-        exponents = heat_exponents(neighbors.distances, self.epsilon_, self._n_held)
-        return self._extend(neighbors, exponents + self._log_discounts[neighbors.indices])
-
-
-def _repairs(n_nearest: int, n_neighbors: int) -> Iterator[tuple[int, bool]]:
-    """How many links of each point are strengthened, and whether it keeps its loop, in turn."""
-    yield n_nearest, True
-    # Once its dense neighbours are discounted, a remote point's loop can trap the walk.
-    yield n_nearest, False
-    # So can the links among the few points of one long tail.
-    n_held = n_nearest
-    while n_held < min(n_neighbors, _USUAL_NEIGHBORS):
-        n_held = min(2 * n_held, n_neighbors)
-        yield n_held, False
-
-
-def _collapsed_pieces(spectrum: Spectrum) -> list[int]:
-    return [
-        piece
-        for piece, members in enumerate(members_of_pieces(spectrum.labels))
-        if len(members) >= LEAST_POINTS and is_collapsed(spectrum.vectors[members])
-    ]
-
-
-def _sound_spectrum(walk: sp.csr_array, count: int) -> Spectrum:
-    """Passes over the eigenvectors of small clumps that the walk hardly leaves."""
-    spectrum = spectrum_of_pieces(walk, count)
-    for piece in _collapsed_pieces(spectrum):
-        members = np.flatnonzero(spectrum.labels == piece)
-        values, vectors = laplacian_eigenpairs(walk[members][:, members], count + SPARE_AXES)
-        axes = sound_axes(vectors, count)
-        spectrum.values[piece], spectrum.vectors[members] = values[axes], vectors[:, axes]
-    return spectrum

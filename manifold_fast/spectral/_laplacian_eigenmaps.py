@@ -1,15 +1,19 @@
 """Laplacian eigenmaps (Belkin and Niyogi, 2003)."""
 
 from collections.abc import Callable
-from dataclasses import astuple
 from typing import Annotated, Any, Literal
 
 import numpy as np
-import scipy.sparse as sp
 from sklearn.utils import Tags
 
-from manifold_fast._base.neighbor_embedder import snap
-from manifold_fast._graph.barycentric import place_barycentric
+from manifold_fast._base.neighbor_embedder import NeighborEmbedder
+from manifold_fast._graph.barycentric import (
+    BarycentricExtension,
+    single_point_embedding,
+)
+from manifold_fast._graph.extension import Embedding
+from manifold_fast._graph.fitted_map import FittedMap
+from manifold_fast._graph.heat import heat_exponents, median_square
 from manifold_fast._input.parameters import check_count, public_function
 from manifold_fast._input.rows import check_rows
 from manifold_fast._linalg.bottom_eigenpairs import Solver
@@ -24,18 +28,16 @@ from manifold_fast._spectral.affinities import (
     graph_metric,
     kernel_affinity,
     neighbor_affinities,
-    refuse_negative_affinity,
     tag_affinity,
     without_loops,
 )
-from manifold_fast._spectral.eigenmaps import graph_eigenvectors, spectrum_of_pieces
-from manifold_fast._spectral.nystrom import GivenAffinity
+from manifold_fast._spectral.eigenmaps import graph_eigenvectors, spectrum_by_component
+from manifold_fast._spectral.nystrom import AffinityMap, Eigenmap, NystromExtension
 from manifold_fast._subspace.kernels import Kernel
 from manifold_fast._types import (
     Count,
     Data,
     FloatArray,
-    IndexArray,
     MetricName,
     NonNegative,
     Positive,
@@ -44,7 +46,6 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.spectral._base import NystromEmbedder, heat_exponents, lay_out, median_square
 
 # A tenth of the rows would be quadratic work, and more neighbours than this only blur the graph.
 _MOST_DEFAULT_NEIGHBORS = 100
@@ -52,7 +53,7 @@ _MOST_DEFAULT_NEIGHBORS = 100
 _PLACING_NEIGHBORS = 10
 
 
-class SpectralEmbedding(NystromEmbedder):
+class SpectralEmbedding(NeighborEmbedder):
     """Laplacian eigenmaps: the smoothest functions on a graph of similarities.
 
     Parameters
@@ -94,9 +95,9 @@ class SpectralEmbedding(NystromEmbedder):
     embedding_ : array of shape (n_samples, n_components)
     affinity_matrix_ : array or sparse array of shape (n_samples, n_samples)
     eigenvalues_ : array of shape (n_components,)
-        Those of the normalised Laplacian, on the largest connected piece.
+        Those of the normalised Laplacian, on the largest connected component.
     component_labels_ : array of shape (n_samples,)
-        The connected piece of each row.
+        The connected component of each row.
     n_neighbors_ : int or None
     gamma_ : float or None
 
@@ -116,8 +117,7 @@ class SpectralEmbedding(NystromEmbedder):
     eigenvalues_: Annotated[FloatArray, Shape("components")]
     n_neighbors_: int | None
     gamma_: float | None
-    _placing: Literal["weights", "held weights", "barycentric", "given"]
-    _given: GivenAffinity | None
+    _map: FittedMap | AffinityMap  # type: ignore[assignment]
 
     def __init__(
         self,
@@ -151,45 +151,48 @@ class SpectralEmbedding(NystromEmbedder):
         self.verbose = verbose
         self.recall = recall
 
-    def _metric(self) -> Metric:
-        return graph_metric(self.affinity, self.metric, self.metric_params)
-
-    def _neighbor_count(self, n_rows: int) -> int:
-        if self.affinity not in ON_NEIGHBORS:
-            return min(self.n_neighbors or _PLACING_NEIGHBORS, n_rows - 1)
-        with_self = self.n_neighbors or min(max(n_rows // 10, 2), _MOST_DEFAULT_NEIGHBORS)
-        check_count("n_neighbors", with_self, n_rows, f"n_samples={n_rows}", least=2)
-        return with_self - 1
-
-    def _shareable_neighbor_count(self, n_rows: int) -> int | None:
-        return None if self.affinity == "precomputed" else self._neighbor_count(n_rows)
-
-    def _placing_neighbor_count(self) -> int:
-        return self._n_fitted_neighbors + 1
-
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
         n_rows = rows.shape[0]
         check_count("n_components", self.n_components, n_rows - 1, f"n_samples={n_rows}")
         self._metric()  # Refuses a metric that this affinity would ignore.
-        self.n_neighbors_ = self.gamma_ = self._given = None
-        self.eigenvalues_ = np.zeros(self.n_components)
+        self.n_neighbors_ = self.gamma_ = None
         if self.affinity in ON_NEIGHBORS:
-            self.n_neighbors_, self._placing = self._neighbor_count(n_rows) + 1, "weights"
+            self.n_neighbors_ = self._neighbor_count(n_rows) + 1
             return super()._fit(rows, y, graph)
-
-        self._placing = "given" if self.affinity == "precomputed" else "barycentric"
         self.affinity_matrix_ = self._full_affinity(rows)
-        if self._placing == "barycentric":
+        if self.affinity != "precomputed":
             return super()._fit(rows, y, graph)
         if graph is not None:
             raise ValueError("A precomputed affinity is the graph, so graph= cannot be given too.")
-        # Affinities have no neighbours to search, so training rows are known by their extensions.
-        pieces, layout, extension = self._solve(without_loops(self.affinity_matrix_))
-        self._given = GivenAffinity(pieces, layout, extension)
-        super()._fit(self._given.extend(rows), y)
-        # Equal rows of a directed graph are no copies, since other rows may list them differently.
-        self.embedding_, self.component_labels_ = layout.astype(rows.dtype), pieces
+        found = self._solve(without_loops(self.affinity_matrix_))
+        self._map = AffinityMap.of(rows, found)
+        self.embedding_, self.component_labels_ = found.layout.astype(rows.dtype), found.labels
         return self.embedding_
+
+    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
+        count = graph.n_neighbors + 1
+        if self.affinity not in ON_NEIGHBORS:
+            if len(points) == 1:  # The eigenvectors of equal rows are arbitrary.
+                self.eigenvalues_ = np.zeros(self.n_components)
+                return single_point_embedding(self.n_components)
+            found = self._solve(without_loops(self.affinity_matrix_))
+            labels, layout = found.labels[points.first_row], found.layout[points.first_row]
+            return Embedding(layout, labels, BarycentricExtension(count, labels))
+        weights, bandwidth, n_floored = np.ones_like(graph.distances), None, 0
+        if self.affinity == "heat":
+            self.gamma_ = float(self.gamma or 1 / median_square(graph.distances))
+            bandwidth, n_floored = 1 / self.gamma_, 0 if self.gamma else count // 2
+            weights[:] = np.exp(heat_exponents(graph.distances, bandwidth, n_floored))
+        affinity, self.affinity_matrix_ = neighbor_affinities(points, graph, weights)
+        labels, layout, values = self._solve(affinity)
+        extension = NystromExtension(count, labels, values, bandwidth, n_floored)
+        return Embedding(layout, labels, extension)
+
+    def _solve(self, affinity: Rows) -> Eigenmap:
+        solver = Solver.of(self.eigen_solver, self.eigen_tol, self.random_state)
+        spectrum = spectrum_by_component(affinity, self.n_components, solver=solver)
+        self.eigenvalues_ = spectrum.values[spectrum.shares().argmax()]
+        return Eigenmap.of(spectrum)
 
     def _full_affinity(self, rows: Rows) -> Rows:
         if self.affinity == "rbf":
@@ -203,72 +206,18 @@ class SpectralEmbedding(NystromEmbedder):
             return checked_affinity(affinity)
         return checked_affinity(rows)
 
-    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> FloatArray:
-        if self.affinity in ON_NEIGHBORS:
-            weights = self._neighbor_weights(graph)
-            affinity, self.affinity_matrix_ = neighbor_affinities(points, graph, weights)
-            pieces, layout, extension = self._solve(affinity)
-        else:
-            solved = (
-                astuple(self._given)
-                if self._given
-                else self._solve(without_loops(self.affinity_matrix_))
-            )
-            pieces, layout, extension = (array[points.first_row] for array in solved)
-        self._set_pieces(pieces, extension)
-        return layout
+    def _metric(self) -> Metric:
+        return graph_metric(self.affinity, self.metric, self.metric_params)
 
-    def _embed_single_point(self) -> FloatArray:
-        if self.affinity in ON_NEIGHBORS:
-            n_rows = len(self._points.point_of_row)
-            self.affinity_matrix_ = sp.eye_array(n_rows, format="csr")
-        return super()._embed_single_point()
+    def _neighbor_count(self, n_rows: int) -> int:
+        if self.affinity not in ON_NEIGHBORS:
+            return min(self.n_neighbors or _PLACING_NEIGHBORS, n_rows - 1)
+        with_self = self.n_neighbors or min(max(n_rows // 10, 2), _MOST_DEFAULT_NEIGHBORS)
+        check_count("n_neighbors", with_self, n_rows, f"n_samples={n_rows}", least=2)
+        return with_self - 1
 
-    def _neighbor_weights(self, graph: NeighborGraph) -> FloatArray:
-        if self.affinity != "heat":
-            return np.ones_like(graph.distances)
-        self._placing = "weights" if self.gamma else "held weights"
-        self.gamma_ = float(self.gamma or 1 / median_square(graph.distances))
-        return np.exp(self._log_weights(graph)).astype(graph.distances.dtype, copy=False)
-
-    def _log_weights(self, neighbors: NeighborGraph) -> FloatArray:
-        if self.gamma_ is None:
-            return np.zeros(neighbors.indices.shape)
-        n_held = (self._n_fitted_neighbors + 1) // 2 if self._placing == "held weights" else 0
-        return heat_exponents(neighbors.distances, 1 / self.gamma_, n_held)
-
-    def _solve(self, affinity: Rows) -> tuple[IndexArray, FloatArray, FloatArray]:
-        solver = Solver.of(self.eigen_solver, self.eigen_tol, self.random_state)
-        spectrum = spectrum_of_pieces(affinity, self.n_components, solver=solver)
-        self.eigenvalues_ = spectrum.values[spectrum.shares().argmax()]
-        return spectrum.labels, *lay_out(spectrum, spectrum.shares()[:, None])
-
-    def _transform(self, rows: Rows) -> FloatArray:
-        if self._given is None:
-            return super()._transform(rows)
-        extended = self._given.extend(refuse_negative_affinity(rows))
-        if len(self._points) == 1:
-            return extended
-        return snap(extended, self._points.query(extended, 2), self._layout, self._snap_radius)
-
-    def _neighbors_before_and_after(self, rows: Rows) -> tuple[IndexArray, IndexArray]:
-        self._require_distances("score")
-        return super()._neighbors_before_and_after(rows)
-
-    def _require_distances(self, method: str) -> None:
-        if self._given is not None:
-            raise ValueError(f"{method} needs distances, which affinity='precomputed' lacks.")
-
-    def _place(self, rows: Rows, neighbors: NeighborGraph) -> FloatArray:
-        if self._placing == "barycentric":
-            return place_barycentric(self._points, rows, neighbors, self._layout, self._pieces)
-        return self._extend(neighbors, self._log_weights(neighbors))
-
-    def novelty(self, X: Data) -> FloatArray:
-        """For each new row, the share of training rows that lie closer to their neighbours."""
-        self._check_fitted()
-        self._require_distances("novelty")
-        return super().novelty(X)
+    def _shareable_neighbor_count(self, n_rows: int) -> int | None:
+        return None if self.affinity == "precomputed" else self._neighbor_count(n_rows)
 
     def __sklearn_tags__(self) -> Tags:
         return tag_affinity(super().__sklearn_tags__(), self.affinity)
@@ -297,8 +246,8 @@ def spectral_embedding(
     norm_laplacian : bool, default=True
         Whether to solve ``L y = λ D y`` for the degrees D, or ``L y = λ y``.
     drop_first : bool, default=True
-        True gives an embedding: no constant, and connected pieces that keep their shapes and lie
-        apart. False gives what clustering needs: first one indicator for each piece.
+        True gives an embedding: no constant, and components that keep their shapes and lie
+        apart. False gives what clustering needs: first one indicator for each component.
 
     Returns
     -------
@@ -316,10 +265,10 @@ def spectral_embedding(
     check_count("n_components", n_components, n_rows - drop_first, f"n_samples={n_rows}")
     solver = Solver.of(eigen_solver, eigen_tol, random_state)
     if drop_first:
-        spectrum = spectrum_of_pieces(
+        spectrum = spectrum_by_component(
             affinity, n_components, normalized=norm_laplacian, solver=solver
         )
-        vectors, _ = lay_out(spectrum, spectrum.shares()[:, None])
+        vectors = Eigenmap.of(spectrum).layout
     else:
         vectors = graph_eigenvectors(
             affinity, n_components, normalized=norm_laplacian, solver=solver

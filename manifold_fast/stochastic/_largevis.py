@@ -3,19 +3,20 @@
 from typing import Any
 
 import numpy as np
-import scipy.sparse as sp
-from sklearn.utils import check_random_state
 
-from manifold_fast import _native
-from manifold_fast._graph.graphs import symmetrize
+from manifold_fast._base.neighbor_embedder import NeighborEmbedder
+from manifold_fast._graph.extension import Embedding
 from manifold_fast._graph.perplexity import (
     NEIGHBORS_PER_PERPLEXITY,
     conditional_probabilities,
     perplexity_neighbor_count,
+    sampled_affinity,
 )
-from manifold_fast._layout.initialization import Start
-from manifold_fast._layout.negative_sampling import ForceLaw, place_by_attraction
-from manifold_fast._search.accuracy import AutoRecall
+from manifold_fast._graph.symmetrize import symmetrize
+from manifold_fast._layout.initialization import Init, check_init
+from manifold_fast._layout.negative_sampling import ForceLaw, default_epochs, embed_graph
+from manifold_fast._layout.sampled_placement import AttractionExtension
+from manifold_fast._search.accuracy import FOR_NEGATIVE_SAMPLING, AutoRecall
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
 from manifold_fast._types import (
@@ -30,7 +31,6 @@ from manifold_fast._types import (
     Seed,
     Verbosity,
 )
-from manifold_fast.stochastic._sampled_embedder import SampledEmbedder
 
 # The paper's perplexity is the upper bound. Neighbourhoods that cover much of a small set blur it.
 _DEFAULT_PERPLEXITIES = (10, 50)
@@ -42,11 +42,11 @@ _DRAWN_EDGES = 48
 _SKELETON_NEIGHBORS = 10
 
 
-class LargeVis(SampledEmbedder):
+class LargeVis(NeighborEmbedder):
     """LargeVis: t-SNE's affinities, laid out by attraction and sampled repulsion.
 
     Maximises the likelihood of the neighbour graph, where two points at the distance ``d`` on the
-    map are linked with the chance ``1 / (1 + d**2)``. Repelling points are drawn by their degree
+    map are linked with the chance ``1 / (1 + d**2)``. Negative samples are drawn by their degree
     to the power 0.75.
 
     Parameters
@@ -59,12 +59,12 @@ class LargeVis(SampledEmbedder):
         How many neighbours have an affinity at all. The default is three times the perplexity, or
         without one a quarter of the rows, between 30 and 150.
     repulsion_strength : float, default=7.0
-        The weight of a repelling pair, which the paper calls gamma.
+        The weight of a negative sample, which the paper calls gamma.
     negative_sample_rate : int, default=5
-        The number of repelling pairs for each link in the objective. It does not affect the time.
+        The number of negative samples for each edge in the objective. It does not affect the time.
     n_epochs : int, optional
         The number of steps that each point takes. The default falls from 500 for up to 6,000 rows
-        to 120 for 25,000 or more. With 0 the start is returned.
+        to 120 for 25,000 or more. With 0 the initialisation is returned.
     learning_rate : float, default=1.0
         Multiplies the length of every step.
     init : {"pca", "spectral", "random"} or array of shape (n_samples, n_components), default="pca"
@@ -87,7 +87,7 @@ class LargeVis(SampledEmbedder):
     ----------
     embedding_ : array of shape (n_samples, n_components)
     component_labels_ : array of shape (n_samples,)
-        The connected piece of the neighbour graph that each row lies in.
+        The connected component of each row in the neighbour graph.
     perplexity_ : float
     n_epochs_ : int
 
@@ -99,7 +99,10 @@ class LargeVis(SampledEmbedder):
     (1797, 2)
     """
 
+    _auto_accuracy = FOR_NEGATIVE_SAMPLING
+
     perplexity_: Positive
+    n_epochs_: int
 
     def __init__(
         self,
@@ -111,7 +114,7 @@ class LargeVis(SampledEmbedder):
         negative_sample_rate: NonNegativeInt = 5,
         n_epochs: NonNegativeInt | None = None,
         learning_rate: Positive = 1.0,
-        init: Start = "pca",
+        init: Init = "pca",
         metric: MetricName = "euclidean",
         metric_params: dict[str, Any] | None = None,
         random_state: Seed = None,
@@ -134,46 +137,46 @@ class LargeVis(SampledEmbedder):
         self.verbose = verbose
         self.recall = recall
 
-    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> FloatArray:
-        return self._lay_out(points, *self._affinities(graph))
+    def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
+        check_init(self.init, rows.shape[0], self.n_components)
+        self.n_epochs_ = default_epochs(rows.shape[0]) if self.n_epochs is None else self.n_epochs
+        return super()._fit(rows, y, graph)
 
-    def _place(self, rows: Rows, neighbors: NeighborGraph) -> FloatArray:
-        weights = conditional_probabilities(neighbors.distances, self.perplexity_)
-        return place_by_attraction(neighbors.indices, weights, self._layout, self._law)
+    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
+        default = np.clip(graph.n_neighbors / NEIGHBORS_PER_PERPLEXITY, 1, _DEFAULT_PERPLEXITIES[1])
+        self.perplexity_ = float(self.perplexity or default)
+        weights = conditional_probabilities(graph.distances, self.perplexity_)
+        nearest = np.s_[:, :_SKELETON_NEIGHBORS]
+        skeleton = symmetrize(graph.indices[nearest], weights[nearest], "sum")
+        affinity = sampled_affinity(graph, weights, _DRAWN_EDGES, self.random_state)
+        del weights
+
+        law = self._force_law()
+        coordinates = embed_graph(
+            points,
+            affinity,
+            law,
+            self.init,
+            self.n_components,
+            n_epochs=self.n_epochs_,
+            learning_rate=self.learning_rate,
+            random_state=self.random_state,
+            skeleton=skeleton,
+        )
+        extension = AttractionExtension(graph.n_neighbors, law, perplexity=self.perplexity_)
+        return Embedding(coordinates, graph.component_labels(), extension)
 
     def _force_law(self) -> ForceLaw:
         return ForceLaw(
             a=1.0,
             b=1.0,
             strength=float(self.repulsion_strength),
-            softening=0.1,
-            strongest=5.0,
+            epsilon=0.1,
+            gradient_clip=5.0,
             n_negatives=int(self.negative_sample_rate),
             degree_power=0.75,
             extent=25.0,
         )
-
-    def _affinities(self, graph: NeighborGraph) -> tuple[sp.csr_array, sp.csr_array]:
-        """Symmetric SNE's affinities up to a factor, and their strongest part."""
-        self.perplexity_ = self._perplexity_among(graph.n_neighbors)
-        indices = graph.indices
-        weights = conditional_probabilities(graph.distances, self.perplexity_)
-        nearest = np.s_[:, :_SKELETON_NEIGHBORS]
-        skeleton = symmetrize(indices[nearest], weights[nearest], "sum")
-        if graph.n_neighbors > _DRAWN_EDGES:
-            indices = np.empty((graph.n_samples, _DRAWN_EDGES), np.int32)
-            seed = check_random_state(self.random_state).randint(2**31 - 1)
-            _native.kernels.draw_neighbors(graph.indices, weights, seed, indices)
-            weights = np.ones(indices.shape, np.float32)
-        return symmetrize(indices, weights, "sum"), skeleton
-
-    def _embed_single_point(self) -> FloatArray:
-        self.perplexity_ = self._perplexity_among(0)
-        return super()._embed_single_point()
-
-    def _perplexity_among(self, n_neighbors: int) -> float:
-        default = np.clip(n_neighbors / NEIGHBORS_PER_PERPLEXITY, 1, _DEFAULT_PERPLEXITIES[1])
-        return float(self.perplexity or default)
 
     def _neighbor_count(self, n_rows: int) -> int:
         default = min(np.clip(n_rows // _ROWS_PER_PERPLEXITY, *_DEFAULT_PERPLEXITIES), n_rows / 2)

@@ -2,35 +2,41 @@
 
 from typing import Any
 
-import numpy as np
-from scipy.optimize import minimize
+import scipy.sparse as sp
 
-from manifold_fast._graph.perplexity import Perplexity, conditional_probabilities
-from manifold_fast._layout.initialization import Start
+from manifold_fast._base.neighbor_embedder import NeighborEmbedder
+from manifold_fast._graph.barycentric import single_point_embedding
+from manifold_fast._graph.extension import Embedding
+from manifold_fast._graph.perplexity import (
+    Perplexity,
+    affordable_neighbor_count,
+    attainable_perplexity,
+    conditional_probabilities,
+    perplexity_neighbor_count,
+    weighted_components,
+)
+from manifold_fast._layout.initialization import Init, check_init, divergence_start
 from manifold_fast._layout.sne_cost import GaussianCost
-from manifold_fast._layout.sne_placement import GAUSSIAN, FixedMap
-from manifold_fast._progress import progress
-from manifold_fast._search.accuracy import AutoRecall
+from manifold_fast._layout.sne_placement import GAUSSIAN, DivergenceExtension
+from manifold_fast._search.accuracy import FOR_GAUSSIAN_AFFINITIES, AutoRecall
 from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._search.points import Points
-from manifold_fast._threads import limit_blas
+from manifold_fast._search.points import Points, find_points
 from manifold_fast._types import (
     Count,
     Data,
-    FloatArray,
     MetricName,
     NonNegative,
+    Rows,
     Seed,
     Verbosity,
 )
-from manifold_fast.stochastic._divergence_embedder import DivergenceEmbedder
 
 _DEFAULT_PERPLEXITY = 30.0
-# Well inside the kernel's width, where the first steps can still undo the start's mistakes.
-_START_SPREAD = 0.1
+# Of the initialisation: well inside the kernel's width, so that the first steps can undo mistakes.
+_SPREAD = 0.1
 
 
-class SNE(DivergenceEmbedder):
+class SNE(NeighborEmbedder):
     """Stochastic neighbour embedding: t-SNE's forerunner, with a Gaussian kernel on the map.
 
     It keeps more of the global shape than t-SNE does, and leaves no gaps between clusters. Time
@@ -55,9 +61,9 @@ class SNE(DivergenceEmbedder):
     metric_params : dict, optional
         Arguments of the metric.
     init : {"pca", "spectral", "random"} or array of shape (n_samples, n_components), default="pca"
-        Where the points start.
+        The initialisation.
     random_state : int or RandomState, optional
-        Seeds the start.
+        Seeds the initialisation.
     recall : float or "auto", default="auto"
         The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
         to leave the map as good, and 1 is exact.
@@ -74,7 +80,7 @@ class SNE(DivergenceEmbedder):
     n_iter_ : int
         The number of iterations.
     component_labels_ : array of shape (n_samples,)
-        The connected piece of the neighbour graph that each row lies in.
+        The connected component of each row in the neighbour graph.
 
     Examples
     --------
@@ -83,6 +89,11 @@ class SNE(DivergenceEmbedder):
     >>> mf.SNE(symmetric=True, random_state=0).fit_transform(load_iris().data).shape
     (150, 2)
     """
+
+    _auto_accuracy = FOR_GAUSSIAN_AFFINITIES
+
+    kl_divergence_: float
+    n_iter_: int
 
     def __init__(
         self,
@@ -94,7 +105,7 @@ class SNE(DivergenceEmbedder):
         tol: NonNegative = 1e-6,
         metric: MetricName = "euclidean",
         metric_params: dict[str, Any] | None = None,
-        init: Start = "pca",
+        init: Init = "pca",
         random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
@@ -113,37 +124,35 @@ class SNE(DivergenceEmbedder):
         self.verbose = verbose
         self.recall = recall
 
+    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
+        if len(points) == 1:
+            self.kl_divergence_, self.n_iter_ = 0.0, 0
+            return single_point_embedding(self.n_components)
+        n_rows = len(points.point_of_row)
+        perplexity = attainable_perplexity(self._perplexity(n_rows), points)
+        probabilities = conditional_probabilities(graph.distances, perplexity)
+        cost = GaussianCost(graph.indices, probabilities, self.symmetric)
+        start = divergence_start(
+            self.init, points, cost.affinity, self.n_components, self.random_state, spread=_SPREAD
+        )
+        coordinates, self.n_iter_ = cost.minimize(start, self.max_iter, self.tol)
+        total = max(cost(coordinates)[0], 0.0)
+        self.kl_divergence_ = total / len(points) if self.symmetric else total
+        labels = weighted_components(graph, self._neighbor_count(n_rows))
+        extension = DivergenceExtension.of(graph, coordinates, perplexity, GAUSSIAN)
+        return Embedding(coordinates, labels, extension)
+
     def _perplexity(self, n_rows: int) -> Perplexity:
         if self.perplexity is None:
             return min(_DEFAULT_PERPLEXITY, max((n_rows - 1) / 3, 1))
         return self.perplexity
 
-    def _weighs_all_pairs(self, is_sparse_graph: bool) -> bool:
-        return not is_sparse_graph
+    def _neighbor_count(self, n_rows: int) -> int:
+        return perplexity_neighbor_count(self._perplexity(n_rows), n_rows)
 
-    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> FloatArray:
-        perplexity = self._attainable_perplexity(points)
-        probabilities = conditional_probabilities(graph.distances, perplexity)
-        cost = GaussianCost(graph.indices, probabilities, self.symmetric)
-        coordinates = self._minimize(cost, self._start(points, cost.affinity, _START_SPREAD))
-        total = max(cost(coordinates)[0], 0.0)
-        self.kl_divergence_ = total / len(points) if self.symmetric else total
-        self._map = FixedMap(coordinates, GAUSSIAN, 1.0, 1.0, float(perplexity.min()))
-        return coordinates
-
-    def _minimize(self, cost: GaussianCost, start: FloatArray) -> FloatArray:
-        def flat_cost(flat: FloatArray) -> tuple[float, FloatArray]:
-            value, gradient = cost(flat.reshape(start.shape))
-            return value, gradient.ravel()
-
-        with limit_blas(), progress("SNE", self.max_iter) as advance:
-            result = minimize(
-                flat_cost,
-                start.astype(np.float64).ravel(),
-                jac=True,
-                method="L-BFGS-B",
-                callback=lambda _: advance(1),
-                options={"maxiter": self.max_iter, "ftol": self.tol, "gtol": 0},
-            )
-        self.n_iter_ = int(result.nit)
-        return result.x.reshape(start.shape).astype(np.float32)
+    def _find_points(self, rows: Rows, graph: Data) -> tuple[Points, NeighborGraph]:
+        n_rows, metric = rows.shape[0], self._metric()
+        count, is_graph = self._neighbor_count(n_rows), metric.is_precomputed and sp.issparse(rows)
+        check_init(self.init, n_rows, self.n_components)
+        count = affordable_neighbor_count(count, n_rows, "SNE", all_pairs=not is_graph)
+        return find_points(rows, metric, count, given=graph, accuracy=self._accuracy())

@@ -3,19 +3,30 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-import numpy as np
+import scipy.sparse as sp
 
-from manifold_fast._graph.graphs import locality_order, symmetrize
-from manifold_fast._graph.perplexity import Perplexity, conditional_probabilities
-from manifold_fast._layout.initialization import Start
-from manifold_fast._layout.sne_placement import FixedMap
-from manifold_fast._layout.tsne_cost import Approximation, StudentCost, StudentKernel
-from manifold_fast._layout.tsne_descent import Descent, GainDescent, Schedule, StiffnessDescent
+from manifold_fast._base.neighbor_embedder import NeighborEmbedder
+from manifold_fast._graph.barycentric import single_point_embedding
+from manifold_fast._graph.extension import Embedding
+from manifold_fast._graph.perplexity import (
+    Perplexity,
+    affordable_neighbor_count,
+    attainable_perplexity,
+    conditional_probabilities,
+    perplexity_neighbor_count,
+    weighted_components,
+)
+from manifold_fast._graph.symmetrize import symmetrize
+from manifold_fast._layout.initialization import Init, check_init, divergence_start
+from manifold_fast._layout.sne_placement import DivergenceExtension
+from manifold_fast._layout.tsne_cost import StudentCost, StudentKernel
+from manifold_fast._layout.tsne_descent import Descent, GainDescent, PreconditionedDescent, Schedule
+from manifold_fast._layout.tsne_options import OPTIONS, approximation_for, point_order, step_counts
 from manifold_fast._layout.tsne_stopping import Stopping
 from manifold_fast._progress import progress
-from manifold_fast._search.accuracy import AutoRecall
+from manifold_fast._search.accuracy import FOR_GAUSSIAN_AFFINITIES, AutoRecall
 from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._search.points import Points
+from manifold_fast._search.points import Points, find_points
 from manifold_fast._types import (
     Count,
     Data,
@@ -26,28 +37,13 @@ from manifold_fast._types import (
     NonNegativeInt,
     Positive,
     Range,
+    Rows,
     Seed,
     Verbosity,
 )
-from manifold_fast.stochastic._divergence_embedder import DivergenceEmbedder
-
-# The original schedule, which goes with a given learning rate.
-_CLASSIC_STEPS, _CLASSIC_EARLY_STEPS, _CLASSIC_SPREAD = 1000, 250, 1e-4
-# The automatic one. Clusters take longer to emerge from noise than from an informed start.
-_LATE_STEPS, _EARLY_STEPS, _EARLY_STEPS_FROM_NOISE = 170, 50, 150
-_SPREAD, _NOISE_SPREAD = 0.1, 1e-4
-# Both leave an error of about 3% in the repulsion, which raises the final cost by 0.1%.
-_AUTO_ANGLE, _AUTO_SPACING = 0.8, 0.5
-# Edges lighter than a share of 1 / perplexity are sampled. On MNIST the lower share keeps 45% of
-# them. Where edges outgrow the caches, the higher one is a third quicker for 0.3% of the cost.
-_LIGHT_SHARES, _LIGHT_SHARE_POINTS = (0.2, 0.6), (100_000, 500_000)
-# At a lower perplexity, that share would reach edges that hold the graph together.
-_LEAST_SAMPLED_PERPLEXITY = 30
-# Below this many points steps are cheap: up to twice as many are taken, on all edges, in any order.
-_FEW_POINTS = 2000
 
 
-class TSNE(DivergenceEmbedder):
+class TSNE(NeighborEmbedder):
     """t-SNE: a map whose heavy-tailed neighbour probabilities match those of the data.
 
     It keeps neighbourhoods and shows clusters. Their sizes and the gaps between them mean little.
@@ -77,17 +73,17 @@ class TSNE(DivergenceEmbedder):
     metric_params : dict, optional
         Arguments of the metric.
     init : {"pca", "spectral", "random"} or array of shape (n_samples, n_components), default="pca"
-        Where the points start.
+        The initialisation.
     verbose : int, default=0
         1 shows a progress bar, and 2 also prints the cost at each check.
     random_state : int or RandomState, optional
-        Seeds the start.
+        Seeds the initialisation.
     method : {"barnes_hut", "exact"}, default="barnes_hut"
         "exact" weighs all pairs of rows, in quadratic time and memory. "barnes_hut" attracts
         ``3 * perplexity`` neighbours, and approximates repulsion.
     angle : float or "auto", default="auto"
         A number selects the Barnes-Hut tree with that opening angle; 0 is exact. "auto" takes the
-        quickest of a mesh, the tree and the exact sum, and samples the lightest affinities.
+        quickest of multilevel summation, the tree and the exact sum, and samples light edges.
     recall : float or "auto", default="auto"
         The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
         to leave the map as good, and 1 is exact.
@@ -115,7 +111,7 @@ class TSNE(DivergenceEmbedder):
     learning_rate_ : float
         The given rate, or that of a typical point in the first iteration.
     component_labels_ : array of shape (n_samples,)
-        The connected piece of the neighbour graph that each row lies in.
+        The connected component of each row in the neighbour graph.
 
     Examples
     --------
@@ -127,6 +123,10 @@ class TSNE(DivergenceEmbedder):
     ((1500, 2), (297, 2))
     """
 
+    _auto_accuracy = FOR_GAUSSIAN_AFFINITIES
+
+    kl_divergence_: float
+    n_iter_: int
     learning_rate_: float
 
     def __init__(
@@ -141,7 +141,7 @@ class TSNE(DivergenceEmbedder):
         min_grad_norm: NonNegative = 1e-7,
         metric: MetricName = "euclidean",
         metric_params: dict[str, Any] | None = None,
-        init: Start = "pca",
+        init: Init = "pca",
         verbose: Verbosity = 0,
         random_state: Seed = None,
         method: Literal["barnes_hut", "exact"] = "barnes_hut",
@@ -176,81 +176,45 @@ class TSNE(DivergenceEmbedder):
         self.callback_every = callback_every
         self.recall = recall
 
-    def _perplexity(self, n_rows: int) -> Perplexity:
-        return self.perplexity
-
-    def _weighs_all_pairs(self, is_sparse_graph: bool) -> bool:
-        if self.method == "exact" and is_sparse_graph:
-            raise TypeError(
-                'method="exact" needs all distances, and a sparse precomputed matrix lacks some. '
-                'Pass a dense matrix, or use method="barnes_hut".'
-            )
-        return self.method == "exact"
-
-    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> FloatArray:
-        perplexity = self._attainable_perplexity(points)
+    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
+        if len(points) == 1:
+            self.kl_divergence_, self.n_iter_ = 0.0, 0
+            self.learning_rate_ = 0.0 if self.learning_rate == "auto" else float(self.learning_rate)
+            return single_point_embedding(self.n_components)
+        perplexity = attainable_perplexity(self.perplexity, points)
         affinity = symmetrize(
             graph.indices, conditional_probabilities(graph.distances, perplexity), "mean"
         )
-        is_small = len(points) < _FEW_POINTS
-        order = np.arange(len(points), dtype=np.int32) if is_small else locality_order(graph)
+
         kernel = StudentKernel.of(self.dof, self.n_components)
-        approximation = self._approximation(len(points), float(perplexity.max()))
-        cost = StudentCost(affinity, order, kernel, approximation, self.n_components)
+        angle = 0.0 if self.method == "exact" else self.angle
+        approximation = approximation_for(angle, len(points), float(perplexity.max()))
+        cost = StudentCost(affinity, point_order(graph), kernel, approximation, self.n_components)
 
-        descent = self._descent(cost, self._start(points, affinity, self._start_spread()))
+        descent = self._descent(cost, points, affinity)
         self._run(descent, points)
-
         coordinates = cost.to_coordinates(descent.layout)
-        self._map = FixedMap(
-            coordinates,
-            kernel.power,
-            kernel.unit,
-            float(self.exaggeration),
-            float(perplexity.min()),
+
+        labels = weighted_components(graph, self._neighbor_count(len(points.point_of_row)))
+        extension = DivergenceExtension.of(
+            graph, coordinates, perplexity, kernel.power, kernel.unit, self.exaggeration
         )
-        return coordinates
+        return Embedding(coordinates, labels, extension)
 
-    def _embed_single_point(self) -> FloatArray:
-        self.learning_rate_ = 0.0 if self.learning_rate == "auto" else float(self.learning_rate)
-        return super()._embed_single_point()
-
-    def _approximation(self, n_points: int, perplexity: float) -> Approximation:
-        if self.method == "exact":
-            return Approximation()
-        if self.angle != "auto":
-            return Approximation(self.angle)
-        share = float(np.interp(n_points, _LIGHT_SHARE_POINTS, _LIGHT_SHARES))
-        lightest = (
-            share / max(perplexity, _LEAST_SAMPLED_PERPLEXITY) if n_points >= _FEW_POINTS else 0
+    def _descent(self, cost: StudentCost, points: Points, affinity: sp.csr_array) -> Descent:
+        """The optimiser at its start. A given learning rate selects the original one."""
+        is_classic = self.learning_rate != "auto"
+        from_noise = isinstance(self.init, str) and self.init == "random"
+        spread = OPTIONS.classic_spread if is_classic or from_noise else OPTIONS.spread
+        start = divergence_start(
+            self.init, points, affinity, self.n_components, self.random_state, spread=spread
         )
-        return Approximation(_AUTO_ANGLE, _AUTO_SPACING, lightest)
-
-    def _starts_from_noise(self) -> bool:
-        return isinstance(self.init, str) and self.init == "random"
-
-    def _start_spread(self) -> float:
-        if self.learning_rate != "auto":
-            return _CLASSIC_SPREAD
-        return _NOISE_SPREAD if self._starts_from_noise() else _SPREAD
-
-    def _schedule(self, n_points: int) -> Schedule:
-        if self.learning_rate == "auto":
-            n_early = _EARLY_STEPS_FROM_NOISE if self._starts_from_noise() else _EARLY_STEPS
-            n_late = round(_LATE_STEPS * min(max(_FEW_POINTS / n_points, 1), 2))
-        else:
-            n_early, n_late = _CLASSIC_EARLY_STEPS, _CLASSIC_STEPS - _CLASSIC_EARLY_STEPS
-        if self.early_exaggeration_iter != "auto":
-            n_early = self.early_exaggeration_iter
-        elif self.max_iter != "auto" and (self.learning_rate == "auto" or self.max_iter < n_early):
-            n_early = min(self.max_iter * n_early // (n_early + n_late), _CLASSIC_EARLY_STEPS)
-        n_steps = n_early + n_late if self.max_iter == "auto" else self.max_iter
-        return Schedule(n_steps, min(n_early, n_steps), self.early_exaggeration, self.exaggeration)
-
-    def _descent(self, cost: StudentCost, start: FloatArray) -> Descent:
-        if self.learning_rate == "auto":
-            return StiffnessDescent(cost, start, self._schedule(len(start)))
-        return GainDescent(cost, start, self._schedule(len(start)), float(self.learning_rate))
+        asked = self.max_iter, self.early_exaggeration_iter
+        counts = step_counts(len(points), *asked, is_classic=is_classic, from_noise=from_noise)
+        schedule = Schedule(*counts, self.early_exaggeration, self.exaggeration)
+        if is_classic:
+            return GainDescent(cost, start, schedule, float(self.learning_rate))
+        return PreconditionedDescent(cost, start, schedule)
 
     def _run(self, descent: Descent, points: Points) -> None:
         stopping = Stopping(
@@ -269,3 +233,18 @@ class TSNE(DivergenceEmbedder):
             return False
         embedding = descent.cost.to_coordinates(descent.layout)[points.point_of_row]
         return bool(self.callback(n_done, descent.cost.divergence(descent.layout), embedding))
+
+    def _neighbor_count(self, n_rows: int) -> int:
+        return perplexity_neighbor_count(self.perplexity, n_rows)
+
+    def _find_points(self, rows: Rows, graph: Data) -> tuple[Points, NeighborGraph]:
+        n_rows, metric = rows.shape[0], self._metric()
+        count, is_exact = self._neighbor_count(n_rows), self.method == "exact"
+        if is_exact and metric.is_precomputed and sp.issparse(rows):
+            raise TypeError(
+                'method="exact" needs all distances, and a sparse precomputed matrix lacks some. '
+                'Pass a dense matrix, or use method="barnes_hut".'
+            )
+        check_init(self.init, n_rows, self.n_components)
+        count = affordable_neighbor_count(count, n_rows, "TSNE", all_pairs=is_exact)
+        return find_points(rows, metric, count, given=graph, accuracy=self._accuracy())

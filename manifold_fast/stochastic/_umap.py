@@ -7,13 +7,22 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.optimize import curve_fit
 
-from manifold_fast._graph import fuzzy as _fuzzy_graph
+from manifold_fast._base.neighbor_embedder import NeighborEmbedder
+from manifold_fast._graph.extension import Embedding
+from manifold_fast._graph.fuzzy import (
+    affinity_of_rows,
+    classes_of_points,
+    fuzzy_graph,
+    intersect,
+    weaken_across_classes,
+)
 from manifold_fast._input.labels import encode_labels
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import check_rows
-from manifold_fast._layout.initialization import Start
-from manifold_fast._layout.negative_sampling import ForceLaw, place_by_attraction
-from manifold_fast._search.accuracy import AutoRecall
+from manifold_fast._layout.initialization import Init, check_init
+from manifold_fast._layout.negative_sampling import ForceLaw, default_epochs, embed_graph
+from manifold_fast._layout.sampled_placement import AttractionExtension
+from manifold_fast._search.accuracy import FOR_NEGATIVE_SAMPLING, AutoRecall
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points
@@ -33,22 +42,17 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.stochastic._sampled_embedder import SampledEmbedder
 
 _DEFAULT_NEIGHBORS = 15
-_STARTS_OF_UMAP_LEARN = {
-    "auto": "pca",
-    "recursive": "pca",
-    "tswspectral": "spectral",
-}
+_INIT_ALIASES = {"auto": "pca", "recursive": "pca", "tswspectral": "spectral"}
 
 
-class UMAP(SampledEmbedder):
+class UMAP(NeighborEmbedder):
     """Uniform manifold approximation and projection, under umap-learn's parameter names.
 
-    Links each row to its nearest neighbours with weights that adapt to the local density, and lays
-    that graph out so that links attract and random pairs repel. Labels passed to `fit` as ``y``
-    weaken the links between classes; -1 marks a row without a label.
+    Edges each row to its nearest neighbours with weights that adapt to the local density, and lays
+    that graph out so that edges attract and random pairs repel. Labels passed to `fit` as ``y``
+    weaken the edges between classes; -1 marks a row without a label.
 
     Parameters
     ----------
@@ -63,7 +67,7 @@ class UMAP(SampledEmbedder):
         The metric's parameters.
     n_epochs : int, optional
         The number of steps that each point takes. The default falls from 500 for up to 6,000 rows
-        to 120 for 25,000 or more. With 0 the start is returned.
+        to 120 for 25,000 or more. With 0 the initialisation is returned.
     learning_rate : float, default=1.0
         Multiplies the length of every step.
     init : {"auto", "pca", "spectral", "random"} or array of shape (n_samples, n_components)
@@ -78,9 +82,9 @@ class UMAP(SampledEmbedder):
     local_connectivity : float, default=1.0
         How many of the nearest neighbours are linked with full weight.
     repulsion_strength : float, default=1.0
-        The weight of a repelling pair.
+        The weight of a negative sample.
     negative_sample_rate : int, default=5
-        The number of repelling pairs for each link in the objective. It does not affect the time.
+        The number of negative samples for each edge in the objective. It does not affect the time.
     a, b : float, optional
         The similarity ``1 / (1 + a * d**(2 * b))``. Both or neither; they replace ``min_dist``.
     target_metric : str or callable, default="categorical"
@@ -109,9 +113,9 @@ class UMAP(SampledEmbedder):
     ----------
     embedding_ : array of shape (n_samples, n_components)
     graph_ : sparse array of shape (n_samples, n_samples)
-        The weights of the links. A row that repeats an earlier one is linked to that row alone.
+        The weights of the edges. A row that repeats an earlier one is linked to that row alone.
     component_labels_ : array of shape (n_samples,)
-        The connected piece of the neighbour graph that each row lies in.
+        The connected component of each row in the neighbour graph.
     a_, b_ : float
         The parameters of the similarity.
     n_epochs_ : int
@@ -126,10 +130,12 @@ class UMAP(SampledEmbedder):
     ((1500, 2), (297, 2))
     """
 
+    _auto_accuracy = FOR_NEGATIVE_SAMPLING
+
     graph_: Annotated[sp.csr_array, Shape("rows", "rows")]
     a_: float
     b_: float
-    _connectivity: NonNegative
+    n_epochs_: int
 
     def __init__(
         self,
@@ -140,7 +146,7 @@ class UMAP(SampledEmbedder):
         *,
         n_epochs: NonNegativeInt | None = None,
         learning_rate: Positive = 1.0,
-        init: Literal["auto", "recursive", "tswspectral"] | Start = "auto",
+        init: Literal["auto", "recursive", "tswspectral"] | Init = "auto",
         min_dist: NonNegative = 0.1,
         spread: Positive = 1.0,
         set_op_mix_ratio: Fraction = 1.0,
@@ -196,16 +202,37 @@ class UMAP(SampledEmbedder):
         self.unique = unique
         self.recall = recall
 
-    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> FloatArray:
-        affinity = _fuzzy_graph.fuzzy_graph(graph, self.local_connectivity, self.set_op_mix_ratio)
-        if y is not None:
-            affinity = self._supervise(affinity, points, y, graph.n_neighbors)
-        self.graph_ = _fuzzy_graph.graph_of_rows(affinity, points)
-        return self._lay_out(points, affinity)
+    def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
+        n_rows = rows.shape[0]
+        targets = None if y is None else self._check_targets(y, n_rows)
+        self._force_law()  # These two refuse bad parameters before the search.
+        check_init(self.init, n_rows, self.n_components)
+        self.n_epochs_ = default_epochs(n_rows) if self.n_epochs is None else self.n_epochs
+        return super()._fit(rows, targets, graph)
 
-    def _place(self, rows: Rows, neighbors: NeighborGraph) -> FloatArray:
-        weights = _fuzzy_graph.memberships(neighbors.distances, self._connectivity)
-        return place_by_attraction(neighbors.indices, weights, self._layout, self._law)
+    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
+        affinity = fuzzy_graph(graph, self.local_connectivity, self.set_op_mix_ratio)
+        if y is not None and len(points) > 1:
+            affinity = self._supervise(affinity, points, y, graph.n_neighbors)
+        self.graph_ = affinity_of_rows(affinity, points)
+
+        law = self._force_law()
+        self.a_, self.b_ = law.a / law.unit ** (2 * law.b), law.b
+        init: Any = (
+            _INIT_ALIASES.get(self.init, self.init) if isinstance(self.init, str) else self.init
+        )
+        coordinates = embed_graph(
+            points,
+            affinity,
+            law,
+            init,
+            self.n_components,
+            n_epochs=self.n_epochs_,
+            learning_rate=self.learning_rate,
+            random_state=self.random_state,
+        )
+        extension = AttractionExtension(graph.n_neighbors, law, float(self.local_connectivity))
+        return Embedding(coordinates, graph.component_labels(), extension)
 
     def _force_law(self) -> ForceLaw:
         if (self.a is None) != (self.b is None):
@@ -219,8 +246,8 @@ class UMAP(SampledEmbedder):
             a=float(a),
             b=float(b),
             strength=float(self.repulsion_strength),
-            softening=0.001,
-            strongest=4.0,
+            epsilon=0.001,
+            gradient_clip=4.0,
             n_negatives=int(self.negative_sample_rate),
             degree_power=0.0,
             extent=8.0,
@@ -231,24 +258,13 @@ class UMAP(SampledEmbedder):
         self, affinity: sp.csr_array, points: Points, y: Data, n_neighbors: int
     ) -> sp.csr_array:
         if self.target_metric == "categorical":
-            classes = _fuzzy_graph.classes_of_points(y, points)
-            return _fuzzy_graph.weaken_across_classes(affinity, classes, self.target_weight)
+            classes = classes_of_points(y, points)
+            return weaken_across_classes(affinity, classes, self.target_weight)
         if self.target_n_neighbors != -1:
             n_neighbors = min(self.target_n_neighbors, len(points)) - 1
         metric = Metric.of(self.target_metric, self.target_metric_kwds)
         search = NeighborSearch(y[points.first_row], metric.fitted_to(y), self._accuracy())
-        return _fuzzy_graph.intersect(affinity, search.graph(n_neighbors), self.target_weight)
-
-    def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
-        targets = None if y is None else self._check_targets(y, rows.shape[0])
-        embedding = super()._fit(rows, targets, graph)
-        self.a_, self.b_ = self._law.a / self._law.unit ** (2 * self._law.b), self._law.b
-        self._connectivity = float(self.local_connectivity)
-        return embedding
-
-    def _embed_single_point(self) -> FloatArray:
-        self.graph_ = _fuzzy_graph.graph_of_rows(sp.csr_array((1, 1), dtype="f4"), self._points)
-        return super()._embed_single_point()
+        return intersect(affinity, search.graph(n_neighbors), self.target_weight)
 
     def _check_targets(self, y: Data, n_rows: int) -> Data:
         values = np.asarray(y)
@@ -268,12 +284,6 @@ class UMAP(SampledEmbedder):
 
     def _metric(self) -> Metric:
         return Metric.of(self.metric, self.metric_kwds)
-
-    def _start(self) -> Start:
-        init: Any = self.init
-        if isinstance(self.init, str):
-            init = _STARTS_OF_UMAP_LEARN.get(init, init)
-        return init
 
 
 @lru_cache

@@ -11,7 +11,7 @@ from sklearn.decomposition import PCA
 from support.manifolds import cylinder, flat, rigid_error
 
 import manifold_fast as mf
-from manifold_fast._graph.joining import join_pieces
+from manifold_fast._graph.joining import join_components
 from manifold_fast._graph.shortest_paths import path_graph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import find_points
@@ -111,7 +111,9 @@ def test_islands_open_no_short_cut():
 
 def test_the_links_complete_the_shortest_spanning_tree():
     points, neighbors = find_points(X, Metric(), 1)
-    joined = join_pieces(points, path_graph(neighbors), neighbors.component_labels(), as_tree=True)
+    joined = join_components(
+        points, path_graph(neighbors), neighbors.component_labels(), as_tree=True
+    )
     assert_allclose(joined.toarray().sum() / 2, minimum_spanning_tree(cdist(X, X)).sum())
 
 

@@ -3,7 +3,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import manifold_fast as mf
-from manifold_fast._graph.graphs import coarser_levels, inverse_order, locality_order, symmetrize
+from manifold_fast._graph.coarsening import (
+    coarser_levels,
+    inverse_order,
+    locality_order,
+    rank_affinity,
+)
+from manifold_fast._graph.symmetrize import symmetrize
 
 RULES = {
     "sum": lambda a, b: a + b,
@@ -55,7 +61,7 @@ def test_each_level_adds_up_the_finer_one(instruction_set):
 
 def test_locality_order_brings_neighbours_together():
     graph = mf.neighbor_graph(np.random.default_rng(0).random((2000, 2)), 8)
-    order = locality_order(graph)
+    order = locality_order(2000, coarser_levels(rank_affinity(graph)))
     assert_array_equal(np.sort(order), np.arange(2000))
     places = inverse_order(order)
     assert np.median(np.abs(places[graph.indices] - places[:, None])) < 12

@@ -9,8 +9,8 @@ from support.estimators import shape_error
 from support.manifolds import affine_error
 
 import manifold_fast as mf
-from manifold_fast._graph.graphs import symmetrize
-from manifold_fast._layout.initialization import starting_layout
+from manifold_fast._graph.symmetrize import symmetrize
+from manifold_fast._layout.initialization import initial_layout
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import find_points
 
@@ -22,7 +22,7 @@ def start(init, rows, metric="euclidean", n_components=2):
     points, graph = find_points(rows, Metric.of(metric), 10)
     affinity = symmetrize(graph.indices, np.ones(graph.indices.shape, np.float32), "mean")
     random = np.random.RandomState(0)
-    return starting_layout(init, points, affinity, n_components, random, spread=1)
+    return initial_layout(init, points, affinity, n_components, random, spread=1)
 
 
 def error(layout, rows):

@@ -8,7 +8,8 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
 
 from manifold_fast import _native
-from manifold_fast._layout.negative_sampling import ForceLaw, place_by_attraction, sampled_layout
+from manifold_fast._layout.negative_sampling import ForceLaw, sampled_layout
+from manifold_fast._layout.sampled_placement import place_by_attraction
 
 UMAP_LAW = ForceLaw(1.577, 0.895, 1.0, 0.001, 4.0, n_negatives=5, degree_power=0.0, extent=2.0)
 LARGEVIS_LAW = ForceLaw(1.0, 1.0, 7.0, 0.1, 5.0, n_negatives=5, degree_power=0.75, extent=6.0)
@@ -30,7 +31,7 @@ def test_the_layout_is_a_minimum_of_the_exact_objective(instruction_set, law, n_
     rng = np.random.default_rng(0)
     weights = rng.uniform(0.2, 1, (12, 12)).astype(np.float32) * rng.uniform(1, 3, 12).astype("f4")
     weights = (weights + weights.T) * (1 - np.eye(12, dtype=np.float32))
-    law = replace(law, softening=1e-6, strongest=1e3)
+    law = replace(law, epsilon=1e-6, gradient_clip=1e3)
     start = rng.normal(size=(12, n_components)) * law.extent
     layout = sampled_layout(
         sp.csr_array(weights),

@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 from scipy.special import rel_entr
 
 import manifold_fast as mf
-from manifold_fast._graph.graphs import symmetrize
 from manifold_fast._graph.perplexity import conditional_probabilities
+from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._layout.tsne_cost import Approximation, StudentCost, StudentKernel
 
 pytestmark = pytest.mark.usefixtures("instruction_set")
@@ -62,9 +62,11 @@ def relative_error(found, expected):
 def repulsion_error(Y, approximation, dof=None):
     cost = make_cost(Y, approximation, dof)
     layout = cost.to_layout(Y)
-    push_share = cost.update_forces(layout)
+    repulsion_weight = cost.update_forces(layout)
     closeness, Q = dense_terms(layout * np.float64(cost.kernel.unit), cost.kernel)
-    return relative_error(cost.push * (push_share / len(Y)), laplacian_times(Q * closeness, layout))
+    return relative_error(
+        cost.repulsion * (repulsion_weight / len(Y)), laplacian_times(Q * closeness, layout)
+    )
 
 
 @pytest.mark.parametrize("dimension", [1, 2, 3, 4, 7])
@@ -91,18 +93,18 @@ def test_the_tree_approaches_the_exact_sum(dimension):
 
 @pytest.mark.parametrize("dof", [None, 0.5, 4])
 @pytest.mark.parametrize("scale", [(1e-6, 1e-6), (0.1, 0.1), (1, 1), (2, 0.01)])
-def test_the_mesh_is_close_to_the_exact_sum_at_any_scale(scale, dof):
+def test_multilevel_summation_is_close_to_the_exact_sum_at_any_scale(scale, dof):
     Y = clusters(1001, 2) * np.float32(scale)
     assert repulsion_error(Y, MESH, dof) < 0.03
 
 
-def test_a_point_alone_on_the_mesh_does_not_push_itself():
+def test_a_point_alone_on_the_grid_does_not_repel_itself():
     Y = np.r_[clusters(1000, 2) / 4, np.float32([[25.1, 25.3]])]
     pushes = []
     for approximation in (MESH, Approximation()):
         cost = make_cost(Y, approximation)
         cost.update_forces(cost.to_layout(Y))
-        pushes.append(cost.to_coordinates(cost.push)[-1])
+        pushes.append(cost.to_coordinates(cost.repulsion)[-1])
     assert 0 < relative_error(*pushes) < 0.1
 
 
@@ -122,11 +124,11 @@ def test_the_divergence_is_measured_on_all_edges(dimension, monkeypatch):
     assert cost.divergence(cost.to_layout(Y)) == pytest.approx(expected, abs=1.5e-3)
 
 
-def test_sampled_edges_keep_their_total_pull_and_act_both_ways():
+def test_sampled_edges_keep_their_total_attraction_and_act_both_ways():
     Y = clusters(1001, 2)
     exact, sampled = (make_cost(Y, Approximation(lightest=weight)) for weight in (0, 0.02))
     for cost in (exact, sampled):
         cost.update_forces(cost.to_layout(Y))
-    assert 0.01 < relative_error(sampled.pull, exact.pull) < 0.2
-    assert sampled.stiffness.sum() == pytest.approx(exact.stiffness.sum(), rel=0.01)
-    assert np.abs(sampled.pull.sum(axis=0)).max() < 1e-5 * np.abs(sampled.pull).sum()
+    assert 0.01 < relative_error(sampled.attraction, exact.attraction) < 0.2
+    assert sampled.preconditioner.sum() == pytest.approx(exact.preconditioner.sum(), rel=0.01)
+    assert np.abs(sampled.attraction.sum(axis=0)).max() < 1e-5 * np.abs(sampled.attraction).sum()

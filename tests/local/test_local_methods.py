@@ -14,9 +14,9 @@ from support.manifolds import affine_error, cylinder, flat, share_of_ten, subspa
 
 import manifold_fast as mf
 from manifold_fast._graph.local_grams import small_eigenpairs
-from manifold_fast._spectral import alignment as alignment
+from manifold_fast._spectral import alignment
 from manifold_fast._spectral.localization import CollapseError
-from manifold_fast._spectral.partition import closed_classes, find_strays
+from manifold_fast._spectral.partition import closed_classes, find_outliers
 
 LLE = partial(mf.LocallyLinearEmbedding, n_neighbors=10)
 METHODS = {
@@ -212,7 +212,7 @@ def test_a_collapse_is_repaired_or_else_refused(method, monkeypatch):
     Y = model.fit_transform(X)
     assert share_of_ten(Y) < 0.5
     assert_allclose(Y.T @ Y, np.eye(2), atol=1e-9)
-    monkeypatch.setattr(alignment, "is_collapsed", lambda *_: True)
+    monkeypatch.setattr(alignment, "is_localized", lambda *_: True)
     with pytest.raises(CollapseError, match="n_neighbors"):
         model.fit(X)
 
@@ -232,8 +232,8 @@ def test_tails_that_earn_every_low_eigenvector_are_no_reason_to_refuse(kind):
 def test_charts_on_a_few_outlying_points_are_no_reason_to_refuse(n_features):
     X = np.random.default_rng(0).lognormal(size=(1000, n_features))
     Y = mf.ManifoldCharting(random_state=0).fit_transform(X)
-    strays = find_strays(mf.neighbor_graph(X, 12))  # These are outliers, and land as such.
-    assert share_of_ten(Y[~strays]) < 0.5
+    outliers = find_outliers(mf.neighbor_graph(X, 12))  # These are outliers, and land as such.
+    assert share_of_ten(Y[~outliers]) < 0.5
 
 
 @pytest.mark.parametrize("size", [12, 60])

@@ -12,7 +12,7 @@ from manifold_fast._linalg import bottom_eigenpairs as layer
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
 from manifold_fast._linalg.eigenpairs import ConvergenceError
 from manifold_fast._linalg.sparse_operators import SquaredOperator, SymmetricOperator
-from manifold_fast._spectral.eigenmaps import laplacian_eigenpairs, spectrum_of_pieces
+from manifold_fast._spectral.eigenmaps import laplacian_eigenpairs, spectrum_by_component
 
 N = 400
 DATA = {"surface": cylinder(N)[0], "noise": np.random.default_rng(0).normal(size=(N, 30))}
@@ -94,7 +94,7 @@ def test_a_dense_affinity_gives_what_its_sparse_form_gives(normalized):
 
 def test_each_piece_has_its_own_spectrum():
     graph = sp.block_diag([cycle(200), sp.csr_array((1, 1)), cycle(3), cycle(30)], format="csr")
-    spectrum = spectrum_of_pieces(sp.csr_array(graph), 3)
+    spectrum = spectrum_by_component(sp.csr_array(graph), 3)
     assert_allclose(np.bincount(spectrum.labels), [200, 1, 3, 30])
     assert_allclose(spectrum.values[:, 0], 1 - np.cos(2 * np.pi / np.array([200, 1, 3, 30])))
     assert not spectrum.vectors[200:204, 2].any()

@@ -14,7 +14,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from support.manifolds import cylinder, subspace_angle
 
 import manifold_fast as mf
-from manifold_fast._graph.components import lay_apart
+from manifold_fast._graph.packing import pack_components
 
 X, NEW = np.split(cylinder(440)[0], [400])
 ASSIGNMENTS = ["kmeans", "discretize", "cluster_qr"]
@@ -103,7 +103,7 @@ def test_pieces_keep_their_shapes_and_do_not_touch(n_components):
     rng = np.random.default_rng(0)
     labels = np.repeat(np.arange(12), [200, 50, 1, 1, 30, 2, 80, 9, 9, 9, 1, 40])
     layout = rng.normal(size=(len(labels), n_components)) * rng.uniform(0.1, 3, 12)[labels, None]
-    apart = lay_apart(layout, labels)
+    apart = pack_components(layout, labels)
     same = labels == labels[:, None]
     assert_allclose(cdist(apart, apart)[same], cdist(layout, layout)[same], atol=1e-12)
     centres = np.array([apart[labels == piece].mean(axis=0) for piece in range(12)])
@@ -161,7 +161,7 @@ def test_rings_are_separated(assign_labels, settings):
 def test_connected_pieces_are_recovered_exactly(assign_labels):
     blobs, truth = make_blobs([200, 12, 60, 30, 150], 10, cluster_std=0.3, random_state=0)
     model = mf.SpectralClustering(5, affinity="nearest_neighbors", assign_labels=assign_labels)
-    with pytest.warns(UserWarning, match="5 pieces"):
+    with pytest.warns(UserWarning, match="5 components"):
         assert adjusted_rand_score(model.fit_predict(blobs), truth) == 1
 
 

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import brentq
 from scipy.spatial import procrustes
@@ -13,6 +12,7 @@ from support.estimators import neighbor_overlap
 
 import manifold_fast as mf
 from manifold_fast._graph.fuzzy import memberships
+from manifold_fast._graph.perplexity import conditional_probabilities, sampled_affinity
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(200, 6))
@@ -198,7 +198,6 @@ def test_a_given_start_is_refined_at_any_scale(kind, scale):
 
 
 def test_largevis_draws_edges_by_symmetric_snes_affinities():
-    model = mf.LargeVis(perplexity=20, random_state=0)
     graph = mf.neighbor_graph(X, 60)
     expected = np.zeros((200, 200))
     for row, indices, distances in zip(expected, graph.indices, graph.distances, strict=True):
@@ -209,7 +208,7 @@ def test_largevis_draws_edges_by_symmetric_snes_affinities():
 
         beta = brentq(lambda beta: np.prod(chances(beta) ** -chances(beta)) - 20, 0, 50)
         row[indices] = chances(beta)
-    drawn = sp.csr_array(model._affinities(graph)[0]).toarray()
+    drawn = sampled_affinity(graph, conditional_probabilities(graph.distances, 20), 48, 0).toarray()
     assert_allclose(drawn * (400 / drawn.sum()), expected + expected.T, atol=2 / 48)
 
 

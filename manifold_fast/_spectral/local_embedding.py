@@ -1,0 +1,85 @@
+"""The steps that local methods share: split the graph, align each part, and place the outliers."""
+
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from manifold_fast._graph.barycentric import (
+    RIDGE,
+    BarycentricExtension,
+    place_barycentric,
+    single_point_embedding,
+)
+from manifold_fast._graph.components import component_members, keep_neighbors
+from manifold_fast._graph.extension import Embedding
+from manifold_fast._graph.local_grams import require_distances_among_neighbors
+from manifold_fast._graph.packing import pack_components
+from manifold_fast._input.parameters import check_count
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points
+from manifold_fast._spectral.alignment import Aligned, Patches
+from manifold_fast._spectral.partition import alignable_components, closed_classes, find_outliers
+from manifold_fast._types import FloatArray, IndexArray
+
+EigenSolver: TypeAlias = Literal["auto", "arpack", "dense"]
+#: Gives at most so many orthonormal, centred columns for the patches of one connected component.
+Rule: TypeAlias = Callable[[Patches, int], Aligned]
+
+# Enough to fix a noisy tangent plane, and few enough not to bridge the folds of a surface.
+_USUAL_NEIGHBORS = 12
+
+
+def local_neighbor_count(n_neighbors: int | None, n_components: int, least: int, n: int) -> int:
+    """``n_neighbors`` or its default, for a method that needs ``least`` of them, on ``n`` rows."""
+    check_count("n_components", n_components, n - 1, f"n_samples={n}")
+    if n_neighbors is None:
+        return min(max(_USUAL_NEIGHBORS, least + least // 2), n - 1)
+    reason = f"n_samples={n} and n_components={n_components}"
+    check_count("n_neighbors", n_neighbors, n - 1, reason, least)
+    return n_neighbors
+
+
+def embed_locally(
+    points: Points,
+    graph: NeighborGraph,
+    rule: Rule,
+    n_components: int,
+    *,
+    ridge: float = RIDGE,
+    omits_outliers: bool = True,
+) -> tuple[Embedding, float]:
+    """The embedding, and the objective at it. ``ridge`` is that of the out-of-sample extension."""
+    if len(points) == 1:
+        return single_point_embedding(n_components), 0.0
+    require_distances_among_neighbors(points, graph)
+    classes = closed_classes(graph.indices)
+    outliers = find_outliers(graph) if omits_outliers else np.zeros(len(points), bool)
+    labels = alignable_components(graph, classes, outliers)
+    aligned, layout, error = labels >= 0, np.zeros((len(points), n_components)), 0.0
+    for members in component_members(labels):
+        patches = Patches(points, members, _rows_of(graph, members), classes[members])
+        found = rule(patches, min(n_components, len(members) - 1))
+        share = len(members) / np.count_nonzero(aligned)  # Gives all points equal areas.
+        layout[members, : found.vectors.shape[1]] = share * found.vectors
+        error += float(share**2 * found.error)
+    layout[aligned] = pack_components(layout[aligned], labels[aligned])
+    _place_omitted(points, graph, layout, labels)
+    extension = BarycentricExtension(graph.n_neighbors, labels, float(ridge))
+    return Embedding(layout, labels, extension), error
+
+
+def _place_omitted(
+    points: Points, graph: NeighborGraph, layout: FloatArray, labels: IndexArray
+) -> None:
+    """Fill in the coordinates and labels, working outwards from the aligned points."""
+    while (waiting := np.flatnonzero(labels < 0)).size:
+        is_known = labels[graph.indices[waiting]] >= 0
+        ready = waiting[is_known.any(axis=1)]
+        known = keep_neighbors(_rows_of(graph, ready), is_known[is_known.any(axis=1)])
+        layout[ready] = place_barycentric(points, ready, known, layout, labels)
+        labels[ready] = labels[known.indices[:, 0]]
+
+
+def _rows_of(graph: NeighborGraph, rows: IndexArray) -> NeighborGraph:
+    return NeighborGraph(graph.indices[rows], graph.distances[rows])
