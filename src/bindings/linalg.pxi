@@ -12,9 +12,6 @@ cdef extern from "linalg/projection.hpp" namespace "mf" nogil:
     ) except +
 
 cdef extern from "linalg/scatter.hpp" namespace "mf" nogil:
-    void group_scatter_ "mf::group_scatter"[T](
-        ConstMatrix[T], ConstSpan[int32_t], ConstMatrix[double], double, bint, Matrix[double]
-    ) except +
     void graph_scatter_ "mf::graph_scatter"[T](
         ConstMatrix[T], ConstSpan[double], double, SparseRows[double], bint, Matrix[double]
     ) except +
@@ -82,25 +79,6 @@ def project_rows(
 ):
     with nogil:
         project_rows_(const_matrix(rows), const_span(centre), const_matrix(axes), matrix(result))
-
-
-def group_scatter(
-    const real[:, ::1] rows,
-    const int32_t[::1] groups,
-    const double[:, ::1] centres,
-    double scale,
-    bint in_single,
-    double[:, ::1] result,
-):
-    with nogil:
-        group_scatter_(
-            const_matrix(rows),
-            const_span(groups),
-            const_matrix(centres),
-            scale,
-            in_single,
-            matrix(result),
-        )
 
 
 def graph_scatter(

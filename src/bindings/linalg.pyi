@@ -9,14 +9,6 @@ def centre_rows(
 def project_rows(
     rows: FloatArray, centre: FloatArray, axes: FloatArray, result: FloatArray
 ) -> None: ...
-def group_scatter(
-    rows: FloatArray,
-    groups: IndexArray,
-    centres: FloatArray,
-    scale: float,
-    in_single: bool,
-    result: FloatArray,
-) -> None: ...
 def graph_scatter(
     rows: FloatArray,
     centre: FloatArray,

@@ -1,7 +1,7 @@
-// A symmetric rank-k update (SYRK) fused with centring. BLAS would need the centred rows written
-// out, and would then pack them. Here they go straight into a packed block that stays in the cache.
-// A block is cut into strips one vector wide, and a register tile multiplies a few strips by a few
-// columns. Only the lower triangle is formed, and the blocks' sums are added in double precision.
+// X'WX for a sparse W, as a symmetric product fused with centring and with WX. BLAS would need both
+// factors written out, and would form the whole square. Here their rows go straight into packed
+// blocks that stay in the cache. A block is cut into strips one vector wide, and a register tile
+// multiplies a few strips by a few columns. Only the lower triangle is formed.
 #include "linalg/scatter.hpp"
 
 #include "base/buffer.hpp"
@@ -14,8 +14,7 @@ namespace {
 
 // The tile takes three quarters of the vector registers.
 constexpr int kTileStrips = 3;
-template <class Real>
-constexpr int kTileColumns = std::min(kLanes<Real>, kLanes<double> == 8 ? 8 : 4);
+constexpr int kTileColumns = std::min(kLanes<double>, kLanes<double> == 8 ? 8 : 4);
 constexpr Index kBlockRows = 384;
 // Lines are made this many at a time before they are dealt to the strips.
 constexpr Index kStagedRows = 8;
@@ -28,35 +27,34 @@ constexpr Index kMostPartedColumns = 256, kMostParts = 64, kLeastPartRows = 2 * 
 // rest.
 constexpr Index kEntriesAhead = 2, kPrefetchedColumns = 1024;
 
-template <class Real>
 class Block {
  public:
   Block(Index most_rows, Index width)
-      : n_strips_(divide_up(width, kLanes<Real>)),
-        stride_((most_rows | 1) * kLanes<Real>),  // odd, so that strips use different cache sets
+      : n_strips_(divide_up(width, kLanes<double>)),
+        stride_((most_rows | 1) * kLanes<double>),  // odd, so that strips use different cache sets
         values_(n_strips_ * stride_) {}
 
   Index n_rows() const { return n_rows_; }
   Index n_strips() const { return n_strips_; }
   Index stride() const { return stride_; }
-  const Real* column(Index j) const {
-    return &values_[j / kLanes<Real> * stride_ + j % kLanes<Real>];
+  const double* column(Index j) const {
+    return &values_[j / kLanes<double> * stride_ + j % kLanes<double>];
   }
 
   // make_line(i, line) writes the row with the number i.
   template <class MakeLine>
   void fill(Index first, Index count, MakeLine make_line) {
-    const Index length = n_strips_ * kLanes<Real>;
-    const auto make_stage = [&] { return Buffer<Real>(kStagedRows * length, 0); };
-    const auto fill_rows = [&](Index begin, Index end, Buffer<Real>& stage) {
+    const Index length = n_strips_ * kLanes<double>;
+    const auto make_stage = [&] { return Buffer<double>(kStagedRows * length, 0); };
+    const auto fill_rows = [&](Index begin, Index end, Buffer<double>& stage) {
       for (; begin < end; begin += kStagedRows) {
         const Index n_staged = std::min(kStagedRows, end - begin);
         for (Index i = 0; i < n_staged; ++i) make_line(first + begin + i, &stage[i * length]);
         for (Index strip = 0; strip < n_strips_; ++strip) {
-          Real* target = &values_[strip * stride_ + begin * kLanes<Real>];
-          const Real* source = &stage[strip * kLanes<Real>];
+          double* target = &values_[strip * stride_ + begin * kLanes<double>];
+          const double* source = &stage[strip * kLanes<double>];
           for (Index i = 0; i < n_staged; ++i) {
-            store(target + i * kLanes<Real>, load(source + i * length));
+            store(target + i * kLanes<double>, load(source + i * length));
           }
         }
       }
@@ -66,30 +64,29 @@ class Block {
 
  private:
   Index n_strips_, stride_, n_rows_ = 0;
-  Buffer<Real> values_;
+  Buffer<double> values_;
 };
 
 // Adds the products of the left columns from `top` on with kStrips strips from column `first` on.
-template <int kStrips, class Real>
-void add_tile(const Block<Real>& left, Index top, const Block<Real>& right, Index first,
-              Matrix<double> sums) {
-  constexpr int kColumns = kTileColumns<Real>, kWidth = kLanes<Real>;
+template <int kStrips>
+void add_tile(const Block& left, Index top, const Block& right, Index first, Matrix<double> sums) {
+  constexpr int kColumns = kTileColumns, kWidth = kLanes<double>;
   const Index height = std::min<Index>(kColumns, sums.rows - top);
   const Index count = std::min<Index>(kStrips * kWidth, sums.columns - first);
   for (Index i = 0; i < height; ++i) prefetch(&sums(top + i, first), count);
-  Lanes<Real> parts[kColumns][kStrips];
-  for (auto& row : parts) std::ranges::fill(row, Lanes<Real>(0));
-  const Real *factors = left.column(top), *strips = right.column(first);
+  Lanes<double> parts[kColumns][kStrips];
+  for (auto& row : parts) std::ranges::fill(row, Lanes<double>(0));
+  const double *factors = left.column(top), *strips = right.column(first);
   for (Index row = left.n_rows(), stride = right.stride(); row > 0; --row) {
     for (int i = 0; i < kColumns; ++i) {
       for (int s = 0; s < kStrips; ++s) {
-        parts[i][s] = xsimd::fma(load(strips + s * stride), Lanes<Real>(factors[i]), parts[i][s]);
+        parts[i][s] = xsimd::fma(load(strips + s * stride), Lanes<double>(factors[i]), parts[i][s]);
       }
     }
     factors += kWidth;
     strips += kWidth;
   }
-  alignas(64) Real tile[kColumns][kStrips * kWidth];
+  alignas(64) double tile[kColumns][kStrips * kWidth];
   for (int i = 0; i < kColumns; ++i) {
     for (int s = 0; s < kStrips; ++s) store(&tile[i][s * kWidth], parts[i][s]);
   }
@@ -99,16 +96,15 @@ void add_tile(const Block<Real>& left, Index top, const Block<Real>& right, Inde
   }
 }
 
-template <class Real>
-void add_lower_product(const Block<Real>& left, const Block<Real>& right, Matrix<double> sums) {
-  constexpr Index kTileWidth = kTileStrips * kLanes<Real>;
-  constexpr decltype(&add_tile<1, Real>) kTiles[] = {add_tile<1>, add_tile<2>, add_tile<3>};
+void add_lower_product(const Block& left, const Block& right, Matrix<double> sums) {
+  constexpr Index kTileWidth = kTileStrips * kLanes<double>;
+  constexpr decltype(&add_tile<1>) kTiles[] = {add_tile<1>, add_tile<2>, add_tile<3>};
   const Index n_ranges = divide_up(sums.rows, kTaskColumns);
   const auto run_task = [&](Index task, Index) {
     const Index first = task / n_ranges * kTileWidth, begin = task % n_ranges * kTaskColumns;
     const Index end = std::min(begin + kTaskColumns, sums.rows);
-    for (Index top = std::max(begin, first); top < end; top += kTileColumns<Real>) {
-      const Index n_strips = std::min<Index>((top - first) / kLanes<Real> + 1, kTileStrips);
+    for (Index top = std::max(begin, first); top < end; top += kTileColumns) {
+      const Index n_strips = std::min<Index>((top - first) / kLanes<double> + 1, kTileStrips);
       kTiles[n_strips - 1](left, top, right, first, sums);
     }
   };
@@ -130,7 +126,7 @@ void mirror_lower(Matrix<double> square) {
 
 // The sum over the rows of the outer product of two lines, which is known to be symmetric.
 // `make_left` is nullptr if both lines are the same.
-template <class Real, class MakeLeft, class MakeRight>
+template <class MakeLeft, class MakeRight>
 void sum_products(Index n_rows, MakeLeft make_left, MakeRight make_right, Matrix<double> result) {
   constexpr bool kHasLeft = !std::is_null_pointer_v<MakeLeft>;
   const Index width = result.columns;
@@ -140,7 +136,7 @@ void sum_products(Index n_rows, MakeLeft make_left, MakeRight make_right, Matrix
   std::fill_n(result.data, result.size(), 0.0);
   const auto make_blocks = [&] {
     const Index most_rows = std::min(n_rows, kBlockRows);
-    return std::pair(Block<Real>(most_rows, kHasLeft ? width : 0), Block<Real>(most_rows, width));
+    return std::pair(Block(most_rows, kHasLeft ? width : 0), Block(most_rows, width));
   };
   parallel_for(n_parts, 1, make_blocks, [&](Index part, Index, auto& blocks) {
     auto& [left, right] = blocks;
@@ -163,16 +159,6 @@ void sum_products(Index n_rows, MakeLeft make_left, MakeRight make_right, Matrix
 }  // namespace
 
 template <class T>
-void group_scatter(ConstMatrix<T> rows, ConstSpan<std::int32_t> groups, ConstMatrix<double> centres,
-                   double scale, bool in_single, Matrix<double> result) {
-  const auto deviation = [=](Index i, auto* line) {
-    centre_row(rows.row(i), centres.row(group_of(groups, i)), rows.columns, scale, line);
-  };
-  if (in_single) return sum_products<float>(rows.rows, nullptr, deviation, result);
-  sum_products<double>(rows.rows, nullptr, deviation, result);
-}
-
-template <class T>
 void graph_scatter(ConstMatrix<T> rows, ConstSpan<double> centre, double scale,
                    SparseRows<double> weights, bool is_squared, Matrix<double> result) {
   std::vector<std::int32_t> used;
@@ -192,15 +178,10 @@ void graph_scatter(ConstMatrix<T> rows, ConstSpan<double> centre, double scale,
       for (Index j = 0; j < rows.columns; ++j) line[j] += weight * (row[j] - centre[j]);
     }
   };
-  if (is_squared) return sum_products<double>(std::ssize(used), nullptr, weighted_sum, result);
-  sum_products<double>(std::ssize(used), deviation, weighted_sum, result);
+  if (is_squared) return sum_products(std::ssize(used), nullptr, weighted_sum, result);
+  sum_products(std::ssize(used), deviation, weighted_sum, result);
 }
 
-using Groups = ConstSpan<std::int32_t>;
-template void group_scatter(ConstMatrix<float>, Groups, ConstMatrix<double>, double, bool,
-                            Matrix<double>);
-template void group_scatter(ConstMatrix<double>, Groups, ConstMatrix<double>, double, bool,
-                            Matrix<double>);
 template void graph_scatter(ConstMatrix<float>, ConstSpan<double>, double, SparseRows<double>, bool,
                             Matrix<double>);
 template void graph_scatter(ConstMatrix<double>, ConstSpan<double>, double, SparseRows<double>,
