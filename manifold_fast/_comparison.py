@@ -166,7 +166,7 @@ def _needs_labels(method: Any) -> bool:
 
 
 def _one_seed(random_state: Seed) -> int:
-    """Every method is judged on the same sample."""
+    """A fixed seed, so that every method is judged on the same sample."""
     return int(check_random_state(random_state).randint(2**31))
 
 
@@ -184,7 +184,7 @@ def _defaults(n_rows: int, metric: MetricName, random_state: Seed) -> list[Any]:
 
 
 def _named(estimators: Sequence[Any] | Mapping[str, Any]) -> dict[str, Any]:
-    """Unfitted copies. Methods of one class are numbered."""
+    """Unfitted clones by name. Methods of one class are numbered."""
     if isinstance(estimators, Mapping):
         return {str(name): clone(method, safe=False) for name, method in estimators.items()}
     kinds = [type(method).__name__ for method in estimators]
@@ -196,7 +196,7 @@ def _named(estimators: Sequence[Any] | Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _shared_graphs(rows: Rows, methods: dict[str, Any]) -> dict[str, NeighborGraph]:
-    """One search for each metric, as wide as the most demanding of its methods needs."""
+    """Each method's graph, from one search for each metric at the largest width needed."""
     needs: dict[str, tuple[Metric, int]] = {}
     for name, method in methods.items():
         with suppress(ValueError):  # The method's own fit will give the reason.
@@ -215,7 +215,7 @@ def _shared_graphs(rows: Rows, methods: dict[str, Any]) -> dict[str, NeighborGra
 
 
 def _are_equal(first: Metric, second: Metric) -> bool:
-    """Parameters may be arrays, which ``==`` cannot compare."""
+    """Whether two metrics are the same. ``==`` fails on parameters that are arrays."""
     return (first.name, first.parameters.keys()) == (second.name, second.parameters.keys()) and all(
         np.array_equal(value, second.parameters[key]) for key, value in first.parameters.items()
     )

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from manifold_fast._base.neighbor_embedder import GraphMethod
 from manifold_fast._base.projector import Projector
-from manifold_fast._input.distinct import first_copies
+from manifold_fast._input.duplicates import first_duplicates
 from manifold_fast._search.accuracy import NEARLY_EXACT
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
@@ -66,7 +66,7 @@ class GraphProjector(Projector, FeatureGraphMethod):
         self._neighbor_count(rows.shape[0])
         if self._kernel_picks_neighbors and (graph is None or self._kernel_name == "precomputed"):
             space = self._feature_space(rows)
-            return space, *self._find_points(space.features[first_copies(rows)], graph)
+            return space, *self._find_points(space.features[first_duplicates(rows)], graph)
         points, neighbors = self._find_points(rows, graph)
         return self._feature_space(rows), points, neighbors
 

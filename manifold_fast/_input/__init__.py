@@ -1,1 +1,1 @@
-"""Turns what users pass into what engines can trust, or refuses it and names the cause."""
+"""Validation of what users pass: rows, labels, parameters and precomputed matrices."""

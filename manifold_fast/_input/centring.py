@@ -1,4 +1,4 @@
-"""Removes offsets and units before any product or cast can lose digits to them."""
+"""Centring and scaling, done before a product or a cast can lose digits to an offset."""
 
 import math
 
@@ -14,19 +14,15 @@ _ONE_GROUP = np.empty(0, np.int32)
 _EQUAL_WEIGHTS = np.empty(0)
 
 
-def _sample(X: FloatArray) -> FloatArray:
-    return X[:: max(len(X) // _SAMPLE_ROWS, 1)]
-
-
 def robust_centre(X: FloatArray) -> FloatArray:
-    """A point amid the data that outliers do not move. A constant column gives its own value."""
-    sample = _sample(X)
+    """The column medians of a sample of the rows. A constant column gives its own value."""
+    sample = X[:: max(len(X) // _SAMPLE_ROWS, 1)]
     middle = len(sample) // 2
     return np.partition(sample, middle, axis=0)[middle].astype(np.float64)
 
 
 def power_of_two(size: float) -> float:
-    """A unit near ``size``, by which numbers divide without rounding. It is 1 for a size of 0."""
+    """The largest power of two up to ``size``, or 1 for 0. Dividing by it does not round."""
     return math.ldexp(1.0, math.frexp(size)[1] - 1) if size > 0 else 1.0
 
 
@@ -57,14 +53,14 @@ def means_and_unit(
 ) -> tuple[FloatArray, float]:
     """The mean of each group, a row for each, and a power of two on the scale of the spread.
 
-    A constant column gives exactly its own value. An empty group gives a point amid the data.
+    A constant column gives exactly its own value. An empty group gets a finite mean.
     """
     n_rows = rows.shape[0]
     if isinstance(rows, np.ndarray):
         members = _ONE_GROUP if groups is None else groups
         origin, sums = rows[0].astype(np.float64), np.zeros((n_groups, rows.shape[1]))
         masses = _EQUAL_WEIGHTS if weights is None else weights
-        reach = _native.kernels.add_group_sums(
+        spread = _native.kernels.add_group_sums(
             np.ascontiguousarray(rows), members, masses, origin, sums
         )
     else:
@@ -73,11 +69,11 @@ def means_and_unit(
         members = np.zeros(n_rows, np.int32) if groups is None else groups
         masses = np.ones(n_rows) if weights is None else weights
         indicator = sp.csr_array((masses, (members, np.arange(n_rows))), (n_groups, n_rows))
-        sums, reach = (indicator @ moved).toarray(), np.abs(moved.data).max(initial=0)
+        sums, spread = (indicator @ moved).toarray(), np.abs(moved.data).max(initial=0)
     if groups is None:
-        return origin + sums / (n_rows if weights is None else weights.sum()), power_of_two(reach)
+        return origin + sums / (n_rows if weights is None else weights.sum()), power_of_two(spread)
     totals = np.bincount(groups, weights, n_groups)
-    return origin + sums / (totals + (totals == 0))[:, None], power_of_two(reach)
+    return origin + sums / (totals + (totals == 0))[:, None], power_of_two(spread)
 
 
 def full_columns(rows: sp.csr_array) -> NDArray[np.bool_]:
@@ -87,15 +83,12 @@ def full_columns(rows: sp.csr_array) -> NDArray[np.bool_]:
 
 def shift_stored(rows: sp.csr_array, origin: FloatArray, unit: float = 1.0) -> sp.csr_array:
     """``(rows - origin) / unit`` in float64, for an origin that is zero outside `full_columns`."""
-    values = rows.data - origin[rows.indices] if origin.any() else rows.data.astype(np.float64)
-    values /= unit
-    return sp.csr_array((values, rows.indices, rows.indptr), rows.shape)
+    values = rows.data - origin[rows.indices]
+    return sp.csr_array((values / unit, rows.indices, rows.indptr), rows.shape)
 
 
 def narrowed(values: FloatArray, dtype: DTypeLike) -> FloatArray:
     """Positive values in the data's type, or in float64 if they would leave its range."""
-    if dtype == np.float64:
-        return values.copy()
     limits, positive = np.finfo(dtype), values[values > 0]
     fits = ((positive >= float(limits.tiny)) & (positive <= float(limits.max))).all()
     return values.astype(dtype if fits else np.float64)

@@ -1,4 +1,4 @@
-"""What every estimator does around a call: check parameters and input, set threads and bars."""
+"""The root estimator class, which validates parameters and input and sets up threads."""
 
 import inspect
 from collections.abc import Iterator

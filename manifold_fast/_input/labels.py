@@ -1,4 +1,4 @@
-"""Checks class labels, and numbers the classes."""
+"""Validation and encoding of class labels."""
 
 from typing import Any
 
@@ -61,7 +61,7 @@ def _as_vector(y: Data, n_rows: int) -> NDArray[Any]:
         raise ValueError("This estimator requires y to be passed, but the target y is None.")
     labels = np.asarray(y)
     if labels.dtype.kind == "U" and isinstance(y, list | tuple) and "nan" in labels:
-        labels = np.asarray(y, dtype=object)  # NumPy would spell out a NaN among strings.
+        labels = np.asarray(y, dtype=object)  # NumPy would turn NaN into the string "nan".
     if labels.dtype.kind == "T":  # NumPy's strings of any length, which may hold missing values.
         labels = labels.astype(object)
     if labels.ndim != 1:

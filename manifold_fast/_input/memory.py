@@ -4,7 +4,7 @@ from pathlib import Path
 
 import psutil
 
-# Asking the system would slow small jobs, which fit anywhere.
+# Jobs up to this size are never refused.
 _ALWAYS_FITS = 64 * 2**20
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
@@ -23,6 +23,7 @@ def available_memory() -> int:
 
 
 def affordable_bytes(wanted: int) -> int:
+    """``wanted``, capped at the available memory."""
     return wanted if wanted <= _ALWAYS_FITS else min(wanted, max(available_memory(), _ALWAYS_FITS))
 
 

@@ -1,4 +1,4 @@
-"""Checks parameters against their annotations, so that a signature is the one statement of them."""
+"""Validation of parameters against their annotations."""
 
 import inspect
 from collections.abc import Callable, Sequence
@@ -86,23 +86,21 @@ def _check(owner: str, name: str, value: object, hint: Any) -> None:
 
 
 @cache
-def _declared_parameters(kind: type) -> list[tuple[str, Any, object]]:
-    """The name, annotation and default of each parameter of our nearest constructor."""
+def _declared_parameters(kind: type) -> dict[str, Any]:
+    """The parameter annotations of the nearest constructor that this package defines."""
     constructor = next(
         vars(ancestor)["__init__"]
         for ancestor in kind.__mro__
         if ancestor.__module__.startswith("manifold_fast.") and "__init__" in vars(ancestor)
     )
-    declared, hints = inspect.signature(constructor).parameters, _parameter_hints(constructor)
-    return [(name, hint, declared[name].default) for name, hint in hints.items()]
+    return _parameter_hints(constructor)
 
 
 def check_parameters(estimator: object) -> None:
-    """Hold an estimator's parameters to their annotations."""
+    """Refuse an estimator's parameters unless they fit their annotations."""
     kind: type = type(estimator)
-    for name, hint, default in _declared_parameters(kind):
-        if (value := getattr(estimator, name)) is not default:
-            _check(type(estimator).__name__, name, value, hint)
+    for name, hint in _declared_parameters(kind).items():
+        _check(kind.__name__, name, getattr(estimator, name), hint)
 
 
 def public_function(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

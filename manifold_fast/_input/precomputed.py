@@ -1,4 +1,4 @@
-"""Checks matrices that users have computed themselves."""
+"""Validation of precomputed distance, kernel and affinity matrices."""
 
 import numpy as np
 
@@ -82,7 +82,7 @@ def _scan(matrix: FloatArray, floors: FloatArray) -> tuple[int, bool]:
 
 def _row_sizes(matrix: FloatArray) -> FloatArray:
     n = len(matrix)
-    # Steps of the golden ratio fall in with no period of the rows.
+    # Golden-ratio steps cannot fall in phase with a period in the row order.
     spread = (np.arange(_SAMPLED_COLUMNS) * 0.618034 % 1 * n).astype(int)
     sample = np.abs(matrix[:, spread if n > _SAMPLED_COLUMNS else slice(None)], dtype=np.float64)
     return np.sort(np.fmax(sample, 0), axis=1)[:, -min(3, (n + 1) // 2)]
@@ -93,7 +93,7 @@ def _sparse_size(values: FloatArray) -> float:
 
 
 def _mirrored(matrix: FloatArray) -> FloatArray | None:
-    """None if both triangles hold anything."""
+    """The symmetric matrix that one filled triangle stands for, or None if both are filled."""
     for upper in (matrix, matrix.T):
         if not any((np.abs(row[:i]) > 0).any() for i, row in enumerate(upper)):
             return np.ascontiguousarray(np.where(np.tri(len(upper), dtype=bool), upper.T, upper))

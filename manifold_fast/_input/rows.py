@@ -1,4 +1,4 @@
-"""Checks a table of samples, and brings it to the one layout that engines take."""
+"""Validation of a table of samples, and its conversion to a float array or CSR matrix."""
 
 from datetime import date, timedelta
 from typing import Any
@@ -13,8 +13,6 @@ from manifold_fast._input.memory import require_memory
 from manifold_fast._types import Data, FloatArray, Rows
 
 _FLOATS = (np.float64, np.float32)
-_QUICK_COPY_BYTES = 2**21
-_READY_TYPES = (np.ndarray, sp.csr_array, sp.csr_matrix)
 
 
 class BadValueError(ValueError):
@@ -36,24 +34,18 @@ def check_rows(X: Data, *, name: str = "X", allow_nan: bool = False, min_rows: i
 
     The result may share memory with ``X``: never write to it, and copy it to keep it.
     """
-    is_ready = type(X) in _READY_TYPES and X.ndim == 2 and X.dtype in _FLOATS
-    is_ready = is_ready and X.shape[0] >= min_rows and X.shape[1] > 0
-    rows = _laid_out(X if is_ready else _convert(X, name, min_rows))
+    rows = _laid_out(_convert(X, name, min_rows))
     _refuse_nonfinite(rows, X, name, allow_nan)
     return rows
 
 
 def check_estimator_rows(estimator: Any, X: Data, *, reset: bool, **options: Any) -> Rows:
-    """As `check_rows`; also records the columns' names and number, or holds new data to them."""
-    if hasattr(X, "columns"):  # Wrong names explain more than whatever they lead to.
+    """As `check_rows`; also records the columns' names and number, or checks new data by them."""
+    if hasattr(X, "columns"):  # Wrong names come first: they may be the cause of other errors.
         validate_data(estimator, X, reset=reset, skip_check_array=True)
         return check_rows(X, **options)
     rows = check_rows(X, **options)
-    has_names = hasattr(estimator, "feature_names_in_")
-    if reset and not has_names:
-        estimator.n_features_in_ = rows.shape[1]
-    elif has_names or rows.shape[1] != estimator.n_features_in_:
-        validate_data(estimator, rows, reset=reset, skip_check_array=True)
+    validate_data(estimator, rows, reset=reset, skip_check_array=True)
     return rows
 
 
@@ -68,14 +60,12 @@ def dense(rows: Rows) -> FloatArray:
 
 def private_copy(rows: Rows) -> Rows:
     """A copy for a model to keep. Dense rows are copied on all threads."""
-    if isinstance(rows, np.ndarray) and rows.nbytes > _QUICK_COPY_BYTES:
+    if isinstance(rows, np.ndarray):
         return centred(rows, np.zeros(1), dtype=rows.dtype)
     return rows.copy()
 
 
 def _convert(X: Data, name: str, min_rows: int) -> Data:
-    if _is_frame_of_floats(X) and len(X) >= min_rows:  # `check_array` takes most of a millisecond.
-        return X.to_numpy()
     if np.ma.is_masked(X):
         X = X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan)
     try:
@@ -91,11 +81,6 @@ def _convert(X: Data, name: str, min_rows: int) -> Data:
     except (ValueError, TypeError):
         _refuse_non_numbers(X, name)
         raise
-
-
-def _is_frame_of_floats(X: Data) -> bool:
-    is_frame = hasattr(X, "iloc") and hasattr(X, "to_numpy") and X.ndim == 2
-    return is_frame and set(X.dtypes) in [{np.dtype(kind)} for kind in _FLOATS]
 
 
 def _laid_out(rows: Data) -> Rows:

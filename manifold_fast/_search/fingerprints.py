@@ -1,4 +1,4 @@
-"""Recognises the rows of a sparse graph that leaves out its diagonal, when they come back."""
+"""Recognises training rows among queries, for a sparse graph that leaves out its diagonal."""
 
 import numpy as np
 import scipy.sparse as sp
@@ -8,7 +8,7 @@ from manifold_fast._search.merging import with_zeros_at
 
 
 class Fingerprints:
-    """A random mix of each row's distances. Rows that differ all but never share one."""
+    """A hash of each row's distances, by a random projection."""
 
     def __init__(self, graph: sp.csr_array) -> None:
         self._mixes = np.random.default_rng(0).uniform(size=graph.shape[1])

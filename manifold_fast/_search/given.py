@@ -1,22 +1,25 @@
-"""Takes the graph that a user passes to ``fit``: checks it against the rows, and completes it."""
+"""Validation and completion of the graph that a user passes to ``fit``.
+
+Here a `NeighborGraph` may be padded: an infinite distance marks a missing neighbour.
+"""
 
 import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast._search.graph import (
     NeighborGraph,
+    check_edge_lengths,
     check_sparse_graph,
-    entry_rows,
     nearest_stored,
-    sparse_rows,
     stored_neighbor_counts,
+    without_self,
 )
 from manifold_fast._search.merging import mirrored
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.pairwise import pairwise_distances
 from manifold_fast._search.search import NeighborSearch
 from manifold_fast._search.space import space_of
-from manifold_fast._types import Data, FloatArray, IndexArray, Rows
+from manifold_fast._types import Data, FloatArray, IndexArray, Mask, Rows
 
 # How many edges are recomputed, and how many in one block of all pairs.
 _COMPILED_CHECKS = 2048, 128
@@ -28,53 +31,99 @@ _SHORT_EDGE = 0.05
 _ANGLE_ROUNDING = 1e-6
 
 
-def check_given_graph(given: Data, rows: Rows, metric: Metric) -> sp.csr_array:
-    """Return the graph as CSR. Refuse it if it was built for other rows or another metric."""
-    n_rows = rows.shape[0]
+def check_given_graph(given: Data, rows: Rows, metric: Metric, n_neighbors: int) -> NeighborGraph:
+    """The given graph, padded. It is refused if it was built for other rows or another metric."""
     if isinstance(given, NeighborGraph):
-        indices, distances = np.asarray(given.indices), np.asarray(given.distances)
-        if indices.ndim != 2 or indices.shape != distances.shape or indices.dtype.kind not in "iu":
-            raise ValueError("A graph needs whole-number indices and distances of one 2-D shape.")
-        given = sparse_rows(indices, distances, len(indices))
-    # Cross-validation cuts a sparse graph to the rows of a fold, and leaves all its columns.
-    if sp.issparse(given) and given.shape[-1] != n_rows:
-        raise ValueError(
-            f"This graph was built for {given.shape[-1]} rows, but X has {n_rows}. Build it from "
-            "the rows that are fitted; in cross-validation, leave graph= out."
-        )
-    matrix = check_sparse_graph(given)
-    if matrix.nnz:
-        _check_edges(matrix, rows, metric)
-    return mirrored(matrix)
+        graph = _from_lists(np.asarray(given.indices), np.asarray(given.distances), rows.shape[0])
+    else:
+        graph = _from_matrix(given, rows.shape[0], n_neighbors)
+    _check_edges(graph, rows, metric)
+    return graph
 
 
-def complete_graph(matrix: sp.csr_array, search: NeighborSearch, n_neighbors: int) -> NeighborGraph:
-    """The neighbours that ``matrix`` gives, with a search for the rows where it gives too few."""
-    is_short = stored_neighbor_counts(matrix, skip_self=True) < n_neighbors
-    # A zero merges two points, so neither it nor what may be its rounding is taken on trust.
-    is_doubtful = matrix.data <= _ANGLE_ROUNDING * search.metric.is_angular
-    if is_doubtful.any():
-        owners = entry_rows(matrix)
-        is_short[owners[is_doubtful & (owners != matrix.indices)]] = True
-    if n_neighbors == 0 or is_short.all():
+def subgraph(graph: NeighborGraph, kept: IndexArray) -> NeighborGraph:
+    """The padded graph among some of the rows, which ascend."""
+    if len(kept) == graph.n_samples:
+        return graph
+    numbers = np.full(graph.n_samples, -1, np.int32)
+    numbers[kept] = np.arange(len(kept))
+    indices = numbers[graph.indices[kept]]
+    return _padded(indices, graph.distances[kept], indices < 0)
+
+
+def complete_graph(graph: NeighborGraph, search: NeighborSearch, n_neighbors: int) -> NeighborGraph:
+    """The nearest neighbours in a padded graph, with a search for the rows that have too few."""
+    if not 0 < n_neighbors <= graph.n_neighbors:
         return search.graph(n_neighbors)
-    if is_short.any():
-        short, full = np.flatnonzero(is_short), np.flatnonzero(~is_short)
-        found = search.query(search.rows[short], n_neighbors + 1)
-        parts = matrix[full], sparse_rows(found.indices, found.distances, matrix.shape[1])
-        matrix = sp.vstack(parts, format="csr")[np.argsort(np.r_[full, short])]
-    graph = nearest_stored(matrix, n_neighbors)
-    if (graph.indices[:, 1:] == graph.indices[:, :-1]).any():
+    indices = graph.indices[:, :n_neighbors].copy()
+    distances = graph.distances[:, :n_neighbors].astype(search.rows.dtype, order="C")
+    # A zero merges two points, so it is measured again, and so is what may be its rounding.
+    is_doubtful = distances[:, 0] <= _ANGLE_ROUNDING * search.metric.is_angular
+    short = np.flatnonzero(is_doubtful | np.isinf(distances[:, -1]))
+    if len(short) == graph.n_samples:
+        return search.graph(n_neighbors)
+    if len(short):
+        found = without_self(search.query(search.rows[short], n_neighbors + 1), short)
+        indices[short], distances[short] = found.indices, found.distances
+    if (indices[:, 1:] == indices[:, :-1]).any():
         raise ValueError("This graph lists the same neighbour twice in one row. List each once.")
-    return NeighborGraph(graph.indices, graph.distances.astype(search.rows.dtype, copy=False))
+    return NeighborGraph(indices, distances)
 
 
-def _check_edges(matrix: sp.csr_array, rows: Rows, metric: Metric) -> None:
+def _check_size(size: int, n_rows: int) -> None:
+    if size != n_rows:
+        raise ValueError(
+            f"This graph was built for {size} rows, but X has {n_rows}. Build it from the rows "
+            "that are fitted; in cross-validation, leave graph= out."
+        )
+
+
+def _from_lists(indices: IndexArray, distances: FloatArray, n_rows: int) -> NeighborGraph:
+    if indices.ndim != 2 or indices.shape != distances.shape or indices.dtype.kind not in "iu":
+        raise ValueError("A graph needs whole-number indices and distances of one 2-D shape.")
+    _check_size(len(indices), n_rows)
+    if ((indices < 0) | (indices >= n_rows)).any():
+        raise ValueError(f"This graph is malformed: it has indices outside its {n_rows} rows.")
+    distances = distances.astype("f4" if distances.dtype == np.float32 else "f8")
+    check_edge_lengths(distances, lambda entry: (entry // indices.shape[1], indices.flat[entry]))
+    return _padded(indices.astype(np.int32), distances, indices == np.arange(n_rows)[:, None])
+
+
+def _from_matrix(given: Data, n_rows: int, n_neighbors: int) -> NeighborGraph:
+    if sp.issparse(given):  # Cross-validation cuts it to a fold's rows, and leaves all columns.
+        _check_size(given.shape[-1], n_rows)
+    matrix = mirrored(check_sparse_graph(given))
+    counts = stored_neighbor_counts(matrix, skip_self=True)
+    width = max(counts.min(), min(n_neighbors, counts.max()), 1)
+    if (missing := np.maximum(width - counts, 0)).any():
+        # Short rows are filled up with far entries in columns of their own.
+        filler = sp.csr_array(np.arange(width) < missing[:, None], dtype=matrix.dtype)
+        matrix = sp.hstack([matrix, filler * np.finfo(matrix.dtype).max], format="csr")
+    graph = nearest_stored(matrix, width)
+    return _padded(graph.indices, graph.distances, graph.indices >= n_rows)
+
+
+def _padded(indices: IndexArray, distances: FloatArray, is_missing: Mask) -> NeighborGraph:
+    """The graph with each row nearest first, and its missing entries last. It sorts in place."""
+    indices[is_missing], distances[is_missing] = 0, np.inf
+    unsorted = np.flatnonzero((distances[:, 1:] < distances[:, :-1]).any(axis=1))
+    order = np.argsort(distances[unsorted], axis=1, kind="stable")
+    for values in indices, distances:
+        values[unsorted] = np.take_along_axis(values[unsorted], order, axis=1)
+    return NeighborGraph(indices, distances)
+
+
+def _check_edges(graph: NeighborGraph, rows: Rows, metric: Metric) -> None:
+    """Recompute a stratified sample of the edges."""
     n_edges, block = _GENERAL_CHECKS if space_of(metric) is None else _COMPILED_CHECKS
-    entries = np.random.default_rng(0).uniform(size=n_edges) + np.arange(n_edges)
-    entries = np.unique((entries * (matrix.nnz / n_edges)).astype(np.int64))
-    starts = np.searchsorted(matrix.indptr, entries, "right") - 1
-    ends, stated = matrix.indices[entries], matrix.data[entries]
+    marks = np.random.default_rng(0).uniform(size=n_edges) + np.arange(n_edges)
+    entries = np.unique((marks * (graph.indices.size / n_edges)).astype(np.int64))
+    entries = entries[entries < graph.indices.size]
+    entries = entries[np.isfinite(graph.distances.flat[entries])]
+    if not len(entries):
+        return
+    starts = entries // graph.n_neighbors
+    ends, stated = graph.indices.flat[entries], graph.distances.flat[entries]
     if metric.is_precomputed:
         actual = rows[starts, ends]
         if not isinstance(rows, np.ndarray):  # It says nothing of the pairs that it leaves out.
@@ -85,7 +134,7 @@ def _check_edges(matrix: sp.csr_array, rows: Rows, metric: Metric) -> None:
     slack = _TOLERANCE * np.maximum(actual, typical, dtype=np.float64)
     slack[actual < _SHORT_EDGE * typical] = _SHORT_EDGE * typical
     slack += _ANGLE_ROUNDING * metric.is_angular
-    is_wrong = (np.abs(stated - actual) > slack) & (starts != ends)
+    is_wrong = np.abs(stated - actual) > slack
     if is_wrong.any():
         edge = is_wrong.argmax()
         raise ValueError(

@@ -1,7 +1,8 @@
 """The result of a neighbour search."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -78,7 +79,7 @@ class NeighborGraph:
             return nearest_stored(matrix, n_neighbors)
 
     def component_labels(self) -> IndexArray:
-        """The connected piece of each row, numbered in the order of the pieces' first rows."""
+        """The connected component of each row, numbered in the order of their first rows."""
         indices = np.ascontiguousarray(self.indices, np.int32)
         if indices.size and indices.view(np.uint32).max() >= self.n_samples:
             raise ValueError(f"This graph has indices outside its {self.n_samples} rows.")
@@ -95,7 +96,7 @@ def sparse_rows(indices: IndexArray, values: FloatArray, n_columns: int) -> sp.c
 
 
 def check_sparse_graph(distances: Data) -> sp.csr_array:
-    """A square CSR array of finite distances, in the caller's order and perhaps memory."""
+    """The graph as a square CSR array of finite distances, which may share the caller's memory."""
     if not sp.issparse(distances):
         raise TypeError(
             "A graph must be a NeighborGraph or a SciPy sparse matrix of distances; got "
@@ -108,17 +109,35 @@ def check_sparse_graph(distances: Data) -> sp.csr_array:
         matrix.check_format(full_check=True)  # Kernels trust the indices.
     except ValueError as error:
         raise ValueError(f"This graph is malformed: {error}.") from None
-    if matrix.nnz and not 0 <= matrix.data.min() <= matrix.data.max() < np.inf:
-        entry = np.argmin((matrix.data >= 0) & np.isfinite(matrix.data))
-        row = np.searchsorted(matrix.indptr, entry, "right") - 1
-        raise ValueError(
-            f"The distances in a graph must be finite and not negative, but entry ({row}, "
-            f"{matrix.indices[entry]}) is {matrix.data[entry]:g}."
-        )
+    check_edge_lengths(
+        matrix.data, lambda entry: (entry_rows(matrix)[entry], matrix.indices[entry])
+    )
     return matrix
 
 
+def check_edge_lengths(lengths: FloatArray, locate: Callable[[int], tuple[Any, Any]]) -> None:
+    """Refuse a negative or non-finite length. ``locate`` gives the two rows of a flat position."""
+    is_valid = (lengths >= 0) & (lengths < np.inf)
+    if not is_valid.all():
+        row, column = locate(entry := int(is_valid.argmin()))
+        raise ValueError(
+            f"The distances in a graph must be finite and not negative, but entry ({row}, "
+            f"{column}) is {lengths.flat[entry]:g}."
+        )
+
+
+def without_self(found: NeighborGraph, own: IndexArray) -> NeighborGraph:
+    """The neighbours of the rows ``own``, from a query of those rows for one neighbour more."""
+    is_self = found.indices == own[:, None]
+    is_self[:, -1] |= ~is_self.any(axis=1)  # A row can be crowded out by its duplicates.
+    shape = len(own), found.n_neighbors - 1
+    return NeighborGraph(
+        found.indices[~is_self].reshape(shape), found.distances[~is_self].reshape(shape)
+    )
+
+
 def entry_rows(matrix: sp.csr_array) -> IndexArray:
+    """The row of each stored entry."""
     return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
 
 
@@ -132,7 +151,7 @@ def stored_neighbor_counts(distances: sp.csr_array, skip_self: bool) -> IndexArr
 
 
 def nearest_stored(matrix: sp.csr_array, n_neighbors: int) -> NeighborGraph:
-    """The least entries off the diagonal, of which every row must have enough."""
+    """The graph of each row's smallest entries off the diagonal. Every row must have enough."""
     n_rows, counts = matrix.shape[0], np.diff(matrix.indptr)
     if (counts == counts[0]).all():
         # Rows that are in order keep it: their ties may have been broken before rounding.

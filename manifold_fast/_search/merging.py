@@ -1,4 +1,4 @@
-"""Rebuilds precomputed distances: merges the rows that are one point, and fills in entries."""
+"""Operations on precomputed distances: merging duplicates, and filling in missing entries."""
 
 import numpy as np
 import scipy.sparse as sp
@@ -31,7 +31,7 @@ def merge_queries(queries: Rows, point_of_row: IndexArray, n_points: int) -> Row
 
 def mirrored(graph: sp.csr_array) -> sp.csr_array:
     """Both triangles of a graph that holds only one, and any other graph as it is."""
-    if np.diff(graph.indptr)[[0, -1]].min() > 1:  # In a triangle, one of these rows lists nobody.
+    if np.diff(graph.indptr)[[0, -1]].min() > 1:  # A triangle has an empty first or last row.
         return graph
     steps = graph.indices - entry_rows(graph)
     return graph if (steps > 0).any() == (steps < 0).any() else _both_ways(graph)
@@ -46,7 +46,7 @@ def with_zeros_at(graph: sp.csr_array, rows: IndexArray, columns: IndexArray) ->
 def widened(
     graph: sp.csr_array, steps: sp.csr_array, n_neighbors: int, skip_self: bool
 ) -> sp.csr_array:
-    """Make up for the neighbours that copies took up, by paths that go on along ``steps``."""
+    """The graph with short rows filled up by path lengths, extending each edge along ``steps``."""
     while (is_short := stored_neighbor_counts(graph, skip_self) < n_neighbors).any():
         short = np.flatnonzero(is_short)
         starts, middles, lengths = _edges(graph[short])
@@ -55,8 +55,8 @@ def widened(
         wider = _least_of(graph.shape, _edges(graph), paths)
         if wider.nnz == graph.nnz:
             raise ValueError(
-                f"After copies are merged, the precomputed graph leaves some rows fewer than "
-                f"n_neighbors={n_neighbors} distinct neighbours. Precompute more, or drop copies."
+                f"After duplicates are merged, the precomputed graph leaves some rows fewer than "
+                f"n_neighbors={n_neighbors} neighbours. Precompute more, or drop duplicates."
             )
         graph = wider
     return graph

@@ -1,4 +1,4 @@
-"""The distinct training rows that neighbourhood methods work on."""
+"""The unique training rows that neighbourhood methods work on."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,12 +8,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast._caching import Caching
-from manifold_fast._input.distinct import first_copies, number_distinct
+from manifold_fast._input.duplicates import first_duplicates, unique_rows
 from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
 from manifold_fast._input.rows import private_copy
 from manifold_fast._search.accuracy import NEARLY_EXACT, Accuracy
 from manifold_fast._search.fingerprints import Fingerprints
-from manifold_fast._search.given import check_given_graph, complete_graph
+from manifold_fast._search.given import check_given_graph, complete_graph, subgraph
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.merging import merge_graph, merge_queries, mirrored, widened
 from manifold_fast._search.metric import Metric
@@ -23,7 +23,7 @@ from manifold_fast._types import Data, IndexArray, Rows, Shape
 
 @dataclass(frozen=True, eq=False)
 class Points(Caching):
-    """A private copy of the training rows, with each set of copies merged into one point."""
+    """A private copy of the training rows, with each set of duplicates merged into one point."""
 
     search: NeighborSearch
     first_row: Annotated[IndexArray, Shape("points", below="rows")]
@@ -49,7 +49,7 @@ class Points(Caching):
     def query(self, queries: Rows, n_neighbors: int) -> NeighborGraph:
         """The nearest points of new rows; all the points, if there are no more than that."""
         n_neighbors, to_points = min(n_neighbors, len(self)), self._as_queries(queries)
-        if self.is_graph and self._has_copies and _stores_enough(queries, n_neighbors):
+        if self.is_graph and self._has_duplicates and _stores_enough(queries, n_neighbors):
             to_points = widened(to_points, self.values, n_neighbors, skip_self=False)
         return self.search.query(to_points, n_neighbors)
 
@@ -60,7 +60,7 @@ class Points(Caching):
     def _as_queries(self, rows: Rows) -> Rows:
         """Precomputed distances to the training rows become distances to the points."""
         self.metric.refuse_undefined(rows)
-        if self.metric.is_precomputed and self._has_copies:
+        if self.metric.is_precomputed and self._has_duplicates:
             refuse_negative(rows)
             rows = merge_queries(rows, self.point_of_row, len(self))
         if self.is_graph and sp.issparse(rows):
@@ -68,7 +68,7 @@ class Points(Caching):
         return rows
 
     @property
-    def _has_copies(self) -> bool:
+    def _has_duplicates(self) -> bool:
         return len(self) < len(self.point_of_row)
 
     @cached_property
@@ -84,9 +84,9 @@ def find_points(
     given: Data = None,
     accuracy: Accuracy = NEARLY_EXACT,
 ) -> tuple[Points, NeighborGraph]:
-    """Merge copies and find the points' neighbours, at most one fewer than there are points.
+    """Merge duplicates and find the points' neighbours, at most one fewer than there are points.
 
-    Rows at distance zero are copies, equal or not, so all distances in the graph are positive.
+    Rows at distance zero are duplicates, equal or not, so all distances in the graph are positive.
     ``given`` is the user's ``graph=``, which stands in for the search.
     """
     metric.refuse_undefined(rows)
@@ -94,19 +94,18 @@ def find_points(
     checked = check_distance_matrix(rows) if metric.is_precomputed else rows
     if metric.is_precomputed and sp.issparse(checked):
         checked = mirrored(checked)
-    known = None if given is None else check_given_graph(given, checked, metric)
-    # Reading a precomputed matrix is as quick as reading a graph, and its zeros show its copies.
-    first = np.arange(rows.shape[0]) if metric.is_precomputed else first_copies(rows)
+    known = None if given is None else check_given_graph(given, checked, metric, n_neighbors)
+    # The duplicates in a precomputed matrix show as its zeros.
+    first = np.arange(rows.shape[0]) if metric.is_precomputed else first_duplicates(rows)
     while True:
-        first_row, point_of_row = number_distinct(first)
+        first_row, point_of_row = unique_rows(first)
         count = min(n_neighbors, len(first_row) - 1)
-        values = _distinct_values(checked, metric, first_row, point_of_row, count)
+        values = _unique_values(checked, metric, first_row, point_of_row, count)
         search = NeighborSearch(values, metric, accuracy)
         if known is None or metric.is_precomputed:
             graph = search.graph(count)
         else:
-            among = known if len(first_row) == len(first) else known[first_row][:, first_row]
-            graph = complete_graph(among, search, count)
+            graph = complete_graph(subgraph(known, first_row), search, count)
         if graph.distances[:, :1].all():
             break
         first = first_row[_first_at_distance_zero(graph)][point_of_row]
@@ -119,10 +118,10 @@ def _stores_enough(queries: Rows, n_neighbors: int) -> bool:
     return not isinstance(queries, np.ndarray) and np.diff(queries.indptr).min() >= n_neighbors
 
 
-def _distinct_values(
+def _unique_values(
     rows: Rows, metric: Metric, first_row: IndexArray, point_of_row: IndexArray, n_neighbors: int
 ) -> Rows:
-    """A copy; but precomputed distances with nothing merged are copied only once that is final."""
+    """A copy of the unique rows. Precomputed distances without duplicates are not copied yet."""
     if not metric.is_precomputed:
         return private_copy(rows) if len(first_row) == len(point_of_row) else rows[first_row]
     if len(first_row) == len(point_of_row):

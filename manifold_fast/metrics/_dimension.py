@@ -1,4 +1,4 @@
-"""How many dimensions the data really has."""
+"""Estimates of intrinsic dimension."""
 
 from typing import Annotated, Literal
 
@@ -25,7 +25,7 @@ def intrinsic_dimension(
 ) -> float:
     """Estimate the dimension of the manifold from how fast neighbourhoods grow.
 
-    Copies of rows are merged first. Noise counts as dimension at the scale of the neighbours, and
+    Duplicate rows are merged first. Noise counts as dimension at the scale of the neighbours, and
     dimensions above about ten are underestimated.
 
     Parameters

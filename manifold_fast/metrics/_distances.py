@@ -58,7 +58,7 @@ def stress(
 
 
 def _unit_for_squares(distances: FloatArray) -> float:
-    """It is 1, which spares a pass over every block, unless squares might leave the range."""
+    """A unit in which squares stay in range. It is 1 for ordinary distances, to spare a pass."""
     unit = power_of_two(float(distances.max()))
     return 1.0 if 1 / _ORDINARY_UNIT < unit < _ORDINARY_UNIT else unit
 

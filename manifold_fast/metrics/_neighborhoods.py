@@ -1,4 +1,4 @@
-"""Measures of the nearest neighbours."""
+"""Measures of neighbourhood preservation."""
 
 from typing import Any
 
@@ -98,6 +98,7 @@ def neighbor_recall(
 
 
 def _rank_score(listing: Side, ranking: Side, k: int) -> FloatArray:
+    """Each row's score, from the ranks in one space of its k nearest in the other."""
     n = listing.n_rows
     if k >= n / 2:
         raise ValueError(f"n_neighbors ({k}) should be less than n_samples / 2 ({n / 2}).")

@@ -1,4 +1,4 @@
-"""The data and its embedding side by side, read a block of distances at a time."""
+"""The data and its embedding as two metric spaces, read a block of distances at a time."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from manifold_fast import _native
 from manifold_fast._input.centring import centred, power_of_two, robust_centre
 from manifold_fast._input.precomputed import check_distance_matrix
 from manifold_fast._input.rows import check_rows
+from manifold_fast._search.graph import without_self
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.pairwise import pairwise_distances
 from manifold_fast._search.search import NeighborSearch
@@ -38,7 +39,7 @@ class Side:
         return (slice(start, start + step) for start in range(0, len(self.points), step))
 
     def distances(self, part: slice) -> FloatArray:
-        """From a part of the judged rows to all rows."""
+        """The distances from a part of the judged rows to all rows."""
         chosen = self.rows[self.points[part]]
         if self.metric.is_precomputed:
             return chosen.astype(np.float64, copy=False)
@@ -48,13 +49,11 @@ class Side:
         search = NeighborSearch(self.rows, self.metric)
         if len(self.points) == self.n_rows:
             return search.graph(n_neighbors).indices
-        found = search.query(self.rows[self.points], n_neighbors + 1).indices
-        is_self = found == self.points[:, None]
-        is_self[:, -1] |= ~is_self.any(axis=1)  # A row can be crowded out by its copies.
-        return found[~is_self].reshape(-1, n_neighbors)
+        found = search.query(self.rows[self.points], n_neighbors + 1)
+        return without_self(found, self.points).indices
 
     def ranks(self, targets: IndexArray) -> IndexArray:
-        """Where each judged row's targets come among all other rows, counting from 1."""
+        """The ranks of each judged row's targets among all other rows, counting from 1."""
         ranks = np.empty_like(targets)
         if self.metric.name == "euclidean" and isinstance(rows := self.rows, np.ndarray):
             centre = robust_centre(rows)

@@ -1,4 +1,4 @@
-"""Neighbour recall at every scale at once (Lee, Peluffo-Ordóñez and Verleysen, 2015)."""
+"""The R_NX curve of the co-ranking matrix (Lee, Peluffo-Ordóñez and Verleysen, 2015)."""
 
 from typing import Any
 
@@ -64,7 +64,7 @@ def rnx_area(
 
 
 def curve_and_areas(data: Side, embedding: Side) -> tuple[FloatArray, FloatArray]:
-    """The curve, and each judged row's own area."""
+    """The R_NX curve, and the area under each judged row's own curve."""
     n, n_judged = data.n_rows, len(data.points)
     k = np.arange(1, n - 1, dtype=np.float64)
     # R_NX(k) = slope * (neighbours kept among k) - chance, and a pair whose worse rank is r is kept

@@ -36,7 +36,7 @@ class Categories:
 
 
 def colouring(labels: Data, values: Data, n_points: int) -> Categories | FloatArray | None:
-    """Categories, or a quantity. Labels that are plainly a quantity are taken as one."""
+    """Categories, or a quantity. Labels that are fractions, or many numbers, are a quantity."""
     if labels is not None and values is not None:
         raise ValueError("Pass labels or values, not both.")
     if values is not None:
@@ -55,7 +55,7 @@ def colouring(labels: Data, values: Data, n_points: int) -> Categories | FloatAr
 
 
 def _name(label: Any) -> str | None:
-    """None for a missing label: None itself, NaN, or pandas's NA, which compares as NA."""
+    """A label's text, or None if it is missing: None, NaN or pandas's NA."""
     equal = label == label
     if label is None or not (isinstance(equal, bool | np.bool_) and equal):
         return None
@@ -64,7 +64,7 @@ def _name(label: Any) -> str | None:
 
 
 def _in_sorted_order(labels: NDArray[Any]) -> tuple[list[str | None], IndexArray]:
-    """The distinct names, and the place of each label among them."""
+    """The distinct names, and the index of each label among them."""
     if labels.dtype != object:
         distinct, codes = np.unique(labels, return_inverse=True)
         return [_name(label) for label in distinct], codes

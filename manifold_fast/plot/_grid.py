@@ -15,7 +15,7 @@ _PANEL_INCHES = 3.2
 
 
 def grid(panels: Mapping[str, tuple[FloatArray | None, str]], labels: Data, axes: Any) -> Any:
-    """Each panel is a map with its caption, or no map and the reason."""
+    """Draw a grid of panels. Each is a map with its caption, or None with the reason."""
     if axes is None:
         n_rows = -(-len(panels) // _MOST_COLUMNS)
         n_columns = -(-len(panels) // n_rows)

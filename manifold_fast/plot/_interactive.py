@@ -91,6 +91,6 @@ def interactive(
 
 
 def _plain(text: object) -> str:
-    """Plotly reads tags, %{templates} and $formulas$ in text, and decodes entities after them."""
+    """The text with what plotly would interpret escaped: tags, %{templates} and $formulas$."""
     escaped = html.escape(str(text), quote=False)
     return escaped.replace("%", "&#37;").replace("$", "&#36;").replace("\n", "<br>")

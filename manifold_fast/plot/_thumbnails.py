@@ -56,6 +56,7 @@ def thumbnails(
 
 
 def _spread_out(points: FloatArray, spacing: FloatArray) -> list[int]:
+    """A random set of points that are ``spacing`` apart (Poisson-disc sampling)."""
     candidates = np.random.default_rng(0).permutation(len(points))[:_MOST_CANDIDATES]
     chosen = []
     while candidates.size:

@@ -8,7 +8,7 @@ from sklearn.base import ClusterMixin
 from sklearn.utils import Tags, check_random_state
 
 from manifold_fast._graph.components import component_labels
-from manifold_fast._input.distinct import first_copies
+from manifold_fast._input.duplicates import first_duplicates
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.bottom_eigenpairs import Solver
@@ -190,7 +190,7 @@ class SpectralClustering(ClusterMixin, Estimator):
         name = cast("KernelName", self.affinity)
         kernel = Kernel.for_rows(rows, name, gamma, self.degree, self.coef0, self.kernel_params)
         self.affinity_matrix_ = kernel_affinity(rows, kernel)
-        return without_loops(self.affinity_matrix_), first_copies(rows)
+        return without_loops(self.affinity_matrix_), first_duplicates(rows)
 
     def _assign(self, vectors: FloatArray, random: np.random.RandomState) -> IndexArray:
         if self.verbose:

@@ -1,5 +1,7 @@
 """Awkward input gives the result that its clean control gives."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
@@ -24,6 +26,9 @@ from support.estimators import (
     outcome,
     sheet_components,
 )
+
+TOO_SMALL_FOR_SOME = {"n2", "n3", "n5", "k_equals_n", "many_components", "one_feature"}
+OUT_OF_RANGE = r"(n_neighbors|perplexity|n_components)\W.*(out of range|must be)|only one sample"
 
 
 def run(kind, case, y=None):
@@ -145,13 +150,13 @@ def test_hard_shapes_give_finite_coordinates_or_name_what_is_out_of_range(kind, 
     except ValueError as error:
         refusal = str(error)
     else:
-        refusal = None
         assert len(Y) == len(X)
         assert np.isfinite(Y).all()
         assert np.isfinite(estimator.transform(X[:2] + 0.1)).all()
-    assert refusal is None or any(
-        word in refusal for word in ("n_neighbors", "perplexity", "n_components", "class")
-    )
+        return
+    # Only a parameter that the shape of the data rules out is a reason. A collapse is not.
+    assert case in TOO_SMALL_FOR_SOME, refusal
+    assert re.search(OUT_OF_RANGE, refusal), refusal
 
 
 @each_neighbor_embedder

@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -116,4 +117,7 @@ def test_progress_is_shown_only_on_request(kind, capsys):
 def test_documents_every_parameter_and_gives_an_example(kind):
     documented = inspect.getdoc(kind)
     assert ">>>" in documented
-    assert not [name for name in inspect.signature(kind).parameters if name not in documented]
+    section = re.search(r"^Parameters\n-+\n(.*?)^\w+\n---", documented, re.DOTALL | re.MULTILINE)
+    entries = re.findall(r"^(\w[\w, ]*?)(?: :|$)", section[1], re.MULTILINE)
+    names = [name for entry in entries for name in entry.split(", ")]
+    assert sorted(names) == sorted(inspect.signature(kind).parameters)

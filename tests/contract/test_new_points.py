@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist
 from support import awkward_inputs
 from support.estimators import each_embedder, each_neighbor_embedder, labels_for, make, outcome
 
@@ -49,6 +50,22 @@ def test_a_row_very_close_to_a_training_row_lands_very_close_to_it(kind):
 def test_new_rows_land_beside_the_rows_they_resemble(kind):
     estimator, Y, spread = fitted(kind)
     assert np.median(np.linalg.norm(estimator.transform(NEW) - Y[:40], axis=1)) < 0.1 * spread
+
+
+@each_neighbor_embedder
+def test_a_row_between_two_training_rows_lands_between_them(kind):
+    """These rows are too far out to be snapped, and must beat a copy of their nearest row."""
+    estimator, Y, _ = fitted(kind)
+    partner = cdist(TRAIN, TRAIN).argsort(axis=1)[:, 4]
+    rows, expected = (0.55 * values + 0.45 * values[partner] for values in (TRAIN, Y))
+    placed, copied = estimator.transform(rows), Y[cdist(rows, TRAIN).argmin(axis=1)]
+    error, error_of_copy, shift = (
+        np.median(np.linalg.norm(gaps, axis=1))
+        for gaps in (placed - expected, copied - expected, placed - copied)
+    )
+    assert shift > 0.05 * error_of_copy
+    # LargeVis spreads its map so far that the cost has a minimum beside each neighbour.
+    assert error < (1.1 if kind.__name__ == "LargeVis" else 0.7) * error_of_copy
 
 
 @each_embedder

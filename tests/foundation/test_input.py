@@ -11,7 +11,7 @@ from numpy.testing import assert_array_equal
 from scipy.sparse.csgraph import connected_components
 
 import manifold_fast as mf
-from manifold_fast._input.distinct import first_copies
+from manifold_fast._input.duplicates import first_duplicates
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import conforms
 from manifold_fast._input.rows import check_rows
@@ -27,12 +27,12 @@ few_values = arrays(
 
 
 @given(few_values)
-def test_first_copies_equal_a_naive_search(X):
+def test_first_duplicates_equal_a_naive_search(X):
     expected = (X[:, None] == X[None]).all(axis=2).argmax(axis=1)
-    assert_array_equal(first_copies(X), expected)
+    assert_array_equal(first_duplicates(X), expected)
     stored_zeros = sp.csr_array(X + 1)
     stored_zeros.data -= 1
-    assert_array_equal(first_copies(stored_zeros), expected)
+    assert_array_equal(first_duplicates(stored_zeros), expected)
 
 
 @pytest.mark.parametrize("k", [1, 2, 7])

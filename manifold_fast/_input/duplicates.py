@@ -1,4 +1,4 @@
-"""Finds the copies among rows."""
+"""Finds duplicate rows."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from manifold_fast import _native
 from manifold_fast._types import IndexArray, Rows
 
 
-def first_copies(rows: Rows) -> IndexArray:
+def first_duplicates(rows: Rows) -> IndexArray:
     """For each row, the first row that equals it."""
     first = np.empty(rows.shape[0], np.int32)
     if isinstance(rows, np.ndarray):
@@ -19,8 +19,8 @@ def first_copies(rows: Rows) -> IndexArray:
     return first
 
 
-def number_distinct(first: IndexArray) -> tuple[IndexArray, IndexArray]:
-    """From `first_copies`: the first row of each distinct point, and the point of each row."""
+def unique_rows(first: IndexArray) -> tuple[IndexArray, IndexArray]:
+    """The unique rows, and each row's number among them, from the result of `first_duplicates`."""
     is_first = first == np.arange(len(first))
     numbers = np.cumsum(is_first, dtype=np.int32) - 1
     return np.flatnonzero(is_first).astype(np.int32), numbers[first]
