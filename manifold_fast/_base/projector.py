@@ -1,56 +1,85 @@
-"""The base of the methods that learn a linear map, of the rows or of their kernel features."""
+"""The base of the embedders that learn a linear map, of the rows or of their kernel features."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 
-from manifold_fast._base.embedder import Embedder
+from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.columns import padded
-from manifold_fast._subspace.feature_spaces import FeatureSpace, Lift, kernel_space, linear_space
+from manifold_fast._subspace.feature_spaces import (
+    BackProjection,
+    FeatureSpace,
+    Landmarks,
+    Projection,
+    kernel_space,
+    linear_space,
+)
 from manifold_fast._subspace.kernels import Kernel, KernelName
-from manifold_fast._subspace.projections import KernelProjection, LinearProjection
-from manifold_fast._subspace.ridge import KERNEL_SHARE
-from manifold_fast._types import FloatArray, Rows
+from manifold_fast._subspace.projections import LinearProjection
+from manifold_fast._subspace.ridge import KERNEL_RIDGE_FLOOR
+from manifold_fast._threads import threaded_blas
+from manifold_fast._types import Data, FloatArray, Rows, Seed
 
 
-class Projector(Embedder):
+class Projector(Estimator):
     """A method finds axes in its `_feature_space`, and hands them to `_set_axes`."""
 
-    _projection: LinearProjection | KernelProjection
+    n_components: Any
+    # The values for a method that has no kernel form.
+    kernel: KernelName | None = None
+    gamma: float | None = None
+    degree: float = 3
+    coef0: float = 1
+    n_landmarks: Landmarks = "auto"
+    random_state: Seed = None
+
+    _projection: Projection
+
+    @contextmanager
+    def _fitting(self, X: Data) -> Iterator[Rows]:
+        with super()._fitting(X) as rows:
+            n_rows, n_columns = rows.shape
+            with threaded_blas((n_rows, n_rows if self._has_kernel else n_columns)):
+                yield rows
 
     def _feature_space(self, rows: Rows) -> FeatureSpace:
         if self._kernel_name is not None:
             kernel = Kernel.for_rows(rows, self._kernel_name, self.gamma, self.degree, self.coef0)
             return kernel_space(rows, kernel, self.n_landmarks, self.random_state)
-        for name in ("gamma", "n_landmarks"):
-            if getattr(self, name, None) not in (None, "auto"):
+        for name, value in {"gamma": self.gamma, "n_landmarks": self.n_landmarks}.items():
+            if value not in (None, "auto"):
                 raise ValueError(f"{name} has no effect without a kernel. Pass kernel= too.")
         return linear_space(rows)
 
     @property
     def _kernel_name(self) -> KernelName | None:
-        return getattr(self, "kernel", None)
+        return self.kernel
 
     @property
     def _has_kernel(self) -> bool:
         return self._kernel_name is not None
 
     @property
-    def _least_ridge(self) -> float:
-        return KERNEL_SHARE if self._has_kernel else 0.0
+    def _ridge_floor(self) -> float:
+        return KERNEL_RIDGE_FLOOR if self._has_kernel else 0.0
 
-    def _count_components(self, n_rows: int, default: int, most: float = np.inf) -> int:
-        """``n_components`` or its default, within what the shape of the data allows."""
+    def _count_components(self, n_rows: int, n_classes: int = 0, most: float = np.inf) -> int:
+        """The checked ``n_components``. The default is one fewer than the classes, or else 2."""
         reason = f"n_samples={n_rows}, n_features={self.n_features_in_}"
-        if hasattr(self, "classes_"):
-            reason += f" and {len(self.classes_)} classes"
+        reason += f" and {n_classes} classes" if n_classes else ""
         most = min(most, n_rows - 1, np.inf if self._has_kernel else self.n_features_in_)
         if self.n_components is None:
-            return int(min(default, most))
+            return int(min(n_classes - 1 if n_classes else 2, most))
         check_count("n_components", self.n_components, most, reason)
         return self.n_components
 
-    def _set_axes(self, lift: Lift, centre: FloatArray, axes: FloatArray, count: int) -> None:
-        self._projection = lift(centre, padded(axes, count)).with_fixed_signs()
+    def _set_axes(
+        self, back_project: BackProjection, centre: FloatArray, axes: FloatArray, count: int
+    ) -> None:
+        self._projection = back_project(centre, padded(axes, count)).with_fixed_signs()
 
     def _transform(self, rows: Rows) -> FloatArray:
         return self._projection(rows)

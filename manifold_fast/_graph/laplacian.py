@@ -3,7 +3,6 @@
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast._linalg.sparse_operators import diagonal_matrix
 from manifold_fast._types import FloatArray, Rows
 
 
@@ -18,7 +17,7 @@ def laplacian(weights: Rows, degrees: FloatArray | None = None) -> Rows:
     """``diag(degrees) - W``, by default with W's own degrees. Weights may be negative."""
     degrees = degrees_of(weights) if degrees is None else degrees
     if not isinstance(weights, np.ndarray):
-        return sp.csr_array(diagonal_matrix(degrees) - weights)
+        return sp.csr_array(sp.diags_array(degrees) - weights)
     matrix = np.negative(weights, dtype=np.float64)
     matrix[np.diag_indices_from(matrix)] += degrees
     return matrix

@@ -16,6 +16,7 @@ from manifold_fast._input.rows import check_rows
 from manifold_fast._layout.rough_scores import rough_scores
 from manifold_fast._linalg.eigenpairs import top_eigenpairs
 from manifold_fast._search.points import Points
+from manifold_fast._threads import use_threads
 from manifold_fast._types import FloatArray, Seed
 
 #: An initialisation by name, or the coordinates of each training row.
@@ -151,6 +152,7 @@ def _bottom_eigenvectors(affinity: sp.csr_array, count: int) -> FloatArray | Non
     return _standardized(vectors)
 
 
+@use_threads(1)  # Even a large dense solve then gives the same bits on any number of threads.
 def _solve(affinity: sp.csr_array, count: int) -> FloatArray:
     n = affinity.shape[0]
     scaling = sp.diags_array(affinity.sum(axis=1, dtype=np.float64) ** -0.5)

@@ -16,6 +16,7 @@ from manifold_fast._types import FloatArray, Rows
 # A sparse product costs about a hundred times more for each term than BLAS does, and the number
 # of terms goes with the square of the density.
 _DENSITY_FOR_BLAS = 0.07
+# An offset of this many spreads costs about one digit if the product comes before the centring.
 _MILD_OFFSET = 16
 # Up to this many axes, one compiled pass over the rows is quicker than BLAS.
 _FEW_AXES = 12
@@ -51,9 +52,9 @@ class CentredRows:
         """The inner products of the rows."""
         products = inner_products(self.stored, self.stored).astype(np.float64, copy=False)
         if self.remainder.any():
-            shares = self.stored @ self.remainder - self.remainder @ self.remainder / 2
-            products -= shares
-            products -= shares[:, None]
+            cross = self.stored @ self.remainder - self.remainder @ self.remainder / 2
+            products -= cross
+            products -= cross[:, None]
         return products
 
     @cached_property

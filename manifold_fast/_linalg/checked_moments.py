@@ -1,4 +1,4 @@
-"""Moments at the speed of float32 that are still fit to be inverted.
+"""Moments from float32 products, refined so that the scatter can be inverted.
 
 Products in float32 leave noise of about 1e-7 in a correlation matrix, which matters only along the
 few directions in which the rows hardly vary. A second, narrow pass measures those directly.
@@ -23,6 +23,7 @@ _LEAST_VARIANCE = 1e-24
 
 
 def checked_moments(rows: Rows, groups: IndexArray, n_groups: int) -> Moments:
+    """The moments by group, accurate along every direction."""
     if not isinstance(rows, np.ndarray) or product_type(rows) == np.float64:
         return Moments.of(rows, groups, n_groups)
     moments = Moments.of(rows, groups, n_groups, np.float32)

@@ -71,29 +71,31 @@ class Moments:
         return origin + self.counts @ (self.means - origin) / self.n_rows
 
     @property
-    def gaps(self) -> FloatArray:
-        """A row for each group, such that gaps' gaps is the scatter between the groups."""
+    def centred_means(self) -> FloatArray:
+        """The group means less the mean, as rows M that are weighted so that Sb = M'M."""
         return np.sqrt(self.counts)[:, None] * (self.means - self.mean) / self.unit
 
     def pooled(self) -> "Moments":
         """The statistics of all rows as one group."""
-        scatter = self.scatter + self.gaps.T @ self.gaps
+        scatter = self.scatter + self.centred_means.T @ self.centred_means
         return Moments(np.array([self.n_rows]), self.mean[None], scatter, self.unit)
 
     def merge(self, other: "Moments") -> "Moments":
         """The statistics of both sets of rows, by the update of Chan, Golub and LeVeque."""
         counts = self.counts + other.counts
         means = np.where(self.counts[:, None] > 0, self.means, other.means)
-        gaps = (other.means - means) * (other.counts[:, None] > 0)
+        shifts = (other.means - means) * (other.counts[:, None] > 0)
         share = other.counts / np.maximum(counts, 1)
-        means = means + share[:, None] * gaps
+        means = means + share[:, None] * shifts
 
         # A part with no spread has an arbitrary unit, which must not set the scale.
         parts = [part for part in (self, other) if part.scatter.trace() > 0]
-        reach = max(np.abs(gaps).max(), np.ptp(means[counts > 0], axis=0).max())
-        unit = power_of_two(max([reach, *(part.unit for part in parts)]))
-        links = np.sqrt(self.counts * share)[:, None] * (gaps / unit)
-        scatter = sum((part.scatter * (part.unit / unit) ** 2 for part in parts), links.T @ links)
+        spread = max(np.abs(shifts).max(), np.ptp(means[counts > 0], axis=0).max())
+        unit = power_of_two(max([spread, *(part.unit for part in parts)]))
+        correction = np.sqrt(self.counts * share)[:, None] * (shifts / unit)
+        scatter = sum(
+            (part.scatter * (part.unit / unit) ** 2 for part in parts), correction.T @ correction
+        )
         return Moments(counts, means, scatter, unit)
 
 

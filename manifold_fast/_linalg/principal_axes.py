@@ -1,8 +1,8 @@
 """Principal axes of dense or sparse rows, under any offset and in any unit.
 
 The work is done on the shorter side of the data: on the scatter matrix of tall rows, on the Gram
-matrix of wide ones, and by products alone where even that side is long. Squaring the data hides
-the faintest components in rounding, so those are found again from the rows themselves.
+matrix of wide ones, and by products alone where even that side is long. Squaring the data leaves
+the smallest components unresolved, so those are refined from the rows themselves.
 """
 
 from collections.abc import Callable
@@ -33,12 +33,13 @@ from manifold_fast._types import FloatArray, Rows
 Solver = Callable[[Multiply, int, int], tuple[FloatArray, FloatArray]]
 
 # Below this share of the largest, an eigenvalue of a squared matrix has lost too many digits.
-_FAINT = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-7}
+_RESOLVED_SHARE = {np.dtype(np.float32): 1e-6, np.dtype(np.float64): 1e-7}
 # The share of the largest singular value that rounding in float64 can leave in a null direction.
 _NULL = 1e-13
-# A start needs only rough axes, which this many numbers give.
-_START_ENTRIES, _START_LEAST_ROWS = 2**22, 2000
-_START_SQUARED_SIDE, _START_TOLERANCE = 1024, 1e-4
+# An initialisation needs only rough axes. A sample of this many numbers gives them, and Lanczos at
+# this tolerance takes over above this side.
+_ROUGH_ENTRIES, _ROUGH_LEAST_ROWS = 2**22, 2000
+_ROUGH_SQUARED_SIDE, _ROUGH_TOLERANCE = 1024, 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,13 +81,13 @@ def _solve(rows: Rows, n_components: float, solver: Solver | None) -> PrincipalA
     if not iterates:
         job = f"PCA of {n_rows:,} rows"
         require_memory(32 * n_rows**2, job, "Pass a smaller number as n_components.")
-        values, vectors, count = _pairs_to_sharpen(data.gram(), n_components, dtype)
+        values, vectors, count = _pairs_to_refine(data.gram(), n_components, dtype)
     elif solver is None and not isinstance(rows, np.ndarray):
         values, vectors = sparse_gram_eigenpairs(data, count)
     else:
         values, vectors = _iterate(data, count, solver or partial(operator_eigenpairs, dtype=dtype))
     if n_rows >= n_columns:
-        lengths, axes = _sharpen(values, vectors, data.times, dtype)
+        lengths, axes = _refine(values, vectors, data.times, dtype)
     else:
         lengths, axes = _axes_from_scores(data, values, vectors, dtype)
     _zero_rounding(lengths, axes, squares, n_rows, mean / unit, rows.dtype)
@@ -102,23 +103,23 @@ def axes_of_moments(
 ) -> PrincipalAxes:
     """As `principal_axes`, from the statistics of one group, whose products were in ``dtype``.
 
-    Without the ``rows``, which were ``stored_as`` that type, the faintest axes count as null.
+    Without the ``rows``, which were ``stored_as`` that type, the smallest axes count as null.
     """
     mean, unit, squares = moments.means[0], moments.unit, moments.scatter.diagonal()
     varies = squares > 0
     scatter = moments.scatter[np.ix_(varies, varies)]
-    values, vectors, count = _pairs_to_sharpen(scatter, n_components, dtype)
+    values, vectors, count = _pairs_to_refine(scatter, n_components, dtype)
     axes: FloatArray = np.zeros((len(mean), len(values)))
     axes[varies] = vectors
     if rows is None:
         lengths = np.sqrt(values * (values > _NULL / 10 * values.max(initial=0)))
     else:
         scores = partial(project, rows, mean, dtype=dtype)
-        lengths, axes = _sharpen(values, axes, lambda faint: scores(faint / unit), dtype)
+        lengths, axes = _refine(values, axes, lambda unresolved: scores(unresolved / unit), dtype)
         stored_as = rows.dtype
     _zero_rounding(lengths, axes, squares, moments.n_rows, mean / unit, stored_as)
-    if dtype == np.float32 and _count_strong(values, dtype) < len(values):
-        # The scatter may be merged with others later, and holds only noise along the faint axes.
+    if dtype == np.float32 and _count_resolved(values, dtype) < len(values):
+        # The scatter may be merged with others later, so replace its noise by the refined values.
         moments = replace(moments, scatter=axes * lengths**2 @ axes.T)
     if count > len(values):  # The constant columns are the last axes.
         constant = np.flatnonzero(~varies)[: count - len(values)]
@@ -129,18 +130,18 @@ def axes_of_moments(
 
 
 def leading_scores(rows: Rows, n_components: int) -> FloatArray:
-    """Rough principal scores to start a layout: float64, and in a unit near their spread.
+    """Rough principal scores to initialise a layout: float64, and in a unit near their spread.
 
     Components that the data lacks are zero. The bits do not depend on the thread count.
     """
     (n_rows, n_columns), is_dense = rows.shape, isinstance(rows, np.ndarray)
-    n_sampled = max(_START_ENTRIES // n_columns, _START_LEAST_ROWS)
+    n_sampled = max(_ROUGH_ENTRIES // n_columns, _ROUGH_LEAST_ROWS)
     sample = rows
     if is_dense and n_rows > n_sampled:
         sample = rows[np.sort(np.random.default_rng(0).choice(n_rows, n_sampled, replace=False))]
     side = min(sample.shape)
-    is_long = is_dense and side > _START_SQUARED_SIDE
-    solver = partial(operator_eigenpairs, tol=_START_TOLERANCE) if is_long else None
+    is_long = is_dense and side > _ROUGH_SQUARED_SIDE
+    solver = partial(operator_eigenpairs, tol=_ROUGH_TOLERANCE) if is_long else None
     found = _solve(sample, min(n_components, side), solver)
     spread = found.singular_values[0] / np.sqrt(sample.shape[0]) or 1.0
     scores = project(rows, found.mean, found.axes * (found.singular_values > 0) / spread)
@@ -159,13 +160,13 @@ def leading_pairs(matrix: FloatArray, wanted: float) -> tuple[FloatArray, FloatA
     return values[:count], vectors[:, :count]
 
 
-def _pairs_to_sharpen(
+def _pairs_to_refine(
     matrix: FloatArray, wanted: float, dtype: DTypeLike
 ) -> tuple[FloatArray, FloatArray, int]:
-    """`leading_pairs` and their number. Rounding mixes the faint ones, so one brings them all."""
+    """The leading pairs and their count; all pairs, if rounding has mixed any wanted ones."""
     values, vectors = leading_pairs(matrix, wanted)
     count = max(len(values), ceil(wanted))
-    if _count_strong(values, dtype) < len(values) < len(matrix):
+    if _count_resolved(values, dtype) < len(values) < len(matrix):
         values, vectors = leading_pairs(matrix, len(matrix))
     return values, vectors, count
 
@@ -176,35 +177,37 @@ def _iterate(data: CentredRows, count: int, solver: Solver) -> tuple[FloatArray,
     is_tall = stored.shape[0] >= stored.shape[1]
     first, second = sides if is_tall else sides[::-1]
     values, vectors = solver(lambda block: second(first(block)), min(stored.shape), count)
-    n_strong = _count_strong(values, stored.dtype)
-    if 0 < n_strong < count and isinstance(stored, np.ndarray):
-        # The solver's tolerance hides the faint pairs, until the strong ones leave the data.
-        strong, tall = vectors[:, :n_strong], stored if is_tall else stored.T
-        rest = (tall - tall @ strong @ strong.T).astype(stored.dtype, copy=False)
+    n_resolved = _count_resolved(values, stored.dtype)
+    if 0 < n_resolved < count and isinstance(stored, np.ndarray):
+        # Deflate: the smaller pairs are below the solver's tolerance beside the larger ones.
+        resolved, tall = vectors[:, :n_resolved], stored if is_tall else stored.T
+        rest = (tall - tall @ resolved @ resolved.T).astype(stored.dtype, copy=False)
         rest_of_data = CentredRows(rest if is_tall else rest.T, data.remainder)
-        values[n_strong:], vectors[:, n_strong:] = _iterate(rest_of_data, count - n_strong, solver)
+        values[n_resolved:], vectors[:, n_resolved:] = _iterate(
+            rest_of_data, count - n_resolved, solver
+        )
         vectors = np.linalg.qr(vectors)[0]
     return values, vectors
 
 
-def _count_strong(values: FloatArray, dtype: DTypeLike) -> int:
-    return int(np.count_nonzero(values > _FAINT[np.dtype(dtype)] * values[:1]))
+def _count_resolved(values: FloatArray, dtype: DTypeLike) -> int:
+    return int(np.count_nonzero(values > _RESOLVED_SHARE[np.dtype(dtype)] * values[:1]))
 
 
-def _sharpen(
+def _refine(
     values: FloatArray,
     axes: FloatArray,
     scores_along: Callable[[FloatArray], FloatArray],
     dtype: DTypeLike,
 ) -> tuple[FloatArray, FloatArray]:
-    """Singular values and axes, with the faint ones solved again among themselves."""
-    lengths, n_strong = np.sqrt(np.maximum(values, 0)), _count_strong(values, dtype)
-    if n_strong < len(values):
-        faint = axes[:, n_strong:]
-        scores = scores_along(faint).astype(np.float64, copy=False)
-        squares, turn = np.linalg.eigh(scores.T @ scores)
-        lengths[n_strong:] = np.sqrt(np.maximum(squares, 0))
-        axes[:, n_strong:] = faint @ turn
+    """Singular values and axes, with a Rayleigh-Ritz step on the unresolved ones."""
+    lengths, n_resolved = np.sqrt(np.maximum(values, 0)), _count_resolved(values, dtype)
+    if n_resolved < len(values):
+        unresolved = axes[:, n_resolved:]
+        scores = scores_along(unresolved).astype(np.float64, copy=False)
+        squares, rotation = np.linalg.eigh(scores.T @ scores)
+        lengths[n_resolved:] = np.sqrt(np.maximum(squares, 0))
+        axes[:, n_resolved:] = unresolved @ rotation
     return lengths, axes
 
 
@@ -215,18 +218,18 @@ def _axes_from_scores(
     n_columns = data.stored.shape[1]
     job = f"{len(values):,} axes of {n_columns:,} features"
     require_memory(24 * n_columns * len(values), job, "Pass a smaller n_components.")
-    axes, n_strong = data.transposed_times(vectors), _count_strong(values, dtype)
+    axes, n_resolved = data.transposed_times(vectors), _count_resolved(values, dtype)
     lengths = np.sqrt(np.einsum("ij,ij->j", axes, axes))
-    strong, faint = axes[:, :n_strong], axes[:, n_strong:]
-    strong /= lengths[:n_strong]
-    if faint.size:
+    resolved, unresolved = axes[:, :n_resolved], axes[:, n_resolved:]
+    resolved /= lengths[:n_resolved]
+    if unresolved.size:
         # A trace of noise gives the null axes a direction.
-        noise = np.random.default_rng(0).uniform(-1, 1, faint.shape) / np.sqrt(n_columns)
-        faint += noise * _NULL / 1000 * (lengths[0] or 1)
+        noise = np.random.default_rng(0).uniform(-1, 1, unresolved.shape) / np.sqrt(n_columns)
+        unresolved += noise * _NULL / 1000 * (lengths[0] or 1)
         for _ in range(2):
-            faint -= strong @ (strong.T @ faint)
-        faint[:], found, _ = np.linalg.svd(faint, full_matrices=False)
-        lengths[n_strong:] = found if n_strong else 0
+            unresolved -= resolved @ (resolved.T @ unresolved)
+        unresolved[:], found, _ = np.linalg.svd(unresolved, full_matrices=False)
+        lengths[n_resolved:] = found if n_resolved else 0
     return lengths, axes
 
 

@@ -71,7 +71,7 @@ class SparseOperator(ABC):
 
 
 class SymmetricOperator(SparseOperator):
-    """M as given, with its whole diagonal stored."""
+    """A symmetric M, with its whole diagonal stored."""
 
     def __init__(
         self, matrix: sp.csr_array, null_vector: FloatArray, bound: float | None = None
@@ -129,7 +129,7 @@ class SquaredOperator(SparseOperator):
         return half.T @ half
 
     def factorize(self) -> BlockMap:
-        """Adding 1 to one diagonal entry makes A regular, and leaves consistent systems alone."""
+        """The inverse by A's factors. Adding 1 to one diagonal entry makes A regular."""
         factors, left_null = self._pin_row(self._pin)
         if np.abs(left_null).max() * _WEAKEST_PIN > 1:
             factors, left_null = self._pin_row(int(np.abs(left_null).argmax()))
@@ -171,7 +171,7 @@ class _Factors:
 
 
 def zero_block(shape: tuple[int, ...]) -> FloatArray:
-    """A block whose strips are whole cache lines, which halves the lines that a product reads."""
+    """Zeros whose strips are aligned to cache lines, which halves the lines a product reads."""
     count = shape[0] * shape[1]
     room = np.zeros(count + STRIP)
     start = -room.ctypes.data // room.itemsize % STRIP
@@ -187,11 +187,6 @@ def square_matrix(offsets: IndexArray, columns: IndexArray, values: FloatArray) 
     if offsets[-1] < 2**31:  # SciPy would otherwise widen the columns to match.
         offsets = offsets.astype(np.int32)
     return sp.csr_array((values, columns, offsets), shape=(len(offsets) - 1,) * 2)
-
-
-def diagonal_matrix(values: FloatArray) -> sp.csr_array:
-    """Several times quicker than SciPy's, which shows on small graphs."""
-    return square_matrix(np.arange(len(values) + 1), np.arange(len(values), dtype=np.int32), values)
 
 
 def _largest_row_sum(parts: Parts) -> float:

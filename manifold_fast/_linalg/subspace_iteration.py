@@ -21,5 +21,5 @@ def sketched_eigenpairs(
     basis = random.normal(size=(size, min(count + n_spare, size)))
     for _ in range(n_iterations + 1):
         basis = np.linalg.qr(multiply(np.asfortranarray(basis)))[0]
-    values, mixes = dense_eigenpairs(basis.T @ multiply(np.asfortranarray(basis)), count)
-    return values, fix_signs(basis @ mixes)
+    values, rotation = dense_eigenpairs(basis.T @ multiply(np.asfortranarray(basis)), count)
+    return values, fix_signs(basis @ rotation)

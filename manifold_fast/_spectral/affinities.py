@@ -9,7 +9,6 @@ from sklearn.utils import Tags
 from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.precomputed import check_square, check_symmetric
-from manifold_fast._linalg.sparse_operators import diagonal_matrix
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points
@@ -50,7 +49,7 @@ def neighbor_affinities(
     if len(points) < n_rows:
         listed = points.first_row[graph.indices][points.point_of_row]
         among_rows = symmetrize(listed, weights[points.point_of_row], "mean")
-    return among_points, among_rows + diagonal_matrix(np.ones(n_rows, weights.dtype))
+    return among_points, among_rows + sp.diags_array(np.ones(n_rows, weights.dtype))
 
 
 def kernel_affinity(rows: Rows, kernel: Kernel) -> FloatArray:
@@ -76,7 +75,7 @@ def without_loops(affinity: Rows) -> Rows:
         affinity = affinity.astype(np.float64)
         np.fill_diagonal(affinity, 0)
         return affinity
-    return sp.csr_array(affinity - diagonal_matrix(affinity.diagonal()), dtype=np.float64)
+    return sp.csr_array(affinity - sp.diags_array(affinity.diagonal()), dtype=np.float64)
 
 
 def refuse_negative_affinity(affinity: Rows) -> Rows:

@@ -18,7 +18,7 @@ from manifold_fast._graph.local_grams import gram_blocks, small_eigenpairs
 from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
 from manifold_fast._linalg.columns import fix_signs
-from manifold_fast._linalg.sparse_operators import SymmetricOperator, diagonal_matrix, square_matrix
+from manifold_fast._linalg.sparse_operators import SymmetricOperator, square_matrix
 from manifold_fast._progress import progress
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
@@ -159,7 +159,7 @@ def _weighted_eigenvectors(
 ) -> FloatArray:
     """The lowest solutions of ``M y = λ diag(weights) y``, apart from the constant."""
     roots = np.sqrt(weights)
-    scales = diagonal_matrix(1 / roots)
+    scales = sp.diags_array(1 / roots)
     operator = SymmetricOperator(scales @ matrix @ scales, roots)
     return scales @ bottom_eigenpairs(operator, count, solver)[1]
 

@@ -10,7 +10,6 @@ from manifold_fast._graph.components import component_labels, component_members
 from manifold_fast._graph.heat import heat_exponents
 from manifold_fast._graph.laplacian import degrees_of
 from manifold_fast._graph.symmetrize import symmetrize
-from manifold_fast._linalg.sparse_operators import diagonal_matrix
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._spectral.eigenmaps import (
     WEAKEST_EDGE,
@@ -49,7 +48,7 @@ class Walk(NamedTuple):
         weights = np.exp(heat_exponents(graph.distances, epsilon, n_floored))
         kernel = symmetrize(graph.indices, weights, "max")
         if has_loops:
-            kernel = kernel + diagonal_matrix(np.ones(graph.n_samples))
+            kernel = kernel + sp.diags_array(np.ones(graph.n_samples))
         discounts = degrees_of(kernel) ** -float(alpha)
         kernel.data *= np.repeat(discounts, np.diff(kernel.indptr)) * discounts[kernel.indices]
         return cls(kernel, discounts, n_floored)

@@ -5,12 +5,14 @@ import scipy.sparse as sp
 from scipy.linalg import null_space
 
 from manifold_fast._graph.components import component_labels
+from manifold_fast._graph.laplacian import laplacian
 from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.columns import fix_signs, padded
 from manifold_fast._linalg.symmetric import quadratic_forms
 from manifold_fast._spectral.eigenmaps import WEAKEST_EDGE, spectrum_by_component
 from manifold_fast._subspace.given_graphs import masses_of
-from manifold_fast._subspace.graph_embedding import extreme_directions, laplacian
+from manifold_fast._subspace.graph_embedding import extreme_directions
+from manifold_fast._threads import threaded_blas
 from manifold_fast._types import FloatArray, Rows
 
 # The two matrices, their bases, and the eigensolver's copies.
@@ -29,9 +31,10 @@ def direct_embedding(weights: Rows, constraint: Rows, count: int, maximize: bool
         f"The direct form on {n_vertices:,} rows",
         "Use form='linear', or a sparse graph of positive weights with penalty='degree'.",
     )
-    basis = null_space(np.ones((1, n_vertices)) if masses is None else masses[None])
-    cost, size = (basis.T @ (matrix @ basis) for matrix in (laplacian(weights), constraint))
-    vectors = extreme_directions(cost, size, count, maximize)
+    with threaded_blas(weights.shape):
+        basis = null_space(np.ones((1, n_vertices)) if masses is None else masses[None])
+        cost, size = (basis.T @ (matrix @ basis) for matrix in (laplacian(weights), constraint))
+        vectors = extreme_directions(cost, size, count, maximize)
     sizes = quadratic_forms(size, vectors)
     # A direction that the constraint does not see cannot meet it.
     vectors = vectors / np.sqrt(np.where(sizes > np.finfo(float).eps, sizes, np.inf))

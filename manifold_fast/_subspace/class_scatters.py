@@ -21,23 +21,23 @@ class ClassScatters:
 
     basis: FloatArray
     within: FloatArray
-    #: The class means less the overall mean, a row for each, weighted so that Sb = gaps' gaps.
-    gaps: FloatArray
+    #: The class means less the overall mean, as rows M that are weighted so that Sb = M'M.
+    centred_means: FloatArray
     unit: float
     n_rows: int
 
     @classmethod
     def of(cls, moments: Moments, basis: FloatArray | None = None) -> "ClassScatters":
-        """The default basis spans the data, so that St has full rank."""
-        gaps = moments.gaps
+        """The scatters in ``basis``. The default spans the data, so that St has full rank."""
+        centred_means = moments.centred_means
         if basis is None:
-            basis = range_basis(moments.scatter + gaps.T @ gaps)
+            basis = range_basis(moments.scatter + centred_means.T @ centred_means)
         within = in_basis(moments.scatter, basis)
-        return cls(basis, within, gaps @ basis, moments.unit, moments.n_rows)
+        return cls(basis, within, centred_means @ basis, moments.unit, moments.n_rows)
 
     @cached_property
     def between(self) -> FloatArray:
-        return self.gaps.T @ self.gaps
+        return self.centred_means.T @ self.centred_means
 
     @cached_property
     def total(self) -> FloatArray:
@@ -45,7 +45,7 @@ class ClassScatters:
 
     @property
     def n_classes(self) -> int:
-        return len(self.gaps)
+        return len(self.centred_means)
 
     @property
     def degrees_of_freedom(self) -> int:
@@ -54,18 +54,25 @@ class ClassScatters:
     def restricted(self, columns: FloatArray) -> Self:
         """The scatters in the subspace of some orthonormal columns."""
         within = in_basis(self.within, columns)
-        return replace(self, basis=self.basis @ columns, within=within, gaps=self.gaps @ columns)
+        return replace(
+            self,
+            basis=self.basis @ columns,
+            within=within,
+            centred_means=self.centred_means @ columns,
+        )
 
-    def within_plus(self, ridge: Ridge, least_share: float = 0.0) -> FloatArray:
+    def within_plus(self, ridge: Ridge, floor: float = 0.0) -> FloatArray:
         """Sw plus a ridge."""
-        return with_ridge(self.within, ridge, self.total, self.degrees_of_freedom, least_share)
+        return with_ridge(self.within, ridge, self.total, self.degrees_of_freedom, floor)
 
     def fisher_axes(self, noise: FloatArray, count: int) -> FloatArray:
-        """top(Sb, noise), up to the rank of Sb, scaled so that the noise has unit variance."""
+        """The top eigenvectors of (Sb, noise), at most Sb's rank, with unit noise variance."""
         # Solving against the sum gives the same directions, and lets the noise be singular.
         factor = Cholesky.of(noise + self.between)
-        turn, lengths, _ = np.linalg.svd(factor.whiten(self.gaps.T), full_matrices=False)
-        directions = factor.unwhiten(turn[:, lengths > RANK_TOLERANCE][:, :count])
+        rotation, lengths, _ = np.linalg.svd(
+            factor.whiten(self.centred_means.T), full_matrices=False
+        )
+        directions = factor.unwhiten(rotation[:, lengths > RANK_TOLERANCE][:, :count])
         noise_share = np.maximum(quadratic_forms(noise, directions), RANK_TOLERANCE)
         return self.basis @ directions * np.sqrt(self.degrees_of_freedom / noise_share) / self.unit
 
@@ -74,7 +81,7 @@ class ClassScatters:
         return self.basis @ top_directions(matrix, count)
 
     def split_at_null_within(self) -> tuple[Self, Self]:
-        """The subspace in which no class varies, and its orthogonal complement."""
+        """The scatters in the null space of Sw, and in its orthogonal complement."""
         factor = Cholesky.of(self.total)
         null = Cholesky.of(factor.whiten_form(self.within), RANK_TOLERANCE, unit=1).null_basis()[0]
         size = null.shape[1]

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
-from sklearn.utils import check_random_state
 
+from manifold_fast._graph.landmarks import choose_landmarks
 from manifold_fast._input.centring import means_and_unit
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count
@@ -19,6 +19,7 @@ from manifold_fast._input.precomputed import check_square, check_symmetric
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.centred_rows import CentredRows
 from manifold_fast._linalg.cholesky import RANK_TOLERANCE, Cholesky
+from manifold_fast._search.points import Points
 from manifold_fast._subspace.kernels import Kernel, KernelColumns
 from manifold_fast._subspace.projections import KernelProjection, LinearProjection
 from manifold_fast._types import Count, FloatArray, Rows, Seed
@@ -27,7 +28,7 @@ Projection: TypeAlias = LinearProjection | KernelProjection
 #: A number of landmarks, None for all rows, or "auto" for all rows unless they are many.
 Landmarks: TypeAlias = Count | Literal["auto"] | None
 #: Turns ``(features - centre) @ directions`` into a map of rows, given those two.
-Lift: TypeAlias = Callable[[FloatArray, FloatArray], Projection]
+BackProjection: TypeAlias = Callable[[FloatArray, FloatArray], Projection]
 
 DEFAULT_LANDMARKS = 1500
 # A kernel form finds spectra as large as the kernel matrix, which takes seconds at this size.
@@ -41,19 +42,29 @@ _ENTRY_ROUNDINGS = 8
 @dataclass(frozen=True)
 class FeatureSpace:
     features: Rows
-    lift: Lift = LinearProjection
+    back_project: BackProjection = LinearProjection
     #: Whether the centred features are known to be linearly independent.
     is_independent: bool = False
 
     @classmethod
-    def of_coordinates(cls, features: FloatArray, lift: Lift, is_independent: bool) -> Self:
-        """Rows that are all equal have no coordinates, and get one of zeros as a filler."""
+    def of_coordinates(
+        cls, features: FloatArray, back_project: BackProjection, is_independent: bool
+    ) -> Self:
+        """The space of these coordinates. Rows that are all equal get one coordinate of zeros."""
         if features.size:
-            return cls(features, lift, is_independent)
-        return cls(np.zeros((len(features), 1)), lambda centre, axes: lift(centre[:0], axes[:0]))
+            return cls(features, back_project, is_independent)
+        return cls(
+            np.zeros((len(features), 1)), lambda centre, axes: back_project(centre[:0], axes[:0])
+        )
+
+    def of_points(self, points: Points) -> Rows:
+        """The features of the distinct points."""
+        has_duplicates = len(points) < self.features.shape[0]
+        return self.features[points.first_row] if has_duplicates else self.features
 
 
 def linear_space(rows: Rows) -> FeatureSpace:
+    """The rows themselves if they are tall, and otherwise their coordinates in their span."""
     n_rows, n_columns = rows.shape
     if n_rows >= n_columns:
         return FeatureSpace(rows)
@@ -66,11 +77,13 @@ def linear_space(rows: Rows) -> FeatureSpace:
     data = CentredRows.of(rows, mean, unit)
     factor = _gram_factor(data.gram())
 
-    def lift(centre: FloatArray, directions: FloatArray) -> LinearProjection:
-        lifted = data.transposed_times(factor.unwhiten(np.column_stack([centre, directions])))
-        return LinearProjection(mean + lifted[:, 0], lifted[:, 1:])
+    def back_project(centre: FloatArray, directions: FloatArray) -> LinearProjection:
+        projected = data.transposed_times(factor.unwhiten(np.column_stack([centre, directions])))
+        return LinearProjection(mean + projected[:, 0], projected[:, 1:])
 
-    return FeatureSpace.of_coordinates(factor.coordinates() * unit, lift, is_independent=True)
+    return FeatureSpace.of_coordinates(
+        factor.coordinates() * unit, back_project, is_independent=True
+    )
 
 
 def kernel_space(rows: Rows, kernel: Kernel, n_landmarks: Landmarks, seed: Seed) -> FeatureSpace:
@@ -83,57 +96,64 @@ def kernel_space(rows: Rows, kernel: Kernel, n_landmarks: Landmarks, seed: Seed)
     )
     columns = None
     if kernel.name != "precomputed":
-        columns = KernelColumns(kernel, choose_landmarks(rows, count, seed))
+        columns = KernelColumns(kernel, rows[choose_landmarks(np.arange(n_rows), count, seed)])
     matrix = checked_kernel_matrix(rows) if columns is None else columns(rows)
     mean = matrix.mean(axis=0, dtype=np.float64)
     rounding = rounding_of(mean, n_rows, matrix if columns is None else None)
     matrix = matrix - mean
     if columns is not None and count < n_rows:
-        mixes = landmark_whitener(columns)
+        coefficients = landmark_whitener(columns)
         # Its columns are orthogonal, which makes it easy to invert.
-        expansion = _Expansion(matrix @ mixes, mixes.__matmul__, mixes / (mixes**2).sum(axis=0))
+        expansion = _Expansion(
+            matrix @ coefficients,
+            coefficients.__matmul__,
+            coefficients / (coefficients**2).sum(axis=0),
+        )
     else:
         matrix -= matrix.mean(axis=1, keepdims=True)
         expansion = _expand_centred(matrix, rounding)
 
-    def lift(centre: FloatArray, directions: FloatArray) -> Projection:
-        origin, axes = mean + expansion.columns_of @ centre, expansion.mixes_of(directions)
+    def back_project(centre: FloatArray, directions: FloatArray) -> Projection:
+        origin, axes = mean + expansion.columns_of @ centre, expansion.coefficients_of(directions)
         if columns is None:
             return LinearProjection(origin, axes)
         return KernelProjection(columns, origin, axes)
 
-    return FeatureSpace.of_coordinates(expansion.features, lift, is_independent=count == n_rows)
+    return FeatureSpace.of_coordinates(
+        expansion.features, back_project, is_independent=count == n_rows
+    )
 
 
 class _Expansion(NamedTuple):
     features: FloatArray
     #: Turns directions among the features into weights on the centred kernel columns.
-    mixes_of: Callable[[FloatArray], FloatArray]
-    #: Times a point's features, it gives centred kernel columns that have those features.
+    coefficients_of: Callable[[FloatArray], FloatArray]
+    #: The matrix that takes a point's features to its centred kernel columns.
     columns_of: FloatArray
 
 
 def _expand_centred(kernel: FloatArray, rounding: float) -> _Expansion:
-    """By Cholesky's factor, or by the positive eigenpairs if that leaves too much unexplained.
+    """Features of a centred kernel: its Cholesky factor, or else its positive eigenpairs.
 
-    It does if the kernel is indefinite, or has eigenvalues above ``rounding`` but pivots below it.
+    The factor fails if the kernel is indefinite, or has eigenvalues above ``rounding``
+    but pivots below it.
     """
     factor = _gram_factor(kernel, rounding)
     features = factor.coordinates()
-    mixes_of: Callable[[FloatArray], FloatArray] = factor.unwhiten
+    coefficients_of: Callable[[FloatArray], FloatArray] = factor.unwhiten
     probe = np.random.default_rng(0).uniform(-1, 1, len(kernel))
     unexplained = np.abs(kernel @ probe - features @ (probe @ features)).max()
     negligible = len(kernel) * RANK_TOLERANCE * kernel.diagonal().max()
     if unexplained > max(negligible, rounding / np.sqrt(len(kernel))):
         values, vectors = positive_eigenpairs(kernel, rounding)
         features = np.ascontiguousarray(vectors * np.sqrt(values))
-        mixes_of = (vectors / np.sqrt(values)).__matmul__
+        coefficients_of = (vectors / np.sqrt(values)).__matmul__
 
-    def centred_mixes_of(directions: FloatArray) -> FloatArray:
-        mixes = mixes_of(directions)
-        return mixes - mixes.mean(axis=0)
+    def centred_coefficients_of(directions: FloatArray) -> FloatArray:
+        coefficients = coefficients_of(directions)
+        return coefficients - coefficients.mean(axis=0)
 
-    return _Expansion(features, centred_mixes_of, features)
+    return _Expansion(features, centred_coefficients_of, features)
 
 
 def _gram_factor(gram: FloatArray, rounding: float = 0.0) -> Cholesky:
@@ -154,15 +174,8 @@ def count_landmarks(n_landmarks: Landmarks, kernel: Kernel, n_rows: int, most_ex
     return min(n_landmarks, n_rows)
 
 
-def choose_landmarks(rows: Rows, count: int, seed: Seed) -> Rows:
-    """A private copy of ``count`` rows, drawn uniformly."""
-    if count == rows.shape[0]:
-        return rows.copy()
-    return rows[np.sort(check_random_state(seed).permutation(rows.shape[0])[:count])]
-
-
 def landmark_whitener(columns: KernelColumns) -> FloatArray:
-    """Turns kernel columns into Nyström features, whose inner products approximate the kernel."""
+    """The matrix that takes kernel columns to Nyström features (Williams and Seeger, 2001)."""
     values, vectors = positive_eigenpairs(columns(columns.landmarks))
     return vectors / np.sqrt(values)
 
@@ -175,7 +188,7 @@ def checked_kernel_matrix(rows: Rows) -> FloatArray:
 def rounding_of(column_means: FloatArray, n_rows: int, given: FloatArray | None) -> float:
     """The eigenvalue that rounding alone can leave in a kernel matrix once it is centred.
 
-    A ``given`` matrix came rounded too, and centring does not shrink its independent errors.
+    A ``given`` matrix also has the rounding errors of its own entries.
     """
     of_centring = float(4 * np.finfo(np.float64).eps * n_rows * np.abs(column_means).max())
     if given is None:

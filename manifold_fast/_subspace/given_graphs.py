@@ -6,12 +6,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 
+from manifold_fast._graph.laplacian import laplacian
 from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._input.precomputed import check_symmetric
 from manifold_fast._input.rows import check_rows
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
-from manifold_fast._subspace.graph_embedding import laplacian
 from manifold_fast._types import Data, FloatArray, Rows
 
 #: A matrix of weights, or a function of (X, y) that returns one.
@@ -49,8 +49,8 @@ def _read_weights(given: Data, name: str, n_rows: int) -> Rows:
         )
     if isinstance(weights, np.ndarray):
         weights = check_symmetric(weights, f"{name} weight")
-    elif (gaps := abs(weights - weights.T)).max() > _ASYMMETRY * abs(weights).max():
-        row, column = divmod(int(gaps.argmax()), n_rows)
+    elif (asymmetry := abs(weights - weights.T)).max() > _ASYMMETRY * abs(weights).max():
+        row, column = divmod(int(asymmetry.argmax()), n_rows)
         raise ValueError(
             f"The {name} graph must be symmetric, but entry ({row}, {column}) differs from "
             f"entry ({column}, {row}). Pass W + W.T, or W.maximum(W.T)."
@@ -59,7 +59,7 @@ def _read_weights(given: Data, name: str, n_rows: int) -> Rows:
 
 
 def masses_of(constraint: Rows) -> FloatArray | None:
-    """B's diagonal, if that is all of it. Coordinates are then centred under these weights."""
+    """The diagonal of B if B is diagonal, and otherwise None. It weights the rows' mean."""
     diagonal = constraint.diagonal()
     n_entries = np.count_nonzero(
         constraint if isinstance(constraint, np.ndarray) else constraint.data
@@ -68,14 +68,14 @@ def masses_of(constraint: Rows) -> FloatArray | None:
 
 
 def neighbor_weights(points: Points, neighbors: NeighborGraph) -> sp.csr_array:
-    """Weight 1 between neighbours, as a graph over the rows in which copies have no edges."""
+    """Weight 1 between neighbours, as a graph over the rows in which duplicates have no edges."""
     weights = symmetrize(neighbors.indices, np.ones(neighbors.indices.shape), "max").tocoo()
     ends = points.first_row[weights.row], points.first_row[weights.col]
     return sp.csr_array((weights.data, ends), (len(points.point_of_row),) * 2)
 
 
-def merge_copies(matrix: Rows, points: Points) -> Rows:
-    """The quadratic form over the points, where copies are held to one coordinate."""
+def merge_duplicates(matrix: Rows, points: Points) -> Rows:
+    """The quadratic form over the points, where duplicates share one coordinate."""
     n_rows = matrix.shape[0]
     if len(points) == n_rows:
         return matrix

@@ -16,7 +16,6 @@ from manifold_fast._linalg.cholesky import RANK_TOLERANCE, range_basis
 from manifold_fast._linalg.generalized_eigenpairs import least_ratio_directions
 from manifold_fast._linalg.moments import Moments, require_scatter_memory
 from manifold_fast._linalg.principal_axes import leading_pairs
-from manifold_fast._linalg.sparse_operators import diagonal_matrix
 from manifold_fast._linalg.symmetric import (
     in_basis,
     is_semidefinite,
@@ -28,25 +27,12 @@ from manifold_fast._types import Count, FloatArray, Rows, Share
 PrincipalStep: TypeAlias = Count | Share | None
 
 
-def laplacian(weights: Rows) -> Rows:
-    """diag(W1) - W. Weights may be negative, and the diagonal has no effect."""
-    degrees = weights.sum(axis=1, dtype=np.float64)
-    if isinstance(weights, np.ndarray):
-        return np.diag(degrees) - weights
-    return sp.csr_array(sp.diags_array(degrees) - weights)
-
-
 def extreme_directions(
     cost: FloatArray, constraint: FloatArray, count: int, maximize: bool
 ) -> FloatArray:
-    """bottom(cost, constraint), or top, for a cost that may be indefinite."""
+    """The generalised eigenvectors of least or greatest ratio, for a possibly indefinite cost."""
     cost = -cost if maximize else cost
     return least_ratio_directions(cost, constraint, count, definite=is_semidefinite(cost))
-
-
-def principal_subspace(total: FloatArray, kept: float) -> FloatArray:
-    """The leading eigenvectors of a scatter matrix: a count, or a share of the trace."""
-    return leading_pairs(total, kept)[1]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,18 +50,18 @@ class Span:
     def of(
         cls, features: Rows, kept: PrincipalStep = None, weights: FloatArray | None = None
     ) -> "Span":
-        """With ``weights``, the rows count that much in the mean and in `total`."""
+        """The span, or its ``kept`` principal axes. ``weights`` apply to the mean and `total`."""
         weights = weights / weights.mean() if weights is not None and weights.any() else None
         (mean,), unit = means_and_unit(features, weights=weights)
         if weights is not None and weights.all():
             require_scatter_memory(len(mean))
-            total = graph_scatter(features, mean, unit, diagonal_matrix(weights))
+            total = graph_scatter(features, mean, unit, sp.diags_array(weights, format="csr"))
         else:
             total = checked_moments(features, np.zeros(features.shape[0], np.int32), 1).scatter
         basis = range_basis(total)
         if kept is not None:
             plain = total if weights is None else Moments.of(features).scatter
-            basis = basis @ principal_subspace(in_basis(plain, basis), kept)
+            basis = basis @ leading_pairs(in_basis(plain, basis), kept)[1]
         return cls(mean, unit, basis, in_basis(total, basis), features)
 
     def scatter(self, matrix: Rows) -> FloatArray:
@@ -108,11 +94,11 @@ def graph_scatter(
 
     def product(block: slice) -> FloatArray:
         weights, own = matrix[block], data.stored[block]
-        mixed = dense(weights @ data.stored) - np.outer(weights.sum(axis=1), data.remainder)
+        weighted = dense(weights @ data.stored) - np.outer(weights.sum(axis=1), data.remainder)
         if squared:
-            return mixed.T @ mixed
+            return weighted.T @ weighted
         own = own if isinstance(own, np.ndarray) or not suits_blas(own) else own.toarray()
-        return CentredRows(own, data.remainder).transposed_times(mixed)
+        return CentredRows(own, data.remainder).transposed_times(weighted)
 
     whole = sum_square_products(product, n_rows, size)
     return (whole + whole.T) / 2

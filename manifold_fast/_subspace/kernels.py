@@ -1,4 +1,4 @@
-"""Kernel functions, and their matrices."""
+"""Mercer kernels, their default bandwidths, and their matrices."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -47,13 +47,13 @@ _WIDEST_RANGE = 1e140
 _CANCELLATION = 1e-13
 # The dot-product formula loses eps * gamma * |x|^2 of an RBF entry. These bound gamma * |x|^2.
 _FARTHEST = {np.dtype(np.float32): 30, np.dtype(np.float64): 1e5}
-# Kernel values are at most 1, so below this exponent they are nothing, and slow as denormals.
+# Kernel values are at most 1, so below this exponent they are negligible. Denormals are slow.
 _LEAST_EXPONENT = -60.0
 
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """A kernel function with all its parameters settled."""
+    """A kernel function with a value for each of its parameters."""
 
     name: KernelName
     gamma: float
@@ -71,7 +71,7 @@ class Kernel:
         coef0: float = 1,
         parameters: dict[str, Any] | None = None,
     ) -> "Kernel":
-        """Without ``gamma``, take 1 / the median distance, or 1 / n_features for other kernels."""
+        """The kernel. ``gamma`` defaults to 1 / the median distance, or else 1 / n_features."""
         if gamma is None:
             gamma = 1 / (_median_distance(rows, name) if name in _DISTANCES else rows.shape[1])
         return cls(name, float(gamma), degree, coef0, dict(parameters or {}))
@@ -85,7 +85,7 @@ class KernelColumns(Caching):
     landmarks: Annotated[Rows, Shape("landmarks", "features")]
 
     def __call__(self, rows: Rows, dtype: DTypeLike = np.float64) -> FloatArray:
-        """The kernel matrix. float32 is a permission: float64 is returned where it is needed."""
+        """The kernel matrix, in float32 only if that is asked for and is accurate enough."""
         dtype = self.working_type(dtype)
         matrix = np.empty((rows.shape[0], self.landmarks.shape[0]), dtype)
 
@@ -154,7 +154,7 @@ class KernelColumns(Caching):
 
     @cached_property
     def _origin(self) -> FloatArray:
-        """Moving the origin changes a linear kernel only by terms that centring it removes."""
+        """A point amid the landmarks. It changes a linear kernel only by what centring removes."""
         if isinstance(self.landmarks, np.ndarray):
             return robust_centre(self.landmarks)
         full, origin = full_columns(self.landmarks), np.zeros(self.landmarks.shape[1])

@@ -1,9 +1,10 @@
-"""The two graphs of marginal Fisher analysis, read off one neighbour graph and completed exactly.
+"""The intrinsic and penalty graphs of marginal Fisher analysis.
 
-A row's list shows every point closer than its last entry, its reach. So a class is searched again
-only for the rows whose lists hold too few of its members, and a pair from two classes can be
-missing only if it is longer than the reach of both its ends.
+Both are read off one neighbour graph, and only the rows whose lists are too short are searched
+again: within their class, or among the other classes.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,122 +12,159 @@ import scipy.sparse as sp
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
 from manifold_fast._search.search import NeighborSearch
-from manifold_fast._types import FloatArray, IndexArray, NDArray
+from manifold_fast._types import FloatArray, IndexArray, Mask
 
-#: The two ends of each of a list of edges.
-Edges = tuple[IndexArray, IndexArray]
 
-# Up to this many rows, listing every pair is quicker than searching class by class.
-_ALL_PAIRS_ROWS = 400
-_SPARE_NEIGHBORS = 5
-_PAIRS_PER_CLASS = 40
+class _Options(NamedTuple):
+    #: Lists are longer than ``n_neighbors`` by this much, to take in rows of other classes.
+    spare_neighbors: int = 5
+    #: The default for ``n_pairs``.
+    pairs_per_class: int = 40
+    #: The first search for a row's pairs finds this many, and each later one four times as many.
+    first_search: int = 20
+    #: Among classes of up to this size, one wider search is enough to get past a row's own.
+    small_class: int = 64
+
+
+_OPTIONS = _Options()
+
+
+class _Edges(NamedTuple):
+    starts: IndexArray
+    ends: IndexArray
+    lengths: FloatArray
+
+    @classmethod
+    def of(cls, starts: IndexArray, ends: IndexArray, lengths: FloatArray) -> "_Edges":
+        """The edges from each of ``starts`` to its row of ``ends``."""
+        return cls(np.repeat(starts, ends.shape[1]), ends.ravel(), lengths.ravel())
+
+    @classmethod
+    def joined(cls, *parts: "_Edges") -> "_Edges":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def where(self, chosen: Mask | IndexArray) -> "_Edges":
+        return _Edges(self.starts[chosen], self.ends[chosen], self.lengths[chosen])
+
+    def shortest(self, groups: IndexArray, count: int | IndexArray) -> "_Edges":
+        """The ``count`` shortest edges from each group of rows, with ties in index order."""
+        order = np.lexsort((self.ends, self.starts, self.lengths, groups[self.starts]))
+        owners = groups[self.starts[order]]
+        ranks = np.arange(len(order)) - np.searchsorted(owners, owners)
+        return self.where(order[ranks < np.broadcast_to(count, groups.max() + 1)[owners]])
 
 
 def listed_neighbor_count(n_neighbors: int, n_rows: int) -> int:
-    """How long the lists that `marginal_graphs` reads had best be."""
-    wanted = n_rows if n_rows <= _ALL_PAIRS_ROWS else n_neighbors + _SPARE_NEIGHBORS
-    return min(wanted, n_rows - 1)
+    """The width of the neighbour graph that `marginal_graphs` should be given."""
+    return min(n_neighbors + _OPTIONS.spare_neighbors, n_rows - 1)
 
 
 def marginal_graphs(
     points: Points, graph: NeighborGraph, codes: IndexArray, n_neighbors: int, n_pairs: int | None
 ) -> tuple[sp.csr_array, sp.csr_array]:
-    """The intrinsic and the penalty graph over the rows. Copies within a class count once."""
-    labelled = points.point_of_row.astype(np.int64) * (codes.max() + 1) + codes
+    """The intrinsic and the penalty graph over the rows. Duplicates within a class count once."""
     row_of_node, search = points.first_row, points.search
-    if (labelled != labelled[row_of_node][points.point_of_row]).any():
-        # Copies with different labels are different samples after all.
+    if (codes != codes[row_of_node][points.point_of_row]).any():
+        # Duplicates with different labels are different samples after all.
+        labelled = points.point_of_row.astype(np.int64) * (codes.max() + 1) + codes
         row_of_node = np.sort(np.unique(labelled, return_index=True)[1])
         search = _among(search, points.point_of_row[row_of_node])
         graph = search.graph(listed_neighbor_count(n_neighbors, len(row_of_node)))
     classes = codes[row_of_node]
-    order = np.argsort(classes, kind="stable")
-    members = np.split(order, np.cumsum(np.bincount(classes))[:-1])
 
-    def joined(edges: list[Edges]) -> sp.csr_array:
-        starts, ends = (row_of_node[np.concatenate(side)] for side in zip(*edges, strict=True))
-        directed = sp.csr_array((np.ones(len(starts)), (starts, ends)), (len(codes),) * 2)
+    def adjacency(edges: _Edges) -> sp.csr_array:
+        ends = row_of_node[edges.starts], row_of_node[edges.ends]
+        directed = sp.csr_array((np.ones(len(edges.starts)), ends), (len(codes),) * 2)
         return (directed + directed.T).sign()
 
-    kin = [_nearest_kin(search, graph, classes, own, n_neighbors) for own in members]
-    margins = [
-        _margin(search, graph, classes, own, n_pairs or _default_pairs(len(own))) for own in members
-    ]
-    return joined(kin), joined(margins)
-
-
-def _default_pairs(class_size: int) -> int:
-    """All pairs of a tiny class would start at the same few rows, and let them take an axis."""
-    return min(_PAIRS_PER_CLASS, 2 * class_size**2)
+    # All pairs of a tiny class would start at the same few rows, and let them take an axis.
+    counts = n_pairs or np.minimum(_OPTIONS.pairs_per_class, 2 * np.bincount(classes) ** 2)
+    intrinsic = _same_class_neighbors(search, graph, classes, n_neighbors)
+    return adjacency(intrinsic), adjacency(_shortest_pairs(search, graph, classes, counts))
 
 
 def _among(search: NeighborSearch, chosen: IndexArray) -> NeighborSearch:
     return NeighborSearch(search.rows[chosen], search.metric)
 
 
-def _nearest_kin(
-    search: NeighborSearch, graph: NeighborGraph, classes: IndexArray, own: IndexArray, count: int
-) -> Edges:
-    """Each member of one class, with its ``count`` nearest in that class."""
-    count, listed = min(count, len(own) - 1), graph.indices[own]
-    is_kin = classes[listed] == classes[own[0]]
-    short = is_kin.sum(axis=1) < count
-    kin = np.empty((len(own), count), listed.dtype)
-    chosen = is_kin & (is_kin.cumsum(axis=1) <= count) & ~short[:, None]
-    kin[~short] = listed[chosen].reshape(len(own) - short.sum(), count)
-    if short.any():
-        found = own[_among(search, own).query(search.rows[own[short]], count + 1).indices]
-        self_last = np.argsort(found == own[short, None], axis=1, kind="stable")
-        kin[short] = np.take_along_axis(found, self_last[:, :count], axis=1)
-    return np.repeat(own, count), kin.ravel()
+def _search_edges(
+    search: NeighborSearch, starts: IndexArray, candidates: IndexArray, count: int
+) -> _Edges:
+    """The edges from each of ``starts`` to its ``count`` nearest candidates."""
+    found = _among(search, candidates).query(search.rows[starts], min(count, len(candidates)))
+    return _Edges.of(starts, candidates[found.indices], found.distances)
 
 
-def _margin(
-    search: NeighborSearch, graph: NeighborGraph, classes: IndexArray, own: IndexArray, count: int
-) -> Edges:
-    """The ``count`` shortest pairs of a member of one class and a point of any other."""
-    is_own = classes == classes[own[0]]
-    inside, outside, lengths = _listed_pairs(graph, is_own, own, count)
-    if graph.n_neighbors == graph.n_samples - 1:
-        return inside, outside
-    longest = lengths[-1] if len(lengths) == count else np.inf
-    may_hide = graph.distances[:, -1] <= longest
-    members, others = np.flatnonzero(may_hide & is_own), np.flatnonzero(may_hide & ~is_own)
-    if not len(members) or not len(others):
-        return inside, outside
-    # The shortest pairs all start from the few other points that are nearest to the class.
-    among = _among(search, members)
-    gaps = among.query(search.rows[others], 1).distances[:, 0]
-    others = others[np.argsort(gaps, kind="stable")[:count]]
-    found = among.query(search.rows[others], min(count, len(members)))
-    return _shortest(
-        np.r_[inside, members[found.indices].ravel()],
-        np.r_[outside, np.repeat(others, found.n_neighbors)],
-        np.r_[lengths, found.distances.ravel()],
-        count,
-    )[:2]
+def _same_class_neighbors(
+    search: NeighborSearch, graph: NeighborGraph, classes: IndexArray, count: int
+) -> _Edges:
+    """The edges from each row to its ``count`` nearest of the same class."""
+    nodes, sizes = np.arange(len(classes)), np.bincount(classes)
+    is_same = classes[graph.indices] == classes[:, None]
+    is_short = is_same.sum(axis=1) < np.minimum(count, sizes[classes] - 1)
+    is_kept = is_same & (is_same.cumsum(axis=1) <= count) & ~is_short[:, None]
+    listed = _Edges.of(nodes, graph.indices, graph.distances).where(is_kept.ravel())
+    members = np.split(np.argsort(classes, kind="stable"), np.cumsum(sizes)[:-1])
+    found = _Edges.joined(
+        listed.where(nodes[:0]),
+        *(
+            _search_edges(search, own[is_short[own]], own, count + 1)
+            for own in members
+            if is_short[own].any()
+        ),
+    )
+    return _Edges.joined(listed, found.where(found.starts != found.ends).shortest(nodes, count))
 
 
-def _listed_pairs(
-    graph: NeighborGraph, is_own: NDArray[np.bool_], own: IndexArray, count: int
-) -> tuple[IndexArray, IndexArray, FloatArray]:
-    """The shortest pairs across the class's border that either end lists."""
-    complete = graph.n_neighbors == graph.n_samples - 1
-    listing = own if complete else np.arange(graph.n_samples)
-    listed = graph.indices[own] if complete else graph.indices
-    place, rank = np.nonzero(is_own[listed] != is_own[listing, None])
-    starts, ends = listing[place], listed[place, rank]
-    inside, outside = np.where(is_own[starts], starts, ends), np.where(is_own[starts], ends, starts)
-    return _shortest(inside, outside, graph.distances[starts, rank], count)
+def _other_class_neighbors(
+    search: NeighborSearch, classes: IndexArray, starts: IndexArray, nodes: IndexArray, count: int
+) -> _Edges:
+    """Edges that include those from each start to its ``count`` nearest nodes of other classes.
+
+    The classes are halved, each half searches the other, and both recurse. That costs about one
+    search in all, where a search for each class would be quadratic in their number.
+    """
+    labels, sizes = np.unique(classes[nodes], return_counts=True)
+    if not len(starts) or len(labels) == 1:
+        return _Edges(starts[:0], starts[:0], np.empty(0, search.rows.dtype))
+    if sizes.max() <= _OPTIONS.small_class:
+        found = _search_edges(search, starts, nodes, count + int(sizes.max()))
+        return found.where(classes[found.starts] != classes[found.ends])
+    is_low, parts = classes < labels[len(labels) // 2], []
+    for is_inside in is_low, ~is_low:
+        asking, inside = starts[is_inside[starts]], is_inside[nodes]
+        parts.append(_other_class_neighbors(search, classes, asking, nodes[inside], count))
+        if len(asking):
+            parts.append(_search_edges(search, asking, nodes[~inside], count))
+    return _Edges.joined(*parts)
 
 
-def _shortest(
-    inside: IndexArray, outside: IndexArray, lengths: FloatArray, count: int
-) -> tuple[IndexArray, IndexArray, FloatArray]:
-    """The ``count`` shortest distinct pairs, with ties in the order of their indices."""
-    if len(lengths) > 2 * count:  # A pair is listed at most twice.
-        is_short = lengths <= np.partition(lengths, 2 * count)[2 * count]
-        inside, outside, lengths = inside[is_short], outside[is_short], lengths[is_short]
-    distinct = np.unique(inside.astype(np.int64) << 32 | outside, return_index=True)[1]
-    kept = distinct[np.argsort(lengths[distinct], kind="stable")[:count]]
-    return inside[kept], outside[kept], lengths[kept]
+def _shortest_pairs(
+    search: NeighborSearch, graph: NeighborGraph, classes: IndexArray, counts: int | IndexArray
+) -> _Edges:
+    """For each class, its ``counts`` shortest pairs of a member and a row of any other class."""
+    nodes, sizes = np.arange(len(classes)), np.bincount(classes)
+    counts = np.broadcast_to(counts, len(sizes))
+    most = np.minimum(counts, len(nodes) - sizes)[classes]
+    pairs = _Edges.of(nodes, graph.indices, graph.distances)
+    pairs = pairs.where(classes[pairs.starts] != classes[pairs.ends])
+    # All of a row's pairs that are shorter than its radius are known.
+    radii, width = graph.distances[:, -1].copy(), _OPTIONS.first_search
+    while True:
+        pairs = pairs.shortest(classes, counts)
+        longest = np.zeros(len(sizes))
+        np.maximum.at(longest, classes[pairs.starts], pairs.lengths)
+        longest[np.bincount(classes[pairs.starts], minlength=len(sizes)) < counts] = np.inf
+        in_doubt = (radii <= longest[classes]) & (
+            np.bincount(pairs.starts, None, len(nodes)) < most
+        )
+        if not in_doubt.any():
+            return pairs
+        found = _other_class_neighbors(search, classes, nodes[in_doubt], nodes, width)
+        found = found.shortest(nodes, width)
+        radii[in_doubt] = 0
+        np.maximum.at(radii, found.starts, found.lengths)
+        pairs = _Edges.joined(pairs.where(~in_doubt[pairs.starts]), found)
+        if width >= most.max():
+            return pairs.shortest(classes, counts)
+        width *= 4

@@ -42,7 +42,7 @@ class KernelProjection:
     columns: KernelColumns
     mean: Annotated[FloatArray, Shape("landmarks")]
     axes: Annotated[FloatArray, Shape("landmarks", "components")]
-    #: Whether the axes are mild enough for the kernel of float32 rows to be float32 too.
+    #: Whether the axes are small enough not to magnify the rounding of a float32 kernel.
     allows_float32: bool = False
 
     def __call__(self, rows: Rows) -> FloatArray:
@@ -50,13 +50,13 @@ class KernelProjection:
         mean, axes = self.mean.astype(dtype, copy=False), self.axes.astype(dtype, copy=False)
         result = np.empty((rows.shape[0], self.n_outputs), dtype)
 
-        def place(block: slice) -> None:
+        def project_block(block: slice) -> None:
             kernel = np.empty((block.stop - block.start, len(mean)), dtype)
             self.columns.fill(rows[block], kernel)
             kernel -= mean
             np.matmul(kernel, axes, out=result[block])
 
-        for_each_block(place, len(result), block_rows(len(mean)))
+        for_each_block(project_block, len(result), block_rows(len(mean)))
         return result
 
     def with_fixed_signs(self) -> Self:
@@ -78,13 +78,13 @@ class TensorProjection:
         shape = [len(factor) for factor in self.factors]
         result = np.empty((rows.shape[0], self.n_outputs), rows.dtype)
 
-        def place(block: slice) -> None:
+        def project_block(block: slice) -> None:
             tensors = centred(dense(rows[block]), self.mean).reshape(-1, *shape)
             for mode, factor in enumerate(self.factors):
                 tensors = mode_product(tensors, mode, factor)
             result[block] = tensors.reshape(len(tensors), -1)
 
-        for_each_block(place, len(result), block_rows(rows.shape[1]))
+        for_each_block(project_block, len(result), block_rows(rows.shape[1]))
         return result
 
     @property

@@ -1,4 +1,4 @@
-"""The ridge that keeps a discriminant from trusting directions in which its sample is thin."""
+"""The ridge that regularises a scatter matrix, and its estimate from the spectrum."""
 
 from typing import Literal, TypeAlias
 
@@ -11,10 +11,11 @@ from manifold_fast._types import FloatArray, NonNegative
 Ridge: TypeAlias = NonNegative | Literal["auto"]
 
 _ROUNDING = 1e-13
-# Stands in for the estimate where the scatter is zero.
+# The ridge of a scatter that is zero, as a share of the total's mean eigenvalue.
 _LEAST_SHARE = 1e-6
-# A kernel's spectrum falls to nothing, so without a floor it would fit any labels.
-KERNEL_SHARE = 1e-3
+#: The least estimated ridge of a kernel form. Its spectrum decays to zero, so without a floor it
+#: would fit any labels.
+KERNEL_RIDGE_FLOOR = 1e-3
 
 
 def estimated_ridge(scatter: FloatArray, degrees_of_freedom: int) -> float:
@@ -28,8 +29,8 @@ def estimated_ridge(scatter: FloatArray, degrees_of_freedom: int) -> float:
     values = values[values > _ROUNDING * values.max(initial=0)]
     if not len(values):
         return 0.0
-    thinness = min(len(values) / max(degrees_of_freedom, 1), 1)
-    return float(thinness * values[int(thinness * (len(values) - 1) / 2)])
+    ratio = min(len(values) / max(degrees_of_freedom, 1), 1)
+    return float(ratio * values[int(ratio * (len(values) - 1) / 2)])
 
 
 def with_ridge(
@@ -37,14 +38,14 @@ def with_ridge(
     ridge: Ridge,
     total: FloatArray,
     degrees_of_freedom: int,
-    least_share: float = 0.0,
+    floor: float = 0.0,
 ) -> FloatArray:
-    """The scatter plus a ridge. ``least_share`` is a floor under an estimated one."""
+    """The scatter plus a ridge. ``floor`` bounds an estimated one from below."""
     mean_total = total.trace() / max(len(total), 1)
     if ridge == "auto":
         estimate = estimated_ridge(scatter, degrees_of_freedom) or _LEAST_SHARE * mean_total
         # The floor does not go by the rank, which for a kernel is a matter of rounding.
-        size = max(estimate, least_share * total.trace() / max(len(total), degrees_of_freedom, 1))
+        size = max(estimate, floor * total.trace() / max(len(total), degrees_of_freedom, 1))
     else:
         size = ridge * mean_total
     return plus_identity(scatter, size)

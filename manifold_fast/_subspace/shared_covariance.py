@@ -34,25 +34,30 @@ class Whitening:
 
     means: FloatArray
     #: The class means in those coordinates, about any origin.
-    gaps: FloatArray
+    centred_means: FloatArray
     #: Each feature's spread within the classes.
     spreads: FloatArray
     #: Turns directions in those coordinates into axes for the features.
-    lift: Callable[[FloatArray], FloatArray]
-    #: The matrix of `lift`, where it has been formed.
+    back_project: Callable[[FloatArray], FloatArray]
+    #: The matrix of `back_project`, where it has been formed.
     axes: FloatArray | None = None
 
 
 def whiten_covariance(moments: Moments, tol: float) -> Whitening:
+    """The whitening of the pooled covariance. ``tol`` is the least standardised spread."""
     tol = max(tol, _LEAST_TOLERANCE)
-    gaps = (moments.means - moments.mean) / moments.unit
-    scales = _scales(moments.scatter.diagonal(), moments.counts @ gaps**2, moments.n_rows, tol)
-    if _are_all_principal_scores(moments, gaps):
+    centred_means = (moments.means - moments.mean) / moments.unit
+    scales = _scales(
+        moments.scatter.diagonal(), moments.counts @ centred_means**2, moments.n_rows, tol
+    )
+    if _are_all_principal_scores(moments, centred_means):
         scales = np.full_like(scales, np.sqrt(np.mean(scales**2)))
     covariance = moments.scatter / moments.n_rows / scales / scales[:, None]
-    basis = _whitener(covariance, gaps / scales, moments.n_rows, tol) / scales[:, None]
+    basis = _whitener(covariance, centred_means / scales, moments.n_rows, tol) / scales[:, None]
     axes = basis / moments.unit
-    return Whitening(moments.means, gaps @ basis, scales * moments.unit, axes.__matmul__, axes)
+    return Whitening(
+        moments.means, centred_means @ basis, scales * moments.unit, axes.__matmul__, axes
+    )
 
 
 def whiten_wide_rows(rows: Rows, codes: IndexArray, tol: float) -> Whitening:
@@ -67,52 +72,54 @@ def whiten_wide_rows(rows: Rows, codes: IndexArray, tol: float) -> Whitening:
         stored / scales if isinstance(stored, np.ndarray) else stored @ sp.diags_array(1 / scales)
     )
     moments = Moments.of(space.features, codes, len(counts))
-    gaps = moments.means - moments.mean
-    basis = _whitener(moments.scatter * moments.unit**2 / n_rows, gaps, n_rows, tol)
+    centred_means = moments.means - moments.mean
+    basis = _whitener(moments.scatter * moments.unit**2 / n_rows, centred_means, n_rows, tol)
 
-    def lift(turn: FloatArray) -> FloatArray:
-        return space.lift(moments.mean, basis @ turn).axes / scales[:, None] / unit
+    def back_project(rotation: FloatArray) -> FloatArray:
+        return space.back_project(moments.mean, basis @ rotation).axes / scales[:, None] / unit
 
-    return Whitening(means, gaps @ basis, scales * unit, lift)
+    return Whitening(means, centred_means @ basis, scales * unit, back_project)
 
 
-def _are_all_principal_scores(moments: Moments, gaps: FloatArray) -> bool:
+def _are_all_principal_scores(moments: Moments, centred_means: FloatArray) -> bool:
     """Whether the features are uncorrelated, and too many for the samples.
 
     Such features share one unit. Standardising each would put all rows equally far apart, and
-    leave the ridge nothing to go by.
+    leave no spectrum from which to estimate the ridge.
     """
     size = len(moments.scatter)
-    if size < 2 or moments.n_rows - len(gaps) >= size:
+    if size < 2 or moments.n_rows - len(centred_means) >= size:
         return False
-    total = moments.scatter + (gaps.T * moments.counts) @ gaps
+    total = moments.scatter + (centred_means.T * moments.counts) @ centred_means
     spreads = np.sqrt(total.diagonal())
     pairs = np.abs(total.diagonal(1)) < _UNCORRELATED * spreads[1:] * spreads[:-1]
     return bool(pairs.mean() > 0.5)
 
 
 def _scales(within: FloatArray, between: FloatArray, n_rows: int, tol: float) -> FloatArray:
-    """Each feature's spread within classes, or a sliver of that between them if it has none."""
+    """Each feature's spread within classes, or ``tol`` times that between if it has none."""
     squares = np.maximum(within, tol**2 * between)
     return np.sqrt(np.where(squares > 0, squares / n_rows, 1))
 
 
-def _whitener(covariance: FloatArray, gaps: FloatArray, n_rows: int, tol: float) -> FloatArray:
+def _whitener(
+    covariance: FloatArray, centred_means: FloatArray, n_rows: int, tol: float
+) -> FloatArray:
     factor = Cholesky.of(covariance, tol**2, unit=1)
     if factor.rank == len(covariance):
         return factor.whitener()
     null = np.linalg.qr(factor.null_basis()[0])[0]
-    if np.abs(gaps @ null).max(initial=0) <= _SEPARATION * tol:
+    if np.abs(centred_means @ null).max(initial=0) <= _SEPARATION * tol:
         basis = factor.whitener()
         return basis - null @ (null.T @ basis)
-    freedom = n_rows - len(gaps)
-    is_thin = freedom < _SAMPLES_PER_DIMENSION * factor.rank
-    ridge = max(estimated_ridge(covariance, freedom) if is_thin else 0, tol**2)
+    freedom = n_rows - len(centred_means)
+    is_undersampled = freedom < _SAMPLES_PER_DIMENSION * factor.rank
+    ridge = max(estimated_ridge(covariance, freedom) if is_undersampled else 0, tol**2)
     return Cholesky.of(plus_identity(covariance, ridge)).whitener()
 
 
 def shrunk(moments: Moments, shrinkage: Any) -> Moments:
-    """With the scatter drawn towards a multiple of the identity that has the same trace."""
+    """The moments, with the scatter shrunk towards a multiple of the identity of equal trace."""
     if not shrinkage:
         return moments
     level = shrinkage * moments.scatter.trace() / len(moments.scatter)

@@ -12,7 +12,7 @@ from manifold_fast._progress import progress
 from manifold_fast._subspace.projections import mode_product
 from manifold_fast._types import FloatArray, Rows
 
-#: Two stacks of flat samples, A and B, that stand for the scatter A'B.
+#: Two stacks of flat samples, A and B, whose scatter is A'B.
 Pair: TypeAlias = tuple[FloatArray, FloatArray]
 #: Takes each pair's scatter along one mode, and a count; returns that mode's directions.
 ModeSolver: TypeAlias = Callable[[list[FloatArray], int], FloatArray]
@@ -38,24 +38,26 @@ def alternate(
 ) -> tuple[list[FloatArray], int]:
     """Return a factor of unit columns for each mode, and the number of sweeps that were made.
 
-    The sweeps improve no one objective. Where they stop closing in on a fixed point they wander,
-    and magnify rounding as they go. So they end there, and the one that moved least is kept.
+    The sweeps optimise no single objective, and need not converge. Once their steps stop shrinking
+    they only magnify rounding, so they stop there, and the sweep with the least step is returned.
     """
     factors: dict[int, FloatArray] = {}  # A mode without a factor yet keeps all its directions.
-    least_moved, best_sweep = np.inf, 0
+    least_step, best_sweep = np.inf, 0
     with progress("Sweeps", max_iter) as advance:
         for sweep in range(1, max_iter + 1):
-            moved = 0.0
+            step = 0.0
             for mode, count in enumerate(counts):
                 previous = factors.pop(mode, None)
                 directions = solve(_mode_scatters(pairs, shape, factors, mode), count)
                 factors[mode] = fix_signs(padded(unit_columns(directions), count))
-                moved = max(moved, np.inf if previous is None else _gap(previous, factors[mode]))
+                step = max(
+                    step, np.inf if previous is None else _step_size(previous, factors[mode])
+                )
             advance(1)
-            if moved <= least_moved:
-                least_moved, best_sweep = moved, sweep
+            if step <= least_step:
+                least_step, best_sweep = step, sweep
                 best = [factors[mode] for mode in range(len(shape))]
-            if moved <= tol or len(shape) == 1 or sweep - best_sweep == _PATIENCE:
+            if step <= tol or len(shape) == 1 or sweep - best_sweep == _PATIENCE:
                 break
         advance(max_iter - sweep)
     return best, sweep
@@ -82,6 +84,6 @@ def _mode_scatters(
     return list((sums + sums.mT) / 2)
 
 
-def _gap(before: FloatArray, after: FloatArray) -> float:
-    """How far the new columns lie from the span of the old."""
+def _step_size(before: FloatArray, after: FloatArray) -> float:
+    """The largest distance of a new column from the span of the old ones."""
     return float(np.linalg.norm(after - before @ np.linalg.lstsq(before, after)[0], axis=0).max())

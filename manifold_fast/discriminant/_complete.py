@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from manifold_fast._base.discriminant import Discriminant
 from manifold_fast._linalg.columns import unit_columns
 from manifold_fast._subspace.class_scatters import ClassScatters
-from manifold_fast._subspace.feature_spaces import Lift
+from manifold_fast._subspace.feature_spaces import BackProjection
 from manifold_fast._types import FloatArray
-from manifold_fast.discriminant._base import Discriminant
 
 
 class CompleteLDA(Discriminant):
@@ -40,11 +40,13 @@ class CompleteLDA(Discriminant):
 
     def _component_count(self, n_rows: int) -> int:
         most = 2 * (len(self.classes_) - 1)
-        return self._count_components(n_rows, most, most)
+        count = self._count_components(n_rows, len(self.classes_), most)
+        return count if self.n_components else most
 
-    def _set_axes(self, lift: Lift, centre: FloatArray, axes: FloatArray, count: int) -> None:
-        yielded = max(axes.shape[1], 1)
-        super()._set_axes(lift, centre, axes, yielded if self.n_components is None else count)
+    def _set_axes(
+        self, back_project: BackProjection, centre: FloatArray, axes: FloatArray, count: int
+    ) -> None:
+        super()._set_axes(back_project, centre, axes, self.n_components or max(axes.shape[1], 1))
 
     def _axes(self, scatters: ClassScatters, count: int) -> FloatArray:
         null, rest = scatters.split_at_null_within()

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from manifold_fast._base.discriminant import Discriminant
 from manifold_fast._linalg.cholesky import RANK_TOLERANCE
 from manifold_fast._subspace.class_scatters import ClassScatters
 from manifold_fast._types import FloatArray
-from manifold_fast.discriminant._base import Discriminant
 
 
 class DirectLDA(Discriminant):
@@ -40,7 +40,7 @@ class DirectLDA(Discriminant):
     """
 
     def _axes(self, scatters: ClassScatters, count: int) -> FloatArray:
-        _, lengths, turn = np.linalg.svd(scatters.gaps, full_matrices=False)
+        _, lengths, rotation = np.linalg.svd(scatters.centred_means, full_matrices=False)
         spanning = lengths**2 > RANK_TOLERANCE * lengths.max(initial=0) ** 2
-        among_means = scatters.restricted(turn[spanning].T)
+        among_means = scatters.restricted(rotation[spanning].T)
         return among_means.fisher_axes(among_means.within, count)

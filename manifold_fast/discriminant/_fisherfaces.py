@@ -2,10 +2,10 @@
 
 from typing import Literal
 
+from manifold_fast._base.discriminant import Discriminant
+from manifold_fast._linalg.principal_axes import leading_pairs
 from manifold_fast._subspace.class_scatters import ClassScatters
-from manifold_fast._subspace.graph_embedding import principal_subspace
 from manifold_fast._types import Count, FloatArray, Share, Verbosity
-from manifold_fast.discriminant._base import Discriminant
 
 # With fewer samples than this for each dimension, LDA mostly fits the noise in Sw.
 _SAMPLES_PER_DIMENSION = 2
@@ -63,5 +63,5 @@ class Fisherfaces(Discriminant):
         kept = self.pca_components
         if kept == "auto":
             kept = max(most // _SAMPLES_PER_DIMENSION, scatters.n_classes - 1)
-        reduced = scatters.restricted(principal_subspace(scatters.total, kept)[:, :most])
+        reduced = scatters.restricted(leading_pairs(scatters.total, kept)[1][:, :most])
         return reduced.fisher_axes(reduced.within, count)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 from sklearn.base import ClassifierMixin
 
-from manifold_fast._base.moment_embedder import MomentEmbedder
+from manifold_fast._base.embedder import Embedder
+from manifold_fast._base.moment_estimator import MomentEstimator
 from manifold_fast._base.supervised import Supervised
 from manifold_fast._linalg.centred_rows import near_origin, project
 from manifold_fast._linalg.checked_moments import checked_moments
@@ -21,6 +22,7 @@ from manifold_fast._subspace.shared_covariance import (
     whiten_covariance,
     whiten_wide_rows,
 )
+from manifold_fast._threads import threaded_blas
 from manifold_fast._types import (
     Count,
     Data,
@@ -34,7 +36,7 @@ from manifold_fast._types import (
 )
 
 
-class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEmbedder):
+class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEstimator, Embedder):
     """Gaussian classes with one covariance. A drop-in for scikit-learn's class.
 
     Where the classes differ along a direction in which none of them varies, the covariance gets a
@@ -135,7 +137,8 @@ class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEmbedder):
         codes = self._encode(y, rows.shape[0])
         priors = self._check_options(np.bincount(codes))
         if self.solver == "svd" and rows.shape[0] < rows.shape[1]:
-            self._solve(whiten_wide_rows(rows, codes, self.tol), priors, rows.dtype)
+            with threaded_blas(rows.shape):
+                self._solve(whiten_wide_rows(rows, codes, self.tol), priors, rows.dtype)
         elif self.solver == "svd" or self._moments_suffice:
             self._solve_pooled(checked_moments(rows, codes, len(priors)), priors, rows.dtype)
         else:
@@ -152,7 +155,7 @@ class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEmbedder):
             self._keep_covariance(moments, dtype)
 
     def _check_options(self, counts: IndexArray) -> FloatArray:
-        """Refuse what cannot go together, and return the priors."""
+        """Refuse options that conflict, and return the priors."""
         most = min(len(counts) - 1, self.n_features_in_)
         if (self.n_components or 0) > most:
             raise ValueError(
@@ -192,13 +195,13 @@ class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEmbedder):
         between: FloatArray | None = None,
         unit: float = 1.0,
     ) -> None:
-        """With the noise whitened, a class's score is its prior less half its squared distance."""
-        means, lift = whitening.means, whitening.lift
+        """Set the model. Once whitened, a score is the log prior less half the squared distance."""
+        means, back_project = whitening.means, whitening.back_project
         self._centre = means[0] + priors @ (means - means[0])
-        gaps = whitening.gaps - priors @ whitening.gaps
-        self._weights = lift(gaps.T)
+        centred_means = whitening.centred_means - priors @ whitening.centred_means
+        self._weights = back_project(centred_means.T)
         with np.errstate(divide="ignore"):
-            self._biases = np.log(priors) - (gaps**2).sum(axis=1) / 2
+            self._biases = np.log(priors) - (centred_means**2).sum(axis=1) / 2
         # These two solvers define their scores without centring, which adds a term to them all.
         self._common_weights = np.zeros(len(self._centre))
         if between is not None:
@@ -206,13 +209,15 @@ class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEmbedder):
             self._common_weights = basis @ (self._centre @ basis)
 
         if between is None:
-            _, lengths, turn = np.linalg.svd(np.sqrt(priors)[:, None] * gaps, full_matrices=False)
+            _, lengths, rotation = np.linalg.svd(
+                np.sqrt(priors)[:, None] * centred_means, full_matrices=False
+            )
             rank = np.sum(lengths > self.tol * lengths.max(initial=0))
-            self._set_scalings(lengths**2, lift(turn[:rank].T), dtype)
+            self._set_scalings(lengths**2, back_project(rotation[:rank].T), dtype)
         elif self.solver == "eigen" and basis.size:
             scaled = basis * unit
-            values, turn = dense_eigenpairs(scaled.T @ between @ scaled, gaps.shape[1])
-            self._set_scalings(values, basis @ turn, dtype)
+            values, rotation = dense_eigenpairs(scaled.T @ between @ scaled, centred_means.shape[1])
+            self._set_scalings(values, basis @ rotation, dtype)
         else:
             self._set_scalings(np.empty(0), basis[:, :0], dtype)
         self._fitted_solver = self.solver

@@ -1,10 +1,10 @@
 """The maximum margin criterion (Li, Jiang and Zhang, 2003)."""
 
+from manifold_fast._base.discriminant import Discriminant
 from manifold_fast._subspace.class_scatters import ClassScatters
 from manifold_fast._subspace.feature_spaces import Landmarks
 from manifold_fast._subspace.kernels import KernelName
 from manifold_fast._types import Count, FloatArray, NonNegative, Positive, Seed, Verbosity
-from manifold_fast.discriminant._base import Discriminant
 
 
 class MaximumMarginCriterion(Discriminant):
@@ -79,7 +79,7 @@ class MaximumMarginCriterion(Discriminant):
         self.verbose = verbose
 
     def _component_count(self, n_rows: int) -> int:
-        return self._count_components(n_rows, len(self.classes_) - 1)
+        return self._count_components(n_rows, len(self.classes_))
 
     def _axes(self, scatters: ClassScatters, count: int) -> FloatArray:
         return scatters.top_axes(scatters.between - self.beta * scatters.within, count)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from manifold_fast._base.discriminant import Discriminant
 from manifold_fast._linalg.columns import unit_columns
 from manifold_fast._subspace.class_scatters import ClassScatters
 from manifold_fast._types import FloatArray
-from manifold_fast.discriminant._base import Discriminant
 
 
 class NullSpaceLDA(Discriminant):

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from manifold_fast._base.discriminant import Discriminant
 from manifold_fast._linalg.columns import unit_columns
 from manifold_fast._subspace.class_scatters import ClassScatters
 from manifold_fast._subspace.ridge import Ridge
 from manifold_fast._types import Count, FloatArray, Verbosity
-from manifold_fast.discriminant._base import Discriminant
 
 
 class OrthogonalLDA(Discriminant):

@@ -1,11 +1,11 @@
 """Regularised LDA (Friedman, 1989), and its kernel form (Mika et al., 1999)."""
 
+from manifold_fast._base.discriminant import Discriminant
 from manifold_fast._subspace.class_scatters import ClassScatters
 from manifold_fast._subspace.feature_spaces import Landmarks
 from manifold_fast._subspace.kernels import KernelName
 from manifold_fast._subspace.ridge import Ridge
 from manifold_fast._types import Count, FloatArray, NonNegative, Positive, Seed, Verbosity
-from manifold_fast.discriminant._base import Discriminant
 
 
 class RegularizedLDA(Discriminant):
@@ -129,5 +129,5 @@ class KernelDiscriminantAnalysis(Discriminant):
         self.verbose = verbose
 
     def _axes(self, scatters: ClassScatters, count: int) -> FloatArray:
-        noise = scatters.within_plus(self.ridge, least_share=self._least_ridge)
+        noise = scatters.within_plus(self.ridge, floor=self._ridge_floor)
         return scatters.fisher_axes(noise, count)

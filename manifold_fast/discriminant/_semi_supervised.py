@@ -1,26 +1,15 @@
 """Discriminants that also learn from unlabelled rows (Song, Nie, Zhang and Xiang, 2008)."""
 
-from abc import abstractmethod
-
-import numpy as np
-import scipy.sparse as sp
-
-from manifold_fast._base.graph_projector import GraphProjector, features_of
+from manifold_fast._base.graph_projector import GraphProjector
 from manifold_fast._base.supervised import Supervised
-from manifold_fast._graph.symmetrize import symmetrize
-from manifold_fast._input.labels import UNLABELLED
-from manifold_fast._linalg.moments import Moments
 from manifold_fast._search.accuracy import AutoRecall
-from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._subspace.class_scatters import ClassScatters
 from manifold_fast._subspace.feature_spaces import Landmarks
-from manifold_fast._subspace.graph_embedding import Span, laplacian
 from manifold_fast._subspace.kernels import KernelName
 from manifold_fast._subspace.ridge import Ridge
+from manifold_fast._subspace.semi_supervised import semi_supervised_scatters
 from manifold_fast._types import (
     Count,
     Data,
-    FloatArray,
     MetricName,
     NonNegative,
     Positive,
@@ -30,39 +19,7 @@ from manifold_fast._types import (
 )
 
 
-class _SemiSupervised(Supervised, GraphProjector):
-    """The scatters come from the labelled rows, and the roughness R = X'LX from all rows."""
-
-    _allows_unlabelled = True
-    _default_neighbors = 8
-
-    @abstractmethod
-    def _axes(self, scatters: ClassScatters, roughness: FloatArray, count: int) -> FloatArray:
-        """Up to ``count`` axes. The roughness already has its weight."""
-
-    def _most_components(self) -> float:
-        return np.inf
-
-    def _fit(self, rows: Rows, y: Data, graph: Data = None) -> None:
-        codes, n_rows = self._encode(y, rows.shape[0]), rows.shape[0]
-        count = self._count_components(n_rows, len(self.classes_) - 1, self._most_components())
-        space, points, neighbors = self._space_and_neighbors(rows, graph)
-        span = Span.of(features_of(points, space))
-        labelled = codes != UNLABELLED
-        moments = Moments.of(space.features[labelled], codes[labelled], len(self.classes_))
-        scatters = ClassScatters.of(moments, span.basis)
-        roughness = span.scatter(_normalized_laplacian(neighbors))
-        roughness *= self.smoothness * scatters.total.trace() / (roughness.trace() or 1)
-        self._set_axes(space.lift, span.mean, self._axes(scatters, roughness, count), count)
-
-
-def _normalized_laplacian(neighbors: NeighborGraph) -> sp.csr_array:
-    weights = symmetrize(neighbors.indices, np.ones(neighbors.indices.shape), "max")
-    scales = sp.diags_array(np.maximum(weights.sum(axis=1), 1) ** -0.5)
-    return sp.csr_array(scales @ laplacian(weights) @ scales)
-
-
-class SemiSupervisedLDA(_SemiSupervised):
+class SemiSupervisedLDA(Supervised, GraphProjector):
     """LDA whose axes also vary smoothly over a neighbour graph of all rows.
 
     A label of -1 marks an unlabelled row. The axes are top(Sb, Sw + R + ridge).
@@ -119,6 +76,9 @@ class SemiSupervisedLDA(_SemiSupervised):
     (150, 2)
     """
 
+    _allows_unlabelled = True
+    _default_neighbors = 8
+
     def __init__(
         self,
         n_components: Count | None = None,
@@ -152,15 +112,17 @@ class SemiSupervisedLDA(_SemiSupervised):
         self.verbose = verbose
         self.recall = recall
 
-    def _most_components(self) -> float:
-        return len(self.classes_) - 1
+    def _fit(self, rows: Rows, y: Data, graph: Data = None) -> None:
+        codes, n_classes = self._encode(y, rows.shape[0]), len(self.classes_)
+        count = self._count_components(len(codes), n_classes, n_classes - 1)
+        space, points, neighbors = self._space_and_neighbors(rows, graph)
+        mean, scatters, roughness = semi_supervised_scatters(space, points, neighbors, codes)
+        noise = scatters.within_plus(self.ridge, self._ridge_floor) + self.smoothness * roughness
+        axes = scatters.fisher_axes(noise, count)
+        self._set_axes(space.back_project, mean, axes, count)
 
-    def _axes(self, scatters: ClassScatters, roughness: FloatArray, count: int) -> FloatArray:
-        noise = scatters.within_plus(self.ridge, self._least_ridge) + roughness
-        return scatters.fisher_axes(noise, count)
 
-
-class SemiSupervisedMMC(_SemiSupervised):
+class SemiSupervisedMMC(Supervised, GraphProjector):
     """The maximum margin criterion, with axes that vary smoothly over a graph of all rows.
 
     A label of -1 marks an unlabelled row. The axes are top(Sb - beta Sw - R), and are orthonormal.
@@ -216,6 +178,9 @@ class SemiSupervisedMMC(_SemiSupervised):
     (150, 2)
     """
 
+    _allows_unlabelled = True
+    _default_neighbors = 8
+
     def __init__(
         self,
         n_components: Count | None = None,
@@ -249,6 +214,11 @@ class SemiSupervisedMMC(_SemiSupervised):
         self.verbose = verbose
         self.recall = recall
 
-    def _axes(self, scatters: ClassScatters, roughness: FloatArray, count: int) -> FloatArray:
+    def _fit(self, rows: Rows, y: Data, graph: Data = None) -> None:
+        codes, n_classes = self._encode(y, rows.shape[0]), len(self.classes_)
+        count = self._count_components(len(codes), n_classes)
+        space, points, neighbors = self._space_and_neighbors(rows, graph)
+        mean, scatters, roughness = semi_supervised_scatters(space, points, neighbors, codes)
         margin = scatters.between - self.beta * scatters.within
-        return scatters.top_axes(margin - roughness, count)
+        axes = scatters.top_axes(margin - self.smoothness * roughness, count)
+        self._set_axes(space.back_project, mean, axes, count)

@@ -11,7 +11,7 @@ import scipy.sparse as sp
 from dask.delayed import Delayed
 from sklearn.utils import check_random_state, get_tags
 
-from manifold_fast._base.moment_embedder import MomentEmbedder
+from manifold_fast._base.moment_estimator import MomentEstimator
 from manifold_fast._base.supervised import Supervised
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.labels import check_class_sizes, encode_labels
@@ -58,7 +58,7 @@ def fit(
     """
     if get_tags(estimator).input_tags.pairwise:
         raise ValueError("A precomputed matrix cannot be fitted in blocks. Pass the features.")
-    is_exact = isinstance(estimator, MomentEmbedder) and estimator._moments_suffice
+    is_exact = isinstance(estimator, MomentEstimator) and estimator._moments_suffice
     if is_exact:
         check_parameters(estimator)
     blocks = Blocks.of_table(X).measured()
@@ -84,11 +84,11 @@ def _aligned_labels(y: Data, blocks: Blocks) -> list[Delayed | None]:
         return [dask.delayed(y[a:b], traverse=False) for _, a, b in blocks.filled()]
     given = Blocks.of(y).measured()
     _check_lengths(blocks.n_rows, given.n_rows)
-    pieces = list(given.filled())
-    firsts = [first for _, first, _ in pieces]
+    parts = list(given.filled())
+    firsts = [first for _, first, _ in parts]
     labels: list[Delayed | None] = []
     for _, start, stop in blocks.filled():
-        covering = pieces[
+        covering = parts[
             np.searchsorted(firsts, start, "right") - 1 : np.searchsorted(firsts, stop)
         ]
         skipped = covering[0][1]
@@ -103,8 +103,8 @@ def _check_lengths(n_rows: int, n_labels: int) -> None:
         raise ValueError(f"X and y have inconsistent numbers of samples: [{n_rows}, {n_labels}].")
 
 
-def _cut(pieces: list[Data], start: int, stop: int) -> NDArray[Any]:
-    arrays = [np.asarray(piece) for piece in pieces]
+def _cut(parts: list[Data], start: int, stop: int) -> NDArray[Any]:
+    arrays = [np.asarray(piece) for piece in parts]
     return (arrays[0] if len(arrays) == 1 else np.concatenate(arrays))[start:stop]
 
 
@@ -176,8 +176,8 @@ class _Summary:
 
 
 def _fit_to_moments(
-    estimator: MomentEmbedder, blocks: Blocks, labels: list[Delayed | None]
-) -> MomentEmbedder:
+    estimator: MomentEstimator, blocks: Blocks, labels: list[Delayed | None]
+) -> MomentEstimator:
     by_class = isinstance(estimator, Supervised)
     level = [
         task(_summarise)(part, y, start, by_class)
@@ -186,7 +186,7 @@ def _fit_to_moments(
     while len(level) > 1:
         level = [task(_merge)(*level[i : i + _FAN_IN]) for i in range(0, len(level), _FAN_IN)]
     summary = level[0].compute()
-    with estimator._fitting(_stand_in(blocks)):
+    with estimator._fitting(_placeholder(blocks)):
         if isinstance(estimator, Supervised):
             check_class_sizes(summary.moments.counts)
             estimator.classes_ = summary.classes
@@ -208,7 +208,7 @@ def _merge(*summaries: _Summary) -> _Summary:
         return reduce(_Summary.merge, summaries)
 
 
-def _stand_in(blocks: Blocks) -> Data:
+def _placeholder(blocks: Blocks) -> Data:
     """Two rows from which an estimator can record the number and the names of the columns."""
     rows = np.zeros((2, blocks.n_columns))
     return (

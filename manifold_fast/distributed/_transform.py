@@ -38,13 +38,13 @@ def transform(model: Any, X: Data) -> Any:
     ((300, 300, 300, 100), (2,))
     """
     check_is_fitted(model)
-    blocks, parcel = Blocks.of_table(X), _Parcel(model)
+    blocks, snapshot = Blocks.of_table(X), _Snapshot(model)
     if blocks.n_columns != model.n_features_in_:
         raise ValueError(
             f"X has {blocks.n_columns} features, but {type(model).__name__} is expecting "
             f"{model.n_features_in_} features as input."
         )
-    shared, dtype = dask.delayed(parcel, traverse=False), blocks.dtype
+    shared, dtype = dask.delayed(snapshot, traverse=False), blocks.dtype
     place = task(_place_frame if blocks.is_frame else _place)
     parts = [
         place(shared, part, start, dtype)
@@ -53,45 +53,45 @@ def transform(model: Any, X: Data) -> Any:
     if blocks.is_frame:
         import dask.dataframe as dd
 
-        meta = _place_frame(parcel, blocks.source._meta, 0, dtype)
+        meta = _place_frame(snapshot, blocks.source._meta, 0, dtype)
         return dd.from_delayed(parts, meta, blocks.source.divisions, verify_meta=False)
     arrays = [
-        da.from_delayed(part, (length, len(parcel.names)), dtype)
+        da.from_delayed(part, (length, len(snapshot.names)), dtype)
         for part, length in zip(parts, blocks.source.chunks[0], strict=True)
     ]
     return da.concatenate(arrays, allow_unknown_chunksizes=True)
 
 
-class _Parcel:
+class _Snapshot:
     """The model as it is at this moment, which Dask passes on without looking inside."""
 
     def __init__(self, model: Any) -> None:
-        self.model = _snapshot(model)
+        self.model = _frozen_copy(model)
         self.names = list(model.get_feature_names_out())
 
 
-def _snapshot(model: Any) -> Any:
-    """A refit replaces a model's attributes and never writes to them, so a shallow copy will do."""
+def _frozen_copy(model: Any) -> Any:
+    """A shallow copy on one thread. That will do, since a refit only replaces attributes."""
     model = copy(model)
     if hasattr(model, "steps"):
-        model.steps = [(name, _snapshot(step)) for name, step in model.steps]
+        model.steps = [(name, _frozen_copy(step)) for name, step in model.steps]
     if isinstance(model, Estimator):
         model.set_params(n_jobs=1)
     return model
 
 
-def _place(parcel: _Parcel, block: Data, start: int, dtype: np.dtype[Any]) -> FloatArray:
+def _place(snapshot: _Snapshot, block: Data, start: int, dtype: np.dtype[Any]) -> FloatArray:
     if block.shape[0] == 0:
-        return np.empty((0, len(parcel.names)), dtype)
+        return np.empty((0, len(snapshot.names)), dtype)
     with on_block(start):
-        placed = parcel.model.transform(block)
+        placed = snapshot.model.transform(block)
     if sp.issparse(placed):
         raise TypeError(
-            f"{type(parcel.model).__name__} returns a sparse matrix and not coordinates. For "
+            f"{type(snapshot.model).__name__} returns a sparse matrix and not coordinates. For "
             "neighbours, use manifold_fast.distributed.neighbor_graph."
         )
     return np.asarray(placed, dtype)
 
 
-def _place_frame(parcel: _Parcel, block: Data, start: int, dtype: np.dtype[Any]) -> Data:
-    return type(block)(_place(parcel, block, start, dtype), block.index, parcel.names)
+def _place_frame(snapshot: _Snapshot, block: Data, start: int, dtype: np.dtype[Any]) -> Data:
+    return type(block)(_place(snapshot, block, start, dtype), block.index, snapshot.names)

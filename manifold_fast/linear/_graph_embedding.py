@@ -6,16 +6,17 @@ from typing import Annotated, Literal, cast
 import numpy as np
 from sklearn.utils.metaestimators import available_if
 
-from manifold_fast._base.graph_projector import GraphProjector
-from manifold_fast._base.neighbor_embedder import NeighborEmbedder
-from manifold_fast._base.tensor_embedder import TensorEmbedder
+from manifold_fast._base.graph_projector import GraphProjector, refuse_precomputed_metric
+from manifold_fast._base.tensor_projector import TensorProjector
 from manifold_fast._graph.barycentric import BarycentricExtension
 from manifold_fast._graph.extension import Embedding
+from manifold_fast._graph.fitted_map import FittedMap
+from manifold_fast._graph.laplacian import laplacian
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.columns import padded, unit_columns
 from manifold_fast._linalg.generalized_eigenpairs import least_ratio_directions
 from manifold_fast._linalg.symmetric import is_semidefinite, quadratic_forms
-from manifold_fast._search.accuracy import AutoRecall
+from manifold_fast._search.accuracy import EXACT, Accuracy, AutoRecall
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
 from manifold_fast._spectral.direct_embedding import direct_embedding
@@ -23,20 +24,16 @@ from manifold_fast._subspace.feature_spaces import Landmarks
 from manifold_fast._subspace.given_graphs import (
     GraphSource,
     masses_of,
-    merge_copies,
+    merge_duplicates,
     neighbor_weights,
     read_graphs,
 )
-from manifold_fast._subspace.graph_embedding import (
-    PrincipalStep,
-    Span,
-    extreme_directions,
-    laplacian,
-)
+from manifold_fast._subspace.graph_embedding import PrincipalStep, Span, extreme_directions
 from manifold_fast._subspace.kernels import KernelName
 from manifold_fast._subspace.projections import KernelProjection, LinearProjection, TensorProjection
 from manifold_fast._subspace.ridge import Ridge, with_ridge
 from manifold_fast._subspace.tensor_factors import Pair, graph_pair
+from manifold_fast._threads import use_threads
 from manifold_fast._types import (
     Count,
     Data,
@@ -60,22 +57,7 @@ _FORMS_OF_OPTION = {
 }
 
 
-class _DirectMap(NeighborEmbedder):
-    """Takes as ``y`` a function that lays out the points, and places new rows barycentrically."""
-
-    def __init__(
-        self, n_components: Count = 2, n_neighbors: Count = 10, metric: MetricName = "euclidean"
-    ) -> None:
-        self.n_components = n_components
-        self.n_neighbors = n_neighbors
-        self.metric = metric
-
-    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
-        layout = y(points, graph) if len(points) > 1 else np.zeros((1, self.n_components))
-        return Embedding(layout, graph.component_labels(), BarycentricExtension(graph.n_neighbors))
-
-
-class GraphEmbedding(GraphProjector, TensorEmbedder):
+class GraphEmbedding(GraphProjector, TensorProjector):
     """Define a method by two graphs, and solve it in direct, linear, kernel or tensor form.
 
     The coordinates y minimise y'Ly subject to y'By = 1, where L is the Laplacian of the intrinsic
@@ -157,7 +139,7 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
     """
 
     eigenvalues_: Annotated[FloatArray, Shape("components")] | None
-    _projection: LinearProjection | KernelProjection | TensorProjection | _DirectMap  # type: ignore[assignment]
+    _projection: LinearProjection | KernelProjection | TensorProjection | FittedMap  # type: ignore[assignment]
 
     def __init__(
         self,
@@ -234,6 +216,9 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
     def _takes_graph(self) -> bool:
         return self.intrinsic is None or self.form == "direct"
 
+    def _accuracy(self) -> Accuracy:
+        return EXACT if self.form == "direct" and self.recall == "auto" else super()._accuracy()
+
     @property
     def _kernel_name(self) -> KernelName | None:
         return (self.kernel or "rbf") if self.form == "kernel" else None
@@ -241,32 +226,33 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
     def _graphs(
         self, rows: Rows, y: Data, found: tuple[Points, NeighborGraph] | None
     ) -> tuple[Rows, Rows]:
-        """The intrinsic weights, and B."""
+        """The intrinsic weights W, and the matrix B of the constraint."""
         weights = neighbor_weights(*found) if self.intrinsic is None and found else None
         return read_graphs(self.intrinsic if weights is None else weights, self.penalty, rows, y)
 
     @property
-    def _bounds_axes(self) -> bool:
+    def _has_unit_axes(self) -> bool:
         return isinstance(self.penalty, str) and self.penalty == "norm"
 
+    @use_threads(None)
     def _fit_direct(self, rows: Rows, y: Data, graph: Data) -> FloatArray:
         n_rows = rows.shape[0]
         count = cast(int, self.n_components or min(2, n_rows - 1))
         check_count("n_components", count, n_rows - 1, f"n_samples={n_rows}")
-        self.eigenvalues_ = np.zeros(count)
-
-        def lay_out(points: Points, neighbors: NeighborGraph) -> FloatArray:
-            graphs = self._graphs(rows, y, (points, neighbors))
-            weights, constraint = (merge_copies(matrix, points) for matrix in graphs)
+        points, neighbors = self._find_points(rows, graph)
+        graphs = self._graphs(rows, y, (points, neighbors))
+        weights, constraint = (merge_duplicates(matrix, points) for matrix in graphs)
+        layout: FloatArray = np.zeros((1, count))
+        if len(points) > 1:
             layout = direct_embedding(weights, constraint, count, self.maximize)
-            self.eigenvalues_ = quadratic_forms(laplacian(weights), layout)
-            return layout
-
-        self._projection = _DirectMap(count, self._neighbor_count(n_rows), self.metric)
-        return self._projection.fit(rows, lay_out, graph=graph).embedding_
+        self.eigenvalues_ = quadratic_forms(laplacian(weights), layout)
+        extension = BarycentricExtension(neighbors.n_neighbors)
+        found = Embedding(layout, neighbors.component_labels(), extension)
+        self._projection = FittedMap.of(points, neighbors, found, rows.dtype)
+        return self._projection.layout[points.point_of_row]
 
     def _fit_linear(self, rows: Rows, y: Data, graph: Data) -> None:
-        count = self._count_components(rows.shape[0], 2)
+        count = self._count_components(rows.shape[0])
         if self.intrinsic is None:
             space, points, neighbors = self._space_and_neighbors(rows, graph)
             weights, constraint = self._graphs(rows, y, (points, neighbors))
@@ -276,7 +262,7 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
         masses = masses_of(constraint)
         span = Span.of(space.features, self.pca_components, masses)
         cost = span.scatter(laplacian(weights))
-        if self._bounds_axes:
+        if self._has_unit_axes:
             size: FloatArray = np.eye(len(cost)) / span.unit**2
         elif masses is not None and masses.all():
             size = span.total * masses.mean()
@@ -285,15 +271,16 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
         directions = self._directions([cost, size, span.total], count, self.ridge, rows.shape[0])
         axes = (
             span.basis @ unit_columns(directions)
-            if self._bounds_axes
+            if self._has_unit_axes
             else span.axes(directions, size, 1)
         )
-        self._set_axes(space.lift, span.mean, axes, count)
+        self._set_axes(space.back_project, span.mean, axes, count)
         values = quadratic_forms(cost, span.basis.T @ axes * span.unit)
         self.eigenvalues_ = padded(values[None], count)[0]
 
     def _fit_tensor(self, rows: Rows, y: Data, graph: Data) -> None:
         counts = self._mode_counts(2)
+        refuse_precomputed_metric(self)
         found = self._find_points(rows, graph) if self.intrinsic is None else None
         weights, constraint = self._graphs(rows, y, found)
 
@@ -302,7 +289,7 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
             return [*pairs, (samples, samples)]
 
         def solve(scatters: list[FloatArray], count: int) -> FloatArray:
-            if self._bounds_axes:
+            if self._has_unit_axes:
                 scatters[1] = np.eye(len(scatters[1]))
             return self._directions(scatters, count, self._mode_ridge(), rows.shape[0])
 
@@ -314,14 +301,14 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
         cost, size, total = scatters
         is_definite = self.ridge == "auto" and not self.maximize and is_semidefinite(cost)
         if is_definite or self.ridge != "auto":
-            cost = with_ridge(cost, ridge, total, n_rows - 1, self._least_ridge)
+            cost = with_ridge(cost, ridge, total, n_rows - 1, self._ridge_floor)
         if is_definite:
             return least_ratio_directions(cost, size, count)
         return extreme_directions(cost, size, count, self.maximize)
 
     def _transform(self, rows: Rows) -> FloatArray:
         fitted = self._projection
-        return fitted.transform(rows) if isinstance(fitted, _DirectMap) else fitted(rows)
+        return fitted.transform(rows) if isinstance(fitted, FittedMap) else fitted(rows)
 
     @available_if(lambda self: self.form == "direct")
     def novelty(self, X: Data) -> FloatArray:
@@ -330,9 +317,9 @@ class GraphEmbedding(GraphProjector, TensorEmbedder):
         Only the direct form keeps the training rows that this needs.
         """
         with self._applying(X) as rows:
-            return cast(_DirectMap, self._projection).novelty(rows)
+            return cast(FittedMap, self._projection).novelty(rows)
 
     @property
     def _n_features_out(self) -> int:
         fitted = self._projection
-        return fitted._n_features_out if isinstance(fitted, _DirectMap) else fitted.n_outputs
+        return fitted.layout.shape[1] if isinstance(fitted, FittedMap) else fitted.n_outputs

@@ -5,13 +5,14 @@ from typing import Literal
 import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast._base.graph_projector import GraphProjector, features_of
+from manifold_fast._base.graph_projector import GraphProjector
+from manifold_fast._graph.laplacian import laplacian
 from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._linalg.generalized_eigenpairs import least_ratio_directions
 from manifold_fast._search.accuracy import AutoRecall
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._subspace.feature_spaces import Landmarks
-from manifold_fast._subspace.graph_embedding import PrincipalStep, Span, laplacian
+from manifold_fast._subspace.graph_embedding import PrincipalStep, Span
 from manifold_fast._subspace.kernels import KernelName
 from manifold_fast._subspace.ridge import Ridge, with_ridge
 from manifold_fast._types import (
@@ -122,15 +123,15 @@ class LocalityPreservingProjection(GraphProjector):
         self.recall = recall
 
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> None:
-        count = self._count_components(rows.shape[0], 2)
+        count = self._count_components(rows.shape[0])
         space, points, neighbors = self._space_and_neighbors(rows, graph)
         weights = self._edge_weights(neighbors)
         degrees = weights.sum(axis=1)
-        span = Span.of(features_of(points, space), self.pca_components, degrees)
+        span = Span.of(space.of_points(points), self.pca_components, degrees)
         roughness = span.scatter(laplacian(weights))
-        cost = with_ridge(roughness, self.ridge, span.total, len(points) - 1, self._least_ridge)
+        cost = with_ridge(roughness, self.ridge, span.total, len(points) - 1, self._ridge_floor)
         axes = span.axes(least_ratio_directions(cost, span.total, count), span.total, len(points))
-        self._set_axes(space.lift, span.mean, axes, count)
+        self._set_axes(space.back_project, span.mean, axes, count)
 
     def _edge_weights(self, neighbors: NeighborGraph) -> sp.csr_array:
         weights = symmetrize(neighbors.indices, neighbors.distances.astype(np.float64), "max")

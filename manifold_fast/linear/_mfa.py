@@ -116,14 +116,20 @@ class MarginalFisherAnalysis(Supervised, MarginalGraphMethod, GraphProjector):
         self.recall = recall
 
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> None:
-        codes, n_rows = self._encode(y, rows.shape[0]), rows.shape[0]
-        count = self._count_components(n_rows, len(self.classes_) - 1)
+        codes = self._encode(y, rows.shape[0])
+        n_rows, n_classes = len(codes), len(self.classes_)
+        count = self._count_components(n_rows, n_classes)
         space, points, neighbors = self._space_and_neighbors(rows, graph)
-        intrinsic, penalty = self._marginal_laplacians(points, neighbors, codes)
+
+        # 1. PCA projection.
         span = Span.of(space.features, self.pca_components)
-        freedom = n_rows - len(self.classes_)
-        compactness, separation = span.scatter(intrinsic), span.scatter(penalty)
-        cost = with_ridge(compactness, self.ridge, span.total, freedom, self._least_ridge)
-        directions = least_ratio_directions(cost, separation, count)
-        axes = span.axes(directions, cost, max(intrinsic.trace() / 2, 1))
-        self._set_axes(space.lift, span.mean, axes, count)
+        # 2. The intraclass compactness and interclass separability graphs.
+        intrinsic, penalty = self._marginal_laplacians(points, neighbors, codes)
+        compactness, separability = span.scatter(intrinsic), span.scatter(penalty)
+        # 3. The marginal Fisher criterion: the least ratio of the two.
+        freedom = n_rows - n_classes
+        compactness = with_ridge(compactness, self.ridge, span.total, freedom, self._ridge_floor)
+        directions = least_ratio_directions(compactness, separability, count)
+        # 4. The final projection, back through step 1.
+        axes = span.axes(directions, compactness, intrinsic.trace() / 2 or 1)
+        self._set_axes(space.back_project, span.mean, axes, count)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import scipy.sparse as sp
 
-from manifold_fast._base.graph_projector import GraphProjector, features_of
+from manifold_fast._base.graph_projector import GraphProjector
 from manifold_fast._graph.barycentric import barycentric_weights
 from manifold_fast._linalg.generalized_eigenpairs import least_ratio_directions
 from manifold_fast._search.accuracy import AutoRecall
@@ -120,9 +120,9 @@ class NeighborhoodPreservingEmbedding(GraphProjector):
         self.recall = recall
 
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> None:
-        count = self._count_components(rows.shape[0], 2)
+        count = self._count_components(rows.shape[0])
         space, points, neighbors = self._space_and_neighbors(rows, graph)
-        features = features_of(points, space)
+        features = space.of_points(points)
         span = Span.of(features, self.pca_components)
         rebuilt = (
             replace(points, search=NeighborSearch(features, Metric()))
@@ -130,9 +130,9 @@ class NeighborhoodPreservingEmbedding(GraphProjector):
             else points
         )
         error = span.squared_scatter(self._residual_matrix(rebuilt, neighbors))
-        cost = with_ridge(error, self.ridge, span.total, len(points) - 1, self._least_ridge)
+        cost = with_ridge(error, self.ridge, span.total, len(points) - 1, self._ridge_floor)
         axes = span.axes(least_ratio_directions(cost, span.total, count), span.total, len(points))
-        self._set_axes(space.lift, span.mean, axes, count)
+        self._set_axes(space.back_project, span.mean, axes, count)
 
     def _residual_matrix(self, points: Points, neighbors: NeighborGraph) -> sp.csr_array:
         """I - M."""

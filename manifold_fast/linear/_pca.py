@@ -8,12 +8,14 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import Tags, check_random_state
 
-from manifold_fast._base.moment_embedder import MomentEmbedder
+from manifold_fast._base.embedder import Embedder
+from manifold_fast._base.moment_estimator import MomentEstimator
+from manifold_fast._base.probabilistic_pca import ProbabilisticPCA
 from manifold_fast._input.centring import narrowed
 from manifold_fast._input.parameters import check_count, check_parameters
-from manifold_fast._linalg.centred_rows import near_origin, project, residual_squares
+from manifold_fast._linalg.centred_rows import near_origin, project
 from manifold_fast._linalg.eigenpairs import operator_eigenpairs
-from manifold_fast._linalg.moments import Moments, product_type
+from manifold_fast._linalg.moments import Moments
 from manifold_fast._linalg.principal_axes import (
     PrincipalAxes,
     Solver,
@@ -21,8 +23,8 @@ from manifold_fast._linalg.principal_axes import (
     principal_axes,
 )
 from manifold_fast._linalg.subspace_iteration import sketched_eigenpairs
+from manifold_fast._subspace.pca_noise import discarded_share, likeliest_dimension
 from manifold_fast._subspace.pca_options import check_components, named_solver
-from manifold_fast._subspace.probabilistic_pca import ProbabilisticPCA, likeliest_dimension
 from manifold_fast._types import (
     Count,
     Data,
@@ -36,13 +38,8 @@ from manifold_fast._types import (
     Verbosity,
 )
 
-# The discarded share of the variance is 1 less the kept share, until that has too few digits left.
-_LEAST_DIFFERENCE = {np.dtype(np.float32): 1e-4, np.dtype(np.float64): 1e-9}
-# The share that rounding in float64 leaves outside a subspace that holds the rows.
-_NULL_SHARE = 1e-26
 
-
-class PCA(ProbabilisticPCA, MomentEmbedder):
+class PCA(ProbabilisticPCA, MomentEstimator, Embedder):
     """Project onto the directions of greatest variance. A drop-in for scikit-learn's class.
 
     The result does not depend on the offset or the unit of the data. Sparse rows are centred
@@ -134,7 +131,7 @@ class PCA(ProbabilisticPCA, MomentEmbedder):
         wanted = check_components(self.n_components, rows.shape, name)
         self._fit_svd_solver = name
         found = principal_axes(rows, wanted, self._rough_solver())
-        self._adopt(found, rows.shape[0], rows.dtype, rows)
+        self._set_model(found, rows.shape[0], rows.dtype, rows)
 
     def _rough_solver(self) -> Solver | None:
         if self._fit_svd_solver == "arpack" and self.tol > 0:
@@ -176,17 +173,17 @@ class PCA(ProbabilisticPCA, MomentEmbedder):
             check_count("n_components", wanted, n_columns, f"n_features={n_columns}", least=0)
         else:
             wanted = check_components(wanted, (n_rows, n_columns), "covariance_eigh")
-        self._adopt(axes_of_moments(moments, wanted, stored_as=dtype), n_rows, dtype)
+        self._set_model(axes_of_moments(moments, wanted, stored_as=dtype), n_rows, dtype)
         self._fit_svd_solver = "covariance_eigh"
 
-    def _adopt(
+    def _set_model(
         self, found: PrincipalAxes, n_rows: int, dtype: np.dtype[Any], rows: Rows | None = None
     ) -> None:
         lengths, root = found.singular_values, np.sqrt(max(n_rows - 1, 1))
         shares = (lengths / (found.norm or 1)) ** 2
         count = likeliest_dimension(shares, n_rows) if self.n_components == "mle" else len(lengths)
         n_left = min(n_rows, len(found.mean)) - count
-        noise_share = _discarded_share(found, count, rows) / n_left if n_left > 0 else 0
+        noise_share = discarded_share(found, count, rows) / n_left if n_left > 0 else 0
         self._moments, self.n_samples_, self.n_components_ = found.moments, n_rows, count
         self.components_ = np.array(found.axes[:, :count].T, dtype, order="C")
         self.mean_ = found.mean.astype(dtype)
@@ -221,14 +218,3 @@ class PCA(ProbabilisticPCA, MomentEmbedder):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = self.svd_solver not in ("full", "randomized")
         return tags
-
-
-def _discarded_share(found: PrincipalAxes, count: int, rows: Rows | None) -> float:
-    """The share of the variance that lies outside the first ``count`` axes."""
-    if not found.norm:
-        return 0.0
-    share = 1 - np.sum((found.singular_values[:count] / found.norm) ** 2)
-    if isinstance(rows, np.ndarray) and share < _LEAST_DIFFERENCE[product_type(rows)]:
-        residual = np.sqrt(residual_squares(rows, found.mean, found.axes[:, :count]).sum())
-        share = (residual / found.norm) ** 2
-    return float(share) if share > _NULL_SHARE else 0.0

@@ -10,6 +10,7 @@ from typing import Any
 
 from manifold_fast._search.accuracy import requested_accuracy
 from manifold_fast.persistence._neighbor_steps import NEIGHBOR_STEPS
+from manifold_fast.persistence._subspace_steps import SUBSPACE_STEPS
 
 State = dict[str, Any]
 
@@ -21,6 +22,7 @@ def _neighbor_search(state: State) -> None:
 #: The step for each class, by its name in version 1.
 _STEPS: dict[str, Callable[[State], None]] = {
     **NEIGHBOR_STEPS,
+    **SUBSPACE_STEPS,
     "NeighborSearch": _neighbor_search,
 }
 #: The current names of the classes that were renamed.

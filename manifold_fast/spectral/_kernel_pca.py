@@ -10,6 +10,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 
 from manifold_fast._base.embedder import Embedder
+from manifold_fast._graph.landmarks import choose_landmarks
 from manifold_fast._input.centring import narrowed
 from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.columns import leading_signs, padded
@@ -22,7 +23,7 @@ from manifold_fast._spectral.kernel_pca import (
     linear_components,
     nystrom_components,
 )
-from manifold_fast._subspace.feature_spaces import Landmarks, choose_landmarks, count_landmarks
+from manifold_fast._subspace.feature_spaces import Landmarks, count_landmarks
 from manifold_fast._subspace.kernels import Kernel, KernelColumns, KernelName
 from manifold_fast._subspace.projections import KernelProjection, LinearProjection
 from manifold_fast._threads import threaded_blas, use_threads
@@ -170,7 +171,7 @@ class KernelPCA(Embedder):
         kernel, n_rows = self._kernel_for(rows), rows.shape[0]
         n_landmarks = count_landmarks(self.n_landmarks, kernel, n_rows, _MOST_EXACT_ROWS)
         self.gamma_ = kernel.gamma
-        self.X_fit_ = choose_landmarks(rows, n_landmarks, self.random_state)
+        self.X_fit_ = rows[choose_landmarks(np.arange(n_rows), n_landmarks, self.random_state)]
         count = min(self.n_components or n_rows, n_rows)
         scores = self._adopt(self._components(rows, kernel, count), count, rows.dtype)
         if self.fit_inverse_transform:

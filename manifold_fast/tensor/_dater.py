@@ -5,8 +5,9 @@ from math import prod
 
 import numpy as np
 
+from manifold_fast._base.embedder import Embedder
 from manifold_fast._base.supervised import Supervised
-from manifold_fast._base.tensor_embedder import TensorEmbedder
+from manifold_fast._base.tensor_projector import TensorProjector
 from manifold_fast._input.centring import centred, means_and_unit
 from manifold_fast._input.parameters import check_count
 from manifold_fast._subspace.ridge import Ridge
@@ -14,7 +15,7 @@ from manifold_fast._subspace.tensor_factors import Pair
 from manifold_fast._types import Count, Data, FloatArray, NonNegative, Rows, Verbosity
 
 
-class DATER(Supervised, TensorEmbedder):
+class DATER(Supervised, TensorProjector, Embedder):
     """LDA for images and other tensors, with one small factor for each mode.
 
     An image A becomes U'(A - mean)V, returned flat. Each factor in turn is the LDA of the samples
@@ -87,8 +88,8 @@ class DATER(Supervised, TensorEmbedder):
         def within_and_between(samples: FloatArray) -> list[Pair]:
             means = means_and_unit(samples, codes, n_classes)[0]
             deviations = centred(samples, means, groups=codes)
-            gaps = np.sqrt(np.bincount(codes))[:, None] * means
-            return [(deviations, deviations), (gaps, gaps)]
+            centred_means = np.sqrt(np.bincount(codes))[:, None] * means
+            return [(deviations, deviations), (centred_means, centred_means)]
 
         solve_ratio = self._ratio_solver(len(codes) - n_classes)
 

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 
-from manifold_fast._base.graph_projector import MarginalGraphMethod
+from manifold_fast._base.graph_projector import MarginalGraphMethod, refuse_precomputed_metric
 from manifold_fast._base.supervised import Supervised
-from manifold_fast._base.tensor_embedder import TensorEmbedder
+from manifold_fast._base.tensor_projector import TensorProjector
 from manifold_fast._search.accuracy import AutoRecall
 from manifold_fast._subspace.ridge import Ridge
 from manifold_fast._subspace.tensor_factors import Pair, graph_pair
 from manifold_fast._types import Count, Data, FloatArray, MetricName, NonNegative, Rows, Verbosity
 
 
-class TensorMFA(Supervised, MarginalGraphMethod, TensorEmbedder):
+class TensorMFA(Supervised, TensorProjector, MarginalGraphMethod):
     """Marginal Fisher analysis for images and other tensors, with one factor for each mode.
 
     An image A becomes U'(A - mean)V, returned flat. The two graphs are built once, from the
@@ -96,6 +96,7 @@ class TensorMFA(Supervised, MarginalGraphMethod, TensorEmbedder):
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> None:
         codes, n_classes = self._encode(y, rows.shape[0]), len(self.classes_)
         counts = self._mode_counts(n_classes - 1)
+        refuse_precomputed_metric(self)
         laplacians = self._marginal_laplacians(*self._find_points(rows, graph), codes)
 
         def compactness_separation_and_total(samples: FloatArray) -> list[Pair]:

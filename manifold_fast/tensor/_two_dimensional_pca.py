@@ -6,7 +6,8 @@ from typing import Annotated
 
 import numpy as np
 
-from manifold_fast._base.tensor_embedder import TensorInput
+from manifold_fast._base.embedder import Embedder
+from manifold_fast._base.tensor_projector import TensorInput
 from manifold_fast._input.centring import centred, means_and_unit
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import dense
@@ -25,10 +26,10 @@ from manifold_fast._types import (
 )
 
 # A scatter matrix alone keeps too few digits of a singular value below this share of the largest.
-_FAINT = 1e-4
+_LEAST_RESOLVED = 1e-4
 
 
-class TwoDimensionalPCA(TensorInput):
+class TwoDimensionalPCA(TensorInput, Embedder):
     """PCA on the rows of images, which needs a covariance only as large as their width.
 
     An image A becomes (A - mean)V, of height by n_components, returned flat. Further axes, such as
@@ -109,11 +110,11 @@ class TwoDimensionalPCA(TensorInput):
         axes = self.components_.T.astype(rows.dtype, order="C")
         scores = np.empty((rows.shape[0], self._n_features_out), rows.dtype)
 
-        def place(block: slice) -> None:
+        def project_block(block: slice) -> None:
             lines = _centred_lines(dense(rows[block]), self.mean_.ravel(), width)
             np.matmul(lines, axes, out=scores[block].reshape(len(lines), -1))
 
-        for_each_block(place, len(scores), block_rows(rows.shape[1]))
+        for_each_block(project_block, len(scores), block_rows(rows.shape[1]))
         return scores
 
     def inverse_transform(self, X: Data) -> FloatArray:
@@ -136,7 +137,7 @@ def _axes_of_lines(images: FloatArray, width: int, n_components: float) -> Princ
         moments = Moments.of(lines, np.tile(np.arange(height, dtype=np.int32), len(images)), height)
         within = replace(moments, means=np.zeros_like(moments.means)).pooled()
         found = axes_of_moments(within, n_components, stored_as=images.dtype)
-        if found.singular_values[-1] >= _FAINT * found.singular_values[0]:
+        if found.singular_values[-1] >= _LEAST_RESOLVED * found.singular_values[0]:
             return replace(found, mean=moments.means.ravel())
     (mean,), _ = means_and_unit(images)
     return replace(principal_axes(_centred_lines(images, mean, width), n_components), mean=mean)

@@ -12,7 +12,9 @@ import manifold_fast as mf
 pytestmark = pytest.mark.slow
 SUPERVISED = [kind for kind in ESTIMATORS if hasattr(kind, "_encode") and is_supervised(kind)]
 METHODS = [kind() for kind in SUPERVISED]
-METHODS += [kind(kernel="rbf") for kind in SUPERVISED if getattr(kind(), "kernel", 0) is None]
+METHODS += [
+    kind(kernel="rbf") for kind in SUPERVISED if kind().get_params().get("kernel", 0) is None
+]
 
 
 def accuracy(method, path):
@@ -30,12 +32,11 @@ def accuracy(method, path):
 
 
 @pytest.mark.parametrize("name", ["orl_32", "yale_32", "umist_28x23"])
-def test_no_supervised_method_falls_below_raw_pixels(data_folder, name):
+def test_every_supervised_method_clearly_beats_pixels_and_pca(data_folder, name):
     path = data_folder / f"{name}.npz"
-    least = accuracy(FunctionTransformer(), path) - 1
-    assert not {
-        repr(method): score for method in METHODS if (score := accuracy(method, path)) < least
-    }
+    unsupervised = max(accuracy(method, path) for method in (FunctionTransformer(), mf.PCA(40)))
+    scores = {repr(method): accuracy(method, path) for method in METHODS}
+    assert not {name: score for name, score in scores.items() if score < unsupervised + 3}
 
 
 def test_marginal_fisher_analysis_on_full_images(data_folder):

@@ -48,7 +48,7 @@ def test_kernel_features_give_the_positive_part_and_lift_back_to_rows(name):
     assert_allclose(features @ features.T, vectors * values.clip(0) @ vectors.T, atol=1e-7)
     centre, directions = features[:9].mean(axis=0), features.T @ rng.normal(size=(80, 2))
     assert_allclose(
-        space.lift(centre, directions)(rows), (features - centre) @ directions, atol=1e-6
+        space.back_project(centre, directions)(rows), (features - centre) @ directions, atol=1e-6
     )
 
 

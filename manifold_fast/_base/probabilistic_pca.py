@@ -1,16 +1,12 @@
-"""PCA as a Gaussian model (Tipping and Bishop, 1999), and its choice of dimension (Minka, 2000)."""
+"""PCA as a Gaussian model (Tipping and Bishop, 1999)."""
 
 from typing import Annotated
 
 import numpy as np
-from scipy.special import gammaln
 
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._linalg.centred_rows import project, residual_squares
 from manifold_fast._types import Data, FloatArray, Shape
-
-# A share of the variance below this is rounding.
-_LEAST_SHARE = 1e-15
 
 
 class ProbabilisticPCA(Estimator):
@@ -72,30 +68,3 @@ class ProbabilisticPCA(Estimator):
 
 def _inverse(values: FloatArray | float) -> FloatArray:
     return 1 / np.where(np.greater(values, 0), values, np.inf)
-
-
-def likeliest_dimension(shares: FloatArray, n_rows: int) -> int:
-    """The rank with the greatest evidence, given each component's share of the variance."""
-    size = len(shares)
-    rank = np.arange(1, min(size, int(np.sum(shares >= _LEAST_SHARE)) + 1))
-    if not len(rank):
-        return min(size, 1)
-    kept, n_left = shares[: len(rank)], size - rank
-    noise = np.maximum(np.cumsum(shares[::-1])[::-1][rank] / n_left, _LEAST_SHARE)
-    halves = (n_left + 1) / 2
-    prior = np.cumsum(gammaln(halves) - halves * np.log(np.pi)) - rank * np.log(2)
-    likelihood = -n_rows / 2 * (np.cumsum(np.log(kept)) + n_left * np.log(noise))
-    n_angles = size * rank - rank * (rank + 1) / 2
-
-    # The curvature has a term for each kept component and each later one, kept or not.
-    def log_gaps(larger: FloatArray, smaller: FloatArray) -> FloatArray:
-        return np.log(np.maximum(larger - smaller, _LEAST_SHARE**2))
-
-    curvature = (
-        np.cumsum(np.triu(log_gaps(kept[:, None], shares), 1).sum(axis=1))
-        + np.cumsum(np.triu(log_gaps(1 / kept, 1 / kept[:, None]), 1).sum(axis=0))
-        + n_left * np.triu(log_gaps(1 / noise, 1 / kept[:, None])).sum(axis=0)
-        + n_angles * np.log(n_rows)
-    )
-    volume = (n_angles + rank) * np.log(2 * np.pi) - curvature - rank * np.log(n_rows)
-    return int(rank[np.argmax(prior + likelihood + volume / 2)])

@@ -1,15 +1,17 @@
 """The bases of the methods whose samples are matrices or tensors."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from math import prod
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import Tags
 
-from manifold_fast._base.embedder import Embedder
 from manifold_fast._input.centring import centred, means_and_unit
+from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import dense
@@ -21,19 +23,22 @@ from manifold_fast._subspace.graph_embedding import Span
 from manifold_fast._subspace.projections import TensorProjection
 from manifold_fast._subspace.ridge import Ridge, with_ridge
 from manifold_fast._subspace.tensor_factors import ModeSolver, Pair, alternate
+from manifold_fast._threads import threaded_blas
 from manifold_fast._types import Data, FloatArray, Rows
 
 # Outputs of about 10 x 10 are the best for faces, at any resolution.
 _MODE_COMPONENTS = 10
-# A mode's scatter pools many correlated fibres, so its spectrum hides how few the samples are.
+# The automatic ridge. It cannot be estimated from a mode's spectrum, which pools many correlated
+# fibres and so hides how few the samples are.
 _MODE_RIDGE = 0.1
 # The centred samples, their products with two graphs, and one unfolding.
 _COPIES_AT_PEAK = 5
 
 
-class TensorInput(Embedder):
+class TensorInput(Estimator):
     """Takes arrays of shape (n_samples, height, width, ...), or flat rows and a ``shape``."""
 
+    shape: Sequence[int] | None
     sample_shape_: tuple[int, ...]
 
     def _check_rows(self, X: Data, *, reset: bool) -> Rows:
@@ -60,14 +65,19 @@ class TensorInput(Embedder):
         return tags
 
 
-class TensorEmbedder(TensorInput):
-    """A method hands `_fit_factors` the scatters that it weighs against each other."""
+class TensorProjector(TensorInput):
+    """A method hands `_fit_factors` the scatters of its criterion, and a solver for them."""
+
+    n_components: Any
+    ridge: Ridge
+    max_iter: int
+    tol: float
 
     n_iter_: int
     _projection: TensorProjection
 
     def _mode_counts(self, for_vectors: int) -> list[int]:
-        """``n_components`` for each mode. ``for_vectors`` is the default where there is one."""
+        """``n_components`` for each mode. ``for_vectors`` is the default if samples are vectors."""
         shape, wanted = self.sample_shape_, self.n_components
         if wanted is None:
             return [min(for_vectors if self._has_vectors else _MODE_COMPONENTS, m) for m in shape]
@@ -89,7 +99,7 @@ class TensorEmbedder(TensorInput):
         return _MODE_RIDGE if self.ridge == "auto" and not self._has_vectors else self.ridge
 
     def _ratio_solver(self, degrees_of_freedom: int) -> ModeSolver:
-        """Minimises the first scatter, with a ridge, against the second. The third is the total."""
+        """A solver for the least ratio of two scatters, the first with a ridge, given the total."""
 
         def solve(scatters: list[FloatArray], count: int) -> FloatArray:
             cost, constraint, total = scatters
@@ -105,32 +115,24 @@ class TensorEmbedder(TensorInput):
         pairs_of: Callable[[FloatArray], Sequence[Pair]],
         solve: ModeSolver,
     ) -> None:
-        """``pairs_of`` takes the centred flat samples, and ``solve`` the scatters of its pairs."""
-
-        def factors_of(
-            samples: FloatArray, shape: Sequence[int], counts: list[int]
-        ) -> list[FloatArray]:
-            pairs = pairs_of(samples)
-            factors, self.n_iter_ = alternate(pairs, shape, counts, solve, self.max_iter, self.tol)
-            return factors
-
+        """Fit a factor for each mode. ``pairs_of`` takes the centred flat samples."""
         n_rows, n_columns = rows.shape
         size = 8 * _COPIES_AT_PEAK * n_rows * (min(rows.shape) if self._has_vectors else n_columns)
         require_memory(size, f"{type(self).__name__} on {n_rows:,} samples", "Fit to a sample.")
-        (mean,), unit = means_and_unit(rows)
+        shape, ((mean,), unit) = self.sample_shape_, means_and_unit(rows)
+        sweep = partial(alternate, solve=solve, max_iter=self.max_iter, tol=self.tol)
         if not self._has_vectors:
-            factors = factors_of(centred(dense(rows), mean, unit), self.sample_shape_, counts)
+            factors, self.n_iter_ = sweep(pairs_of(centred(dense(rows), mean, unit)), shape, counts)
         else:  # The one mode may be far longer than the samples are many, so use their span.
-            space = linear_space(rows)
-            span = Span.of(space.features)
-            basis = span.basis if span.basis.size else np.zeros((len(span.basis), 1))
-            samples = project(space.features, span.mean, basis / span.unit, np.float64)
-            [inner] = factors_of(samples, basis.shape[1:], [max(counts)])
-            axes = fix_signs(space.lift(span.mean, basis @ inner).axes)
-            long_mode = np.argmax(self.sample_shape_)
-            factors = [
-                axes if mode == long_mode else np.ones((1, 1)) for mode in range(len(counts))
-            ]
+            with threaded_blas(rows.shape):
+                space = linear_space(rows)
+                span = Span.of(space.features)
+                basis = span.basis if span.basis.size else np.zeros((len(span.basis), 1))
+                samples = project(space.features, span.mean, basis / span.unit, np.float64)
+                [inner], self.n_iter_ = sweep(pairs_of(samples), basis.shape[1:], [max(counts)])
+                axes = fix_signs(space.back_project(span.mean, basis @ inner).axes)
+            factors = [np.ones((1, 1)) for _ in shape]
+            factors[np.argmax(shape)] = axes
         self._projection = TensorProjection(mean, factors)
 
     def _transform(self, rows: Rows) -> FloatArray:

@@ -1,24 +1,24 @@
-"""The base of the embedders that can be fitted a block of rows at a time."""
+"""The base of the estimators that can be fitted a block of rows at a time."""
 
 from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 
-from manifold_fast._base.embedder import Embedder
+from manifold_fast._input.estimator import Estimator
 from manifold_fast._linalg.moments import Moments
 
 
-class MomentEmbedder(Embedder):
-    """An embedder that reads only the `Moments` of its rows, by class if it is `Supervised`.
+class MomentEstimator(Estimator):
+    """An estimator that reads only the `Moments` of its rows, by class if it is `Supervised`.
 
     Moments of separate blocks merge, so it can be fitted exactly to data of any length.
     """
 
     @property
     def _moments_suffice(self) -> bool:
-        """False for parameters that need more than `_fit_moments` is given."""
-        return getattr(self, "kernel", None) is None
+        """Whether `_fit_moments` can fit the current parameters."""
+        return True
 
     @abstractmethod
     def _fit_moments(self, moments: Moments, dtype: np.dtype[Any]) -> None:
