@@ -10,6 +10,9 @@ from manifold_fast._types import Data
 from manifold_fast.plot._colouring import PALETTE, VALUE_COLOURS, Categories, colouring
 from manifold_fast.plot._inputs import map_coordinates, one_for_each_point
 
+# The buttons that send the data to Plotly's servers, by their names in each version.
+_UPLOAD_BUTTONS = ["sendChartToCloud", "sendDataToCloud", "editInChartStudio"]
+
 
 def interactive(
     Y: Data,
@@ -21,6 +24,8 @@ def interactive(
     path: str | os.PathLike[str] | None = None,
 ) -> go.Figure:
     """Make a WebGL map with zoom and hover text. Labels and text are never read as markup.
+
+    The map makes no network request, and has no button that uploads its data.
 
     Parameters
     ----------
@@ -36,7 +41,7 @@ def interactive(
     Returns
     -------
     plotly.graph_objects.Figure
-        Its ``write_html`` saves the same file later.
+        Its ``write_html`` saves the map later.
 
     Examples
     --------
@@ -81,12 +86,18 @@ def interactive(
         xaxis={"visible": False},
         yaxis={"visible": False, "scaleanchor": "x"},
         legend={"itemsizing": "constant"},
+        # In the layout, so that the upload button is gone however the figure is shown or saved.
+        modebar={"remove": _UPLOAD_BUTTONS},
         hoverlabel={"namelength": -1},
         margin={"l": 10, "r": 10, "t": 50, "b": 10},
     )
     figure = go.Figure(traces, layout)
     if path is not None:
-        figure.write_html(os.fspath(path), include_plotlyjs=True, config={"displaylogo": False})
+        figure.write_html(
+            os.fspath(path),
+            include_plotlyjs=True,
+            config={"displaylogo": False, "showSendToCloud": False},
+        )
     return figure
 
 

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -16,11 +17,16 @@ SCREEN_POSITION = """([x, y]) => {
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_saved_map_works_offline_and_shows_text_as_text(tmp_path):
+@pytest.mark.parametrize("saved_by", ["path", "write_html"])
+def test_the_saved_map_works_offline_uploads_nothing_and_shows_text_as_text(tmp_path, saved_by):
     browsers = pytest.importorskip("playwright.sync_api")
     path = tmp_path / "map.html"
     labels, hover = ["<i>a</i>", "b", "b"], ["first", AWKWARD, "third"]
-    mf.plot.interactive([[0, 0], [1, 1], [2, 3]], labels, hover=hover, title=AWKWARD, path=path)
+    figure = mf.plot.interactive(
+        [[0, 0], [1, 1], [2, 3]], labels, hover=hover, title=AWKWARD, path=path
+    )
+    if saved_by == "write_html":
+        figure.write_html(path)
 
     with browsers.sync_playwright() as playwright:
         flags = ["--enable-unsafe-swiftshader", "--host-resolver-rules=MAP * ~NOTFOUND"]
@@ -36,6 +42,10 @@ def test_the_saved_map_works_offline_and_shows_text_as_text(tmp_path):
         assert page.locator(".legendtext").all_text_contents() == ["<i>a</i>", "b"]
         assert page.locator(".gtitle").text_content() == AWKWARD
         assert page.evaluate("window.broken") is None
+        buttons = page.locator(".modebar-btn").all()
+        titles = {button.get_attribute("data-title") for button in buttons}
+        assert {"Zoom", "Pan"} <= titles
+        assert not [title for title in titles if re.search("(?i)share|cloud|studio", title or "")]
         assert requested == [path.as_uri()]
 
 
