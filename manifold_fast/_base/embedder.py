@@ -12,7 +12,7 @@ from manifold_fast._graph.overlap import shared_neighbors
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.rows import check_rows
 from manifold_fast._search.metric import Metric
-from manifold_fast._search.search import NeighborSearch
+from manifold_fast._search.ties import nearest_others, paired_order
 from manifold_fast._types import Data, FloatArray, IndexArray, MetricName, Rows
 
 SCORE_NEIGHBORS = 10
@@ -81,9 +81,13 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
         if rows.shape[0] == 1:
             raise ValueError("The score compares neighbours within X, which has only one sample.")
         count = min(SCORE_NEIGHBORS, rows.shape[0] // 2)
-        before = NeighborSearch(rows, self._metric()).graph(count)
-        after = NeighborSearch(np.ascontiguousarray(self._transform(rows)), Metric()).graph(count)
-        return before.indices, after.indices
+        data = rows, self._metric().fitted_to(rows)
+        placed = np.ascontiguousarray(self._transform(rows)), Metric()
+        before, after = (
+            nearest_others(*side, paired_order(*side, *other), np.arange(rows.shape[0]), count)
+            for side, other in ((data, placed), (placed, data))
+        )
+        return before, after
 
     def _check_coordinates(self, X: Data) -> Rows:
         """The checked argument of an ``inverse_transform``."""

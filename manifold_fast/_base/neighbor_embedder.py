@@ -4,12 +4,12 @@ from abc import abstractmethod
 from typing import Annotated, Any, ClassVar, Self
 
 from manifold_fast._base.embedder import SCORE_NEIGHBORS, Embedder
-from manifold_fast._graph.extension import Embedding
+from manifold_fast._graph.extension import Embedding, place_apart
 from manifold_fast._graph.fitted_map import FittedMap
 from manifold_fast._input.parameters import check_count
 from manifold_fast._search.accuracy import EXACT, Accuracy, AutoRecall
 from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._search.points import Points, find_points
+from manifold_fast._search.points import Points, find_points, without_isolated
 from manifold_fast._types import Data, FloatArray, IndexArray, Rows, Shape
 
 
@@ -75,11 +75,14 @@ class NeighborEmbedder(GraphMethod):
         """The embedding of the points, of which there may be only one. ``y`` is by row."""
 
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
-        points, neighbors = self._find_points(rows, graph)
+        points, neighbors = without_isolated(*self._find_points(rows, graph))
         found = self._embed(points, neighbors, y)
         self._map = FittedMap.of(points, neighbors, found, rows.dtype)
         self.component_labels_ = found.component_labels[points.point_of_row]
         self.embedding_ = self._map.layout[points.point_of_row]
+        if len(isolated := points.isolated_rows):
+            self.component_labels_[isolated] = found.component_labels.max() + 1
+            self.embedding_[isolated] = place_apart(self._map.layout)
         return self.embedding_
 
     def _transform(self, rows: Rows) -> FloatArray:

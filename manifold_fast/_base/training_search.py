@@ -8,8 +8,8 @@ from manifold_fast.neighbors._nearest_neighbors import NearestNeighbors
 
 def training_search(points: Points, **settings: Any) -> NearestNeighbors:
     """A search of all the training rows, with the duplicates put back, under the fitted metric."""
-    metric, rows = points.metric, points.values[points.point_of_row]
+    metric = points.metric
     search = NearestNeighbors(
         metric=metric.name, metric_params=metric.parameters or None, **settings
     )
-    return search.fit(rows[:, points.point_of_row] if metric.is_precomputed else rows)
+    return search.fit(points.training_rows())

@@ -8,9 +8,11 @@ from typing import Annotated
 import numpy as np
 
 from manifold_fast._caching import Caching
+from manifold_fast._input.duplicates import hash_rows
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
 from manifold_fast._input.rows import private_copy
+from manifold_fast._search.fingerprints import may_be_far_from_itself
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.pairwise import pairwise_distances
 from manifold_fast._types import FloatArray, IndexArray, Rows, Shape
@@ -31,7 +33,6 @@ class Dissimilarities(Caching):
     def of(cls, rows: Rows, metric: Metric) -> "Dissimilarities":
         if metric.is_precomputed:
             rows = check_distance_matrix(require_dense(rows))
-        metric.refuse_undefined(rows)
         return cls(private_copy(rows), metric.fitted_to(rows))
 
     def __len__(self) -> int:
@@ -61,7 +62,6 @@ class Dissimilarities(Caching):
         columns = slice(None) if chosen is None else chosen
         if is_given := self.metric.is_precomputed:
             refuse_negative(require_dense(queries))
-        self.metric.refuse_undefined(queries)
         references = None if is_given else self.rows[columns]
         step = max(_BLOCK_ENTRIES // len(self if chosen is None else chosen), 1)
         blocks = (queries[start : start + step] for start in range(0, queries.shape[0], step))
@@ -74,6 +74,8 @@ class Dissimilarities(Caching):
 
     def _measure(self, left: Rows, right: Rows) -> FloatArray:
         distances = pairwise_distances(left, right, self.metric)
+        if self.metric.is_angular or may_be_far_from_itself(self.metric):
+            distances[hash_rows(left)[:, None] == hash_rows(right)] = 0
         if not np.isfinite(distances.max()):
             raise ValueError(
                 f"The metric {self.metric.name!r} gives NaN or infinity for some of these rows. "

@@ -12,13 +12,16 @@ from manifold_fast._types import FloatArray, IndexArray, NonNegativeInt, Rows
 
 #: A new row is drawn onto its nearest point within this share of the distance to the next.
 SNAP_RADIUS = 0.1
+#: The same for a rule that passes through the training points by itself, unless distances tie.
+TIE_SNAP_RADIUS = 1e-3
+# The gap between a map and its isolated rows, as a share of the map's width.
+_ISOLATION_GAP = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Extension(ABC):
     """An out-of-sample extension: the rule that gives new rows coordinates in a fitted layout."""
 
-    #: Zero suits a rule that passes through the training points by itself.
     snap_radius: ClassVar[float] = SNAP_RADIUS
 
     n_neighbors: NonNegativeInt
@@ -33,7 +36,10 @@ class Extension(ABC):
         """The coordinates of new rows. A training row gets its own."""
         neighbors = points.query(rows, max(self.n_neighbors, 2))
         used = neighbors.narrow(1) if self.n_neighbors == 1 else neighbors
-        return snap(self.place(rows, used, points, layout), neighbors, layout, self.snap_radius)
+        placed = snap(self.place(rows, used, points, layout), neighbors, layout, self.snap_radius)
+        if (is_isolated := points.is_unrelated(neighbors)).any():
+            placed[is_isolated] = place_apart(layout)
+        return placed
 
 
 class Embedding(NamedTuple):
@@ -42,6 +48,11 @@ class Embedding(NamedTuple):
     coordinates: FloatArray
     component_labels: IndexArray
     extension: Extension
+
+
+def place_apart(layout: FloatArray) -> FloatArray:
+    """The coordinates of the rows that share nothing with any point: past a corner of the map."""
+    return layout.max(axis=0) + _ISOLATION_GAP * np.ptp(layout, axis=0)
 
 
 def snap(

@@ -38,7 +38,8 @@ def fuzzy_graph(
 
 def classes_of_points(classes: IndexArray, points: Points) -> IndexArray:
     """Each point's class: the one on which its labelled duplicates agree, or else none."""
-    merged = np.full(len(points), UNLABELLED, np.int32)
+    merged, classes = np.full(len(points), UNLABELLED, np.int32), classes.copy()
+    classes[points.isolated_rows] = UNLABELLED
     np.maximum.at(merged, points.point_of_row, classes)
     dissents = (classes != UNLABELLED) & (classes != merged[points.point_of_row])
     merged[points.point_of_row[dissents]] = UNLABELLED
@@ -84,7 +85,11 @@ def affinity_of_rows(affinity: sp.csr_array, points: Points) -> sp.csr_array:
     n_rows, first_rows = len(points.point_of_row), points.first_row
     if n_rows == len(points):
         return affinity
-    duplicates = np.setdiff1d(np.arange(n_rows, dtype=np.int32), first_rows, assume_unique=True)
+    duplicates = np.setdiff1d(
+        np.arange(n_rows, dtype=np.int32),
+        np.r_[first_rows, points.isolated_rows],
+        assume_unique=True,
+    )
     originals, edges = first_rows[points.point_of_row[duplicates]], affinity.tocoo()
     sources = np.r_[first_rows[edges.row], duplicates, originals]
     targets = np.r_[first_rows[edges.col], originals, duplicates]

@@ -1,9 +1,10 @@
 """Validation of precomputed distance, kernel and affinity matrices."""
 
 import numpy as np
+import scipy.sparse as sp
 
 from manifold_fast import _native
-from manifold_fast._types import FloatArray, Rows
+from manifold_fast._types import FloatArray, IndexArray, Rows
 
 # Matrices are often made in float32 by |a|² + |b|² - 2a·b, whatever they are stored in. That leaves
 # a relative error in large entries, and a floor under small ones: the root of the error in their
@@ -11,9 +12,18 @@ from manifold_fast._types import FloatArray, Rows
 _RELATIVE_ROUNDING = 1e-4
 _FLOOR = 5e-3
 # How far below zero 1 - cosine and its like can round, as a share of the largest entry up to 1.
-_NEGATIVE_ROUNDING = 2e-6
+NEGATIVE_ROUNDING = 2e-6
 # A row's size is the third largest of this many entries, which two outliers do not move.
 _SAMPLED_COLUMNS = 16
+# Sparse values are taken for similarities if, over a sample of edges, they correlate this much with
+# the overlap of the two ends' neighbourhoods, and this many standard errors above zero.
+_SIMILARITY_CORRELATION, _SIMILARITY_ERRORS = 0.08, 4
+_SAMPLED_ROWS, _SAMPLED_EDGES = 300, 16
+
+USE_AFFINITY = (
+    "If these are similarities, turn them into distances first, or pass them to "
+    "SpectralEmbedding(affinity='precomputed')."
+)
 
 
 def check_square(matrix: Rows, kind: str = "distance") -> None:
@@ -29,7 +39,7 @@ def refuse_negative(distances: Rows) -> None:
     values = distances if isinstance(distances, np.ndarray) else distances.data
     if not values.size or not np.fmin.reduce(values, axis=None) < 0:
         return
-    limit = -_NEGATIVE_ROUNDING * np.clip(np.fmax.reduce(values, axis=None), 0, 1)
+    limit = -NEGATIVE_ROUNDING * np.clip(np.fmax.reduce(values, axis=None), 0, 1)
     rows, columns = (distances < limit).nonzero()
     if rows.size:
         row, column = int(rows[0]), int(columns[0])
@@ -49,6 +59,7 @@ def check_distance_matrix(distances: Rows, *, directed: bool = False) -> Rows:
     if not isinstance(distances, np.ndarray):
         refuse_negative(distances)
         _refuse_similarities(distances, _FLOOR * _sparse_size(distances.data))
+        _refuse_sparse_similarities(distances)
         if (distances.data < 0).any():
             distances = distances.copy()
             np.maximum(distances.data, 0, out=distances.data)
@@ -116,5 +127,42 @@ def _refuse_similarities(distances: Rows, floors: FloatArray | float) -> None:
         row = far_from_self[0]
         raise ValueError(
             f"Precomputed distances need a zero diagonal, but entry ({row}, {row}) is "
-            f"{diagonal[row]:g}. If these are similarities, turn them into distances first."
+            f"{diagonal[row]:g}. {USE_AFFINITY}"
         )
+
+
+def _refuse_sparse_similarities(graph: sp.csr_array) -> None:
+    """Refuse a graph whose larger values join the rows that share more neighbours.
+
+    A sparse graph has no diagonal to go by. But near rows have more neighbours in common than far
+    ones, so distances fall with that overlap and similarities rise.
+    """
+    counts = np.diff(graph.indptr)
+    rows = np.flatnonzero(counts > 2)
+    rows = rows[:: len(rows) // _SAMPLED_ROWS + 1]
+    steps = np.arange(_SAMPLED_EDGES) * counts[rows, None] // _SAMPLED_EDGES
+    entries = np.unique(graph.indptr[rows, None] + steps)
+    starts, ends = np.searchsorted(graph.indptr, entries, "right") - 1, graph.indices[entries]
+    entries, starts, ends = (part[starts != ends] for part in (entries, starts, ends))
+    if not len(entries):
+        return
+    left, right = graph[starts], graph[ends]
+    left.data[:], right.data[:] = 1, 1
+    overlaps = left.multiply(right).sum(axis=1)
+    # Spearman's correlation within rows, since each row has a scale of its own.
+    first, second = (_centred_ranks(values, starts) for values in (graph.data[entries], overlaps))
+    correlation = first @ second / (np.linalg.norm(first) * np.linalg.norm(second) or 1)
+    limit = max(_SIMILARITY_CORRELATION, _SIMILARITY_ERRORS / np.sqrt(len(entries)))
+    # In UMAP's fuzzy graph every row peaks at 1. That decides where the overlaps say little.
+    is_fuzzy = np.allclose(graph[rows].max(axis=1).toarray(), 1) and np.median(graph.data) < 0.5
+    if correlation > (0 if is_fuzzy else limit):
+        raise ValueError(
+            "These precomputed distances look like similarities: the larger an entry, the more "
+            f"neighbours its two rows share. {USE_AFFINITY}"
+        )
+
+
+def _centred_ranks(values: FloatArray, groups: IndexArray) -> FloatArray:
+    """Each value's mid-rank in its group, less the group's mean rank. The groups ascend."""
+    parts = np.split(values, np.flatnonzero(np.diff(groups)) + 1)
+    return np.concatenate([np.sign(part[:, None] - part).mean(axis=1) for part in parts])

@@ -1,5 +1,6 @@
 """Validation of a table of samples, and its conversion to a float array or CSR matrix."""
 
+import re
 from datetime import date, timedelta
 from typing import Any
 
@@ -13,6 +14,10 @@ from manifold_fast._input.memory import require_memory
 from manifold_fast._types import Data, FloatArray, Rows
 
 _FLOATS = (np.float64, np.float32)
+# The names of single-precision columns in NumPy, pandas, polars and Arrow.
+_SINGLE_COLUMN = re.compile(r"(sparse\[)?float32.*|float\[pyarrow\]", re.IGNORECASE)
+# What NaT becomes as a number.
+_NOT_A_TIME = float(np.iinfo(np.int64).min)
 
 
 class BadValueError(ValueError):
@@ -58,6 +63,15 @@ def dense(rows: Rows) -> FloatArray:
     return rows.toarray()
 
 
+def refuse_annotated_data(X: Data, name: str = "X") -> None:
+    """Refuse an AnnData, which NumPy would take minutes to read as a nested sequence."""
+    if hasattr(type(X), "obsm"):
+        raise TypeError(
+            f"{name} is an {type(X).__name__}, which holds several matrices. Pass the one that you "
+            "mean, such as adata.X or adata.obsm['X_pca']."
+        )
+
+
 def private_copy(rows: Rows) -> Rows:
     """A copy for a model to keep. Dense rows are copied on all threads."""
     if isinstance(rows, np.ndarray):
@@ -66,13 +80,18 @@ def private_copy(rows: Rows) -> Rows:
 
 
 def _convert(X: Data, name: str, min_rows: int) -> Data:
+    refuse_annotated_data(X, name)
+    column_types = (
+        [str(kind) for kind in X.dtypes] if hasattr(X, "dtypes") and hasattr(X, "columns") else []
+    )
+    is_single = bool(column_types) and all(map(_SINGLE_COLUMN.fullmatch, column_types))
     if np.ma.is_masked(X):
         X = X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan)
     try:
-        return check_array(
+        rows = check_array(
             X,
             accept_sparse="csr",
-            dtype=_FLOATS,
+            dtype=np.float32 if is_single else _FLOATS,
             order="C",
             ensure_all_finite=False,
             ensure_min_samples=min_rows,
@@ -81,6 +100,10 @@ def _convert(X: Data, name: str, min_rows: int) -> Data:
     except (ValueError, TypeError):
         _refuse_non_numbers(X, name)
         raise
+    may_hold_times = not isinstance(X, np.ndarray) or X.dtype.kind in "mMO"
+    if may_hold_times and isinstance(rows, np.ndarray) and (is_nat := rows == _NOT_A_TIME).any():
+        return np.where(is_nat, np.nan, rows)
+    return rows
 
 
 def _laid_out(rows: Data) -> Rows:

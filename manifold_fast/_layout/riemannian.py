@@ -8,7 +8,7 @@ import numpy as np
 from manifold_fast import _native
 from manifold_fast._graph.coarsening import inverse_order
 from manifold_fast._graph.components import in_nearest_component, keep_neighbors
-from manifold_fast._graph.extension import Embedding, Extension
+from manifold_fast._graph.extension import TIE_SNAP_RADIUS, Embedding, Extension
 from manifold_fast._graph.local_grams import gram_blocks
 from manifold_fast._graph.packing import pack_components
 from manifold_fast._graph.shortest_paths import lengths_of
@@ -22,7 +22,7 @@ from manifold_fast._types import FloatArray, IndexArray, Rows, Shape
 class AngleExtension(Extension):
     """Places a new row as the fit placed each point, with its nearest point as the anchor."""
 
-    snap_radius = 0.0
+    snap_radius = TIE_SNAP_RADIUS
 
     labels: Annotated[IndexArray, Shape("points", below="rows")]
     #: The layout in float64, since angles come from its small differences.

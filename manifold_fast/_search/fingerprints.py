@@ -1,24 +1,34 @@
-"""Recognises training rows among queries, for a sparse graph that leaves out its diagonal."""
+"""Recognises training rows among queries, where a distance of zero does not single them out."""
 
 import numpy as np
-import scipy.sparse as sp
 
-from manifold_fast._search.graph import entry_rows
-from manifold_fast._search.merging import with_zeros_at
+from manifold_fast._input.duplicates import hash_rows
+from manifold_fast._search.graph import NeighborGraph, without_self
+from manifold_fast._search.metric import Metric
+from manifold_fast._types import IndexArray, Rows
 
 
 class Fingerprints:
-    """A hash of each row's distances, by a random projection."""
+    """The hashes of some rows, sorted for look-up."""
 
-    def __init__(self, graph: sp.csr_array) -> None:
-        self._mixes = np.random.default_rng(0).uniform(size=graph.shape[1])
-        self._prints, self._owners = np.unique(graph @ self._mixes, return_index=True)
+    def __init__(self, rows: Rows) -> None:
+        self._hashes, self._owners = np.unique(hash_rows(rows), return_index=True)
 
-    def with_own_zeros(self, queries: sp.csr_array) -> sp.csr_array:
-        """Put each query that equals a row of the graph at distance zero from it."""
-        prints = queries @ self._mixes
-        places = np.searchsorted(self._prints, prints).clip(max=len(self._prints) - 1)
-        is_known = self._prints[places] == prints
-        is_known[entry_rows(queries)[queries.data == 0]] = False  # These name their point already.
-        known = np.flatnonzero(is_known)
-        return with_zeros_at(queries, known, self._owners[places[known]])
+    def find(self, queries: Rows) -> tuple[IndexArray, IndexArray]:
+        """The queries that equal one of the rows, and those rows."""
+        hashes = hash_rows(queries)
+        slots = np.searchsorted(self._hashes, hashes).clip(max=len(self._hashes) - 1)
+        known = np.flatnonzero(self._hashes[slots] == hashes)
+        return known, self._owners[slots[known]]
+
+
+def may_be_far_from_itself(metric: Metric) -> bool:
+    """Whether the distance from an ordinary row to itself may be positive or undefined."""
+    return metric.name == "russellrao" or metric.allows_nan or not isinstance(metric.name, str)
+
+
+def put_first(found: NeighborGraph, queries: IndexArray, owners: IndexArray) -> None:
+    """Make ``owners`` the nearest neighbours of ``queries``, at distance zero, in place."""
+    others = without_self(NeighborGraph(found.indices[queries], found.distances[queries]), owners)
+    found.indices[queries] = np.c_[owners, others.indices]
+    found.distances[queries] = np.c_[np.zeros(len(owners)), others.distances]

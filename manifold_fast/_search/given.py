@@ -3,9 +3,12 @@
 Here a `NeighborGraph` may be padded: an infinite distance marks a missing neighbour.
 """
 
+import warnings
+
 import numpy as np
 import scipy.sparse as sp
 
+from manifold_fast._search.edges import edge_lengths
 from manifold_fast._search.graph import (
     NeighborGraph,
     check_edge_lengths,
@@ -16,14 +19,13 @@ from manifold_fast._search.graph import (
 )
 from manifold_fast._search.merging import mirrored
 from manifold_fast._search.metric import Metric
-from manifold_fast._search.pairwise import pairwise_distances
 from manifold_fast._search.search import NeighborSearch
 from manifold_fast._search.space import space_of
+from manifold_fast._search.ties import ShuffledSearch
 from manifold_fast._types import Data, FloatArray, IndexArray, Mask, Rows
 
-# How many edges are recomputed, and how many in one block of all pairs.
-_COMPILED_CHECKS = 2048, 128
-_GENERAL_CHECKS = 64, 8
+# How many edges are recomputed.
+_COMPILED_CHECKS, _GENERAL_CHECKS = 2048, 64
 # Other libraries compute distances in float32, and from dot products.
 _TOLERANCE = 2e-3
 # That rounding falls on the squares, and swamps an edge below this share of the usual length.
@@ -38,6 +40,15 @@ def check_given_graph(given: Data, rows: Rows, metric: Metric, n_neighbors: int)
     else:
         graph = _from_matrix(given, rows.shape[0], n_neighbors)
     _check_edges(graph, rows, metric)
+    needed = min(n_neighbors, rows.shape[0] - 1)
+    counts = np.isfinite(graph.distances).sum(axis=1)
+    if (counts < needed).mean() > 0.5 and not metric.is_precomputed:
+        warnings.warn(
+            f"This fit needs {needed} neighbours of each row, itself not counted, and most rows of "
+            f"the given graph have only {int(np.median(counts))}. Those rows are searched again. "
+            "Pass a wider graph to spare that.",
+            stacklevel=2,
+        )
     return graph
 
 
@@ -51,7 +62,9 @@ def subgraph(graph: NeighborGraph, kept: IndexArray) -> NeighborGraph:
     return _padded(indices, graph.distances[kept], indices < 0)
 
 
-def complete_graph(graph: NeighborGraph, search: NeighborSearch, n_neighbors: int) -> NeighborGraph:
+def complete_graph(
+    graph: NeighborGraph, search: NeighborSearch | ShuffledSearch, n_neighbors: int
+) -> NeighborGraph:
     """The nearest neighbours in a padded graph, with a search for the rows that have too few."""
     if not 0 < n_neighbors <= graph.n_neighbors:
         return search.graph(n_neighbors)
@@ -82,11 +95,17 @@ def _from_lists(indices: IndexArray, distances: FloatArray, n_rows: int) -> Neig
     if indices.ndim != 2 or indices.shape != distances.shape or indices.dtype.kind not in "iu":
         raise ValueError("A graph needs whole-number indices and distances of one 2-D shape.")
     _check_size(len(indices), n_rows)
-    if ((indices < 0) | (indices >= n_rows)).any():
+    # Indexes pad a short list with the index -1, or with an infinite distance.
+    is_missing = (indices == -1) | np.isposinf(distances)
+    if (((indices < 0) | (indices >= n_rows)) & ~is_missing).any():
         raise ValueError(f"This graph is malformed: it has indices outside its {n_rows} rows.")
-    distances = distances.astype("f4" if distances.dtype == np.float32 else "f8")
-    check_edge_lengths(distances, lambda entry: (entry // indices.shape[1], indices.flat[entry]))
-    return _padded(indices.astype(np.int32), distances, indices == np.arange(n_rows)[:, None])
+    distances = distances.astype("f4" if distances.dtype == np.float32 else "f8", order="C")
+    distances[is_missing] = 0
+    distances = check_edge_lengths(
+        distances, lambda entry: (entry // indices.shape[1], indices.flat[entry])
+    )
+    is_missing |= indices == np.arange(n_rows)[:, None]
+    return _padded(indices.astype(np.int32, order="C"), distances, is_missing)
 
 
 def _from_matrix(given: Data, n_rows: int, n_neighbors: int) -> NeighborGraph:
@@ -115,7 +134,7 @@ def _padded(indices: IndexArray, distances: FloatArray, is_missing: Mask) -> Nei
 
 def _check_edges(graph: NeighborGraph, rows: Rows, metric: Metric) -> None:
     """Recompute a stratified sample of the edges."""
-    n_edges, block = _GENERAL_CHECKS if space_of(metric) is None else _COMPILED_CHECKS
+    n_edges = _GENERAL_CHECKS if space_of(metric) is None else _COMPILED_CHECKS
     marks = np.random.default_rng(0).uniform(size=n_edges) + np.arange(n_edges)
     entries = np.unique((marks * (graph.indices.size / n_edges)).astype(np.int64))
     entries = entries[entries < graph.indices.size]
@@ -124,12 +143,9 @@ def _check_edges(graph: NeighborGraph, rows: Rows, metric: Metric) -> None:
         return
     starts = entries // graph.n_neighbors
     ends, stated = graph.indices.flat[entries], graph.distances.flat[entries]
-    if metric.is_precomputed:
-        actual = rows[starts, ends]
-        if not isinstance(rows, np.ndarray):  # It says nothing of the pairs that it leaves out.
-            actual = np.where(actual > 0, actual, stated)
-    else:
-        actual = _edge_lengths(rows, starts, ends, metric, block)
+    actual = edge_lengths(rows, starts, ends, metric)
+    if metric.is_precomputed and sp.issparse(rows):  # It says nothing of the pairs left out.
+        actual = np.where(actual > 0, actual, stated)
     typical = np.median(actual)
     slack = _TOLERANCE * np.maximum(actual, typical, dtype=np.float64)
     slack[actual < _SHORT_EDGE * typical] = _SHORT_EDGE * typical
@@ -137,21 +153,11 @@ def _check_edges(graph: NeighborGraph, rows: Rows, metric: Metric) -> None:
     is_wrong = np.abs(stated - actual) > slack
     if is_wrong.any():
         edge = is_wrong.argmax()
+        advice = "Build it from the same rows, in the same order and under the same metric."
+        if np.allclose(np.sqrt(stated), actual, _TOLERANCE, _SHORT_EDGE * typical):
+            advice = "Its distances are squared, as faiss gives them: pass their square roots."
         raise ValueError(
             f"This graph does not belong to X: it puts rows {starts[edge]} and {ends[edge]} at "
             f"distance {stated[edge]:g}, but their {metric.name} distance is {actual[edge]:g}. "
-            "Build it from the same rows, in the same order and under the same metric."
+            f"{advice}"
         )
-
-
-def _edge_lengths(
-    rows: Rows, starts: IndexArray, ends: IndexArray, metric: Metric, block: int
-) -> FloatArray:
-    left, right = rows[starts], rows[ends]
-    parts = (slice(first, first + block) for first in range(0, len(starts), block))
-    return np.concatenate(
-        [
-            pairwise_distances(left[part], right[part], metric, np.float64).diagonal()
-            for part in parts
-        ]
-    )

@@ -9,6 +9,7 @@ import scipy.sparse as sp
 
 from manifold_fast import _native
 from manifold_fast._input.parameters import check_count
+from manifold_fast._input.precomputed import NEGATIVE_ROUNDING
 from manifold_fast._search.space import table
 from manifold_fast._threads import use_threads
 from manifold_fast._types import Data, FloatArray, IndexArray, Shape
@@ -109,21 +110,25 @@ def check_sparse_graph(distances: Data) -> sp.csr_array:
         matrix.check_format(full_check=True)  # Kernels trust the indices.
     except ValueError as error:
         raise ValueError(f"This graph is malformed: {error}.") from None
-    check_edge_lengths(
+    matrix.data = check_edge_lengths(
         matrix.data, lambda entry: (entry_rows(matrix)[entry], matrix.indices[entry])
     )
     return matrix
 
 
-def check_edge_lengths(lengths: FloatArray, locate: Callable[[int], tuple[Any, Any]]) -> None:
-    """Refuse a negative or non-finite length. ``locate`` gives the two rows of a flat position."""
-    is_valid = (lengths >= 0) & (lengths < np.inf)
+def check_edge_lengths(lengths: FloatArray, locate: Callable[[int], tuple[Any, Any]]) -> FloatArray:
+    """The lengths, with those that have rounded below zero set to zero in a copy.
+
+    Other negative or non-finite ones are refused. ``locate`` gives the rows of a flat position.
+    """
+    is_valid = (lengths >= -NEGATIVE_ROUNDING) & (lengths < np.inf)
     if not is_valid.all():
         row, column = locate(entry := int(is_valid.argmin()))
         raise ValueError(
             f"The distances in a graph must be finite and not negative, but entry ({row}, "
             f"{column}) is {lengths.flat[entry]:g}."
         )
+    return np.maximum(lengths, 0) if (lengths < 0).any() else lengths
 
 
 def without_self(found: NeighborGraph, own: IndexArray) -> NeighborGraph:

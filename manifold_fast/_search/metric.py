@@ -24,20 +24,6 @@ _OBJECT_NAMES = {
 _MINKOWSKI_NAMES = {1: "manhattan", 2: "euclidean", float("inf"): "chebyshev"}
 
 
-class NoDirectionError(ValueError):
-    """A row whose angle to the others is undefined."""
-
-    def __init__(self, metric: str, problem: str, row: int) -> None:
-        super().__init__(metric, problem, row)
-        self.metric, self.problem, self.row = metric, problem, row
-
-    def __str__(self) -> str:
-        return (
-            f"Input X is {self.problem} at row {self.row}, which leaves its {self.metric} distance "
-            "undefined. Drop such rows, or choose another metric."
-        )
-
-
 @dataclass(frozen=True)
 class Metric:
     """A metric under its one canonical name, with its parameters."""
@@ -96,21 +82,3 @@ class Metric:
                 covariance = np.cov(dense(rows), rowvar=False, ddof=min(rows.shape[0] - 1, 1))
             return Metric(self.name, {"VI": np.linalg.pinv(np.atleast_2d(covariance))})
         return self
-
-    def refuse_undefined(self, rows: Rows) -> None:
-        """Refuse a row that has no direction, under a metric that compares directions."""
-        if self.name == "cosine":
-            problem = "all zeros"
-            has_direction = (
-                rows.any(axis=1) if isinstance(rows, np.ndarray) else (rows != 0).sum(axis=1) > 0
-            )
-        elif self.name == "correlation":
-            problem = "constant"
-            ranges = rows.max(axis=1) - rows.min(axis=1)
-            has_direction = (
-                ranges if isinstance(rows, np.ndarray) else ranges.toarray().ravel()
-            ) > 0
-        else:
-            return
-        if not has_direction.all():
-            raise NoDirectionError(str(self.name), problem, int(np.argmin(has_direction)))

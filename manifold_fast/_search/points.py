@@ -1,6 +1,6 @@
 """The unique training rows that neighbourhood methods work on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated
 
@@ -8,17 +8,38 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast._caching import Caching
-from manifold_fast._input.duplicates import first_duplicates, unique_rows
-from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
+from manifold_fast._input.duplicates import unique_rows
+from manifold_fast._input.precomputed import USE_AFFINITY, check_distance_matrix, refuse_negative
 from manifold_fast._input.rows import private_copy
 from manifold_fast._search.accuracy import NEARLY_EXACT, Accuracy
-from manifold_fast._search.fingerprints import Fingerprints
+from manifold_fast._search.duplicates import (
+    first_equal_up_to_rounding,
+    first_interchangeable,
+    without_zeros,
+)
+from manifold_fast._search.fingerprints import Fingerprints, may_be_far_from_itself, put_first
 from manifold_fast._search.given import check_given_graph, complete_graph, subgraph
-from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._search.merging import merge_graph, merge_queries, mirrored, widened
+from manifold_fast._search.graph import NeighborGraph, entry_rows
+from manifold_fast._search.merging import (
+    merge_graph,
+    merge_queries,
+    mirrored,
+    widened,
+    with_zeros_at,
+)
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.search import NeighborSearch
-from manifold_fast._types import Data, IndexArray, Rows, Shape
+from manifold_fast._search.ties import (
+    ShuffledSearch,
+    hash_order,
+    is_at,
+    spread_unrelated,
+    survey_ties,
+)
+from manifold_fast._types import Data, IndexArray, Mask, Rows, Shape
+
+# Isolated points are set aside only if this many others remain to make a map of.
+_MIN_RELATED_POINTS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +48,17 @@ class Points(Caching):
 
     search: NeighborSearch
     first_row: Annotated[IndexArray, Shape("points", below="rows")]
+    #: An isolated row has no point. Its entry is 0, so that indexing by this array stays valid.
     point_of_row: Annotated[IndexArray, Shape("rows", below="points")]
+    #: Whether tied neighbours are listed in the order of their hashes, and not by index.
+    shuffles_ties: bool = False
+    #: The distance between rows that share nothing, if the data has such a distance.
+    unrelated_distance: float | None = None
+    #: The rows that `without_isolated` has set aside, and their values.
+    isolated_rows: Annotated[IndexArray, Shape("isolated", below="rows")] = field(
+        default_factory=lambda: np.empty(0, np.int32)
+    )
+    isolated_values: Annotated[Rows | None, Shape("isolated", "search_columns")] = None
 
     def __len__(self) -> int:
         return len(self.first_row)
@@ -46,25 +77,70 @@ class Points(Caching):
         """Whether `values` is a sparse matrix of distances, which lacks most pairs."""
         return self.metric.is_precomputed and sp.issparse(self.values)
 
+    def training_rows(self) -> Rows:
+        """All the training rows, with duplicates and isolated rows put back."""
+        sources, values, isolated = self.point_of_row.copy(), self.values, self.isolated_rows
+        if self.metric.is_precomputed:
+            values = values[sources][:, sources]
+            if len(isolated):
+                values[isolated] = values[:, isolated] = self.unrelated_distance
+                values[isolated, isolated] = 0
+            return values
+        if self.isolated_values is not None:
+            stack = np.vstack if isinstance(values, np.ndarray) else sp.vstack
+            values = stack([values, self.isolated_values.astype(values.dtype)])
+            sources[isolated] = len(self) + np.arange(len(isolated))
+        return values[sources]
+
     def query(self, queries: Rows, n_neighbors: int) -> NeighborGraph:
-        """The nearest points of new rows; all the points, if there are no more than that."""
+        """The nearest points of new rows; all the points, if there are no more than that.
+
+        A training row has its own point first, at distance zero. No row has two zeros.
+        """
         n_neighbors, to_points = min(n_neighbors, len(self)), self._as_queries(queries)
         if self.is_graph and self._has_duplicates and _stores_enough(queries, n_neighbors):
             to_points = widened(to_points, self.values, n_neighbors, skip_self=False)
-        return self.search.query(to_points, n_neighbors)
+        found = self.tie_breaking_search.query(to_points, n_neighbors)
+        is_ambiguous = (found.distances[:, 1:2] == 0).any(axis=1)
+        found.distances[is_ambiguous] = without_zeros(found.distances[is_ambiguous])
+        is_doubtful = is_ambiguous | self.is_unrelated(found) | may_be_far_from_itself(self.metric)
+        if n_neighbors and len(doubtful := np.flatnonzero(is_doubtful)):
+            known, owners = self._fingerprints.find(to_points[doubtful])
+            put_first(found, doubtful[known], owners)
+        return found
 
     def radius_query(self, queries: Rows, radius: float) -> sp.csr_array:
         """The distances from new rows to the points within ``radius``. Zeros are stored."""
         return self.search.radius_query(self._as_queries(queries), radius)
 
+    def is_unrelated(self, neighbors: NeighborGraph) -> Mask:
+        """Which rows share nothing with any point, given their nearest points."""
+        return is_at(neighbors.distances.min(axis=1, initial=np.inf), self.unrelated_distance)
+
+    @property
+    def tie_order(self) -> IndexArray:
+        """The points in the order in which tied ones are listed."""
+        return hash_order(self.values, self.metric) if self.shuffles_ties else np.arange(len(self))
+
+    @cached_property
+    def tie_breaking_search(self) -> NeighborSearch | ShuffledSearch:
+        """`search`, with tied neighbours in `tie_order`."""
+        if not self.shuffles_ties:
+            return self.search
+        return ShuffledSearch(self.search, self.tie_order)
+
     def _as_queries(self, rows: Rows) -> Rows:
         """Precomputed distances to the training rows become distances to the points."""
-        self.metric.refuse_undefined(rows)
         if self.metric.is_precomputed and self._has_duplicates:
             refuse_negative(rows)
-            rows = merge_queries(rows, self.point_of_row, len(self))
-        if self.is_graph and sp.issparse(rows):
-            rows = self._fingerprints.with_own_zeros(rows)
+            kept = np.delete(np.arange(len(self.point_of_row)), self.isolated_rows)
+            rows = rows[:, kept] if len(self.isolated_rows) else rows
+            rows = merge_queries(rows, self.point_of_row[kept], len(self))
+        if self.is_graph and not isinstance(rows, np.ndarray):
+            # A graph may leave out its diagonal. A query that stores a zero names its point.
+            known, owners = self._fingerprints.find(rows)
+            is_unnamed = ~np.isin(known, entry_rows(rows)[rows.data == 0])
+            rows = with_zeros_at(rows, known[is_unnamed], owners[is_unnamed])
         return rows
 
     @property
@@ -86,32 +162,75 @@ def find_points(
 ) -> tuple[Points, NeighborGraph]:
     """Merge duplicates and find the points' neighbours, at most one fewer than there are points.
 
-    Rows at distance zero are duplicates, equal or not, so all distances in the graph are positive.
-    ``given`` is the user's ``graph=``, which stands in for the search.
+    Duplicates are equal up to rounding, or have equal distances to all other rows. All distances in
+    the graph are positive. ``given`` is the user's ``graph=``, which stands in for the search.
     """
-    metric.refuse_undefined(rows)
     metric = metric.fitted_to(rows)
     checked = check_distance_matrix(rows) if metric.is_precomputed else rows
     if metric.is_precomputed and sp.issparse(checked):
         checked = mirrored(checked)
-    known = None if given is None else check_given_graph(given, checked, metric, n_neighbors)
-    # The duplicates in a precomputed matrix show as its zeros.
-    first = np.arange(rows.shape[0]) if metric.is_precomputed else first_duplicates(rows)
+        first: IndexArray = np.arange(rows.shape[0])
+    else:
+        first = first_equal_up_to_rounding(checked, metric)
+    first_row, point_of_row = unique_rows(first)
+    known = None
+    if given is not None:
+        known = subgraph(check_given_graph(given, checked, metric, n_neighbors), first_row)
+
     while True:
-        first_row, point_of_row = unique_rows(first)
         count = min(n_neighbors, len(first_row) - 1)
         values = _unique_values(checked, metric, first_row, point_of_row, count)
+        ties = survey_ties(values, metric)
         search = NeighborSearch(values, metric, accuracy)
+        points = Points(search, first_row, point_of_row, ties.are_common, ties.unrelated_distance)
         if known is None or metric.is_precomputed:
-            graph = search.graph(count)
+            graph = points.tie_breaking_search.graph(count)
         else:
-            graph = complete_graph(subgraph(known, first_row), search, count)
+            graph = complete_graph(known, points.tie_breaking_search, count)
         if graph.distances[:, :1].all():
             break
-        first = first_row[_first_at_distance_zero(graph)][point_of_row]
+        kept, merged = unique_rows(first_interchangeable(graph, values, metric))
+        if len(kept) == len(points):
+            _refuse_adjacency(points)
+            graph = NeighborGraph(graph.indices, without_zeros(graph.distances))
+            break
+        first_row, point_of_row = first_row[kept], merged[point_of_row]
+        known = subgraph(graph, kept)
+
+    spread_unrelated(graph, values, metric, ties)
     if values is rows:
-        search = NeighborSearch(private_copy(rows), metric, accuracy)
-    return Points(search, first_row, point_of_row), graph
+        points = replace(points, search=NeighborSearch(private_copy(rows), metric, accuracy))
+    return points, graph
+
+
+def without_isolated(points: Points, graph: NeighborGraph) -> tuple[Points, NeighborGraph]:
+    """The points and their graph, less the points that share nothing with any other.
+
+    A row of zeros under cosine is one. Its neighbours are arbitrary, so it must not pull on them.
+    """
+    is_isolated = points.is_unrelated(graph)
+    kept = np.flatnonzero(~is_isolated)
+    if not _MIN_RELATED_POINTS <= len(kept) < len(points):
+        return points, graph
+    metric, values = points.metric, points.values
+    rows = np.flatnonzero(is_isolated[points.point_of_row])
+    numbers = np.where(is_isolated, 0, np.cumsum(~is_isolated) - 1).astype(np.int32)
+    related = values[np.ix_(kept, kept)] if metric.is_precomputed else values[kept]
+    rest = replace(
+        points,
+        search=NeighborSearch(related, metric, points.search.accuracy),
+        first_row=points.first_row[kept],
+        point_of_row=numbers[points.point_of_row],
+        isolated_rows=rows,
+        isolated_values=None
+        if metric.is_precomputed
+        else values[points.point_of_row[rows]].astype(graph.distances.dtype),
+    )
+    count = min(graph.n_neighbors, len(kept) - 1)
+    graph = complete_graph(subgraph(graph, kept), rest.tie_breaking_search, count)
+    graph = NeighborGraph(graph.indices, without_zeros(graph.distances))
+    spread_unrelated(graph, related, metric, survey_ties(related, metric))
+    return rest, graph
 
 
 def _stores_enough(queries: Rows, n_neighbors: int) -> bool:
@@ -131,9 +250,13 @@ def _unique_values(
     return merge_graph(rows, point_of_row, n_neighbors)
 
 
-def _first_at_distance_zero(graph: NeighborGraph) -> IndexArray:
-    """For each point, the first that a chain of zero distances joins it to."""
-    own = np.arange(graph.n_samples, dtype=np.int32)[:, None]
-    links = NeighborGraph(np.where(graph.distances == 0, graph.indices, own), graph.distances)
-    labels = links.component_labels()
-    return np.unique(labels, return_index=True)[1][labels]
+def _refuse_adjacency(points: Points) -> None:
+    """Refuse a dense matrix whose zeros stand for missing edges."""
+    values = points.values
+    if points.metric.is_precomputed and not points.is_graph:
+        n_pairs = len(points) * (len(points) - 1)
+        if np.count_nonzero(values) < n_pairs / 2:
+            raise ValueError(
+                "Most of these precomputed distances are zero, between rows that differ. If zero "
+                f"means no edge, pass a sparse matrix. {USE_AFFINITY}"
+            )

@@ -48,7 +48,9 @@ def neighbor_affinities(
     n_rows = len(points.point_of_row)
     if len(points) < n_rows:
         listed = points.first_row[graph.indices][points.point_of_row]
-        among_rows = symmetrize(listed, weights[points.point_of_row], "mean")
+        row_weights = weights[points.point_of_row]
+        row_weights[points.isolated_rows] = 0
+        among_rows = symmetrize(listed, row_weights, "mean")
     return among_points, among_rows + sp.diags_array(np.ones(n_rows, weights.dtype))
 
 

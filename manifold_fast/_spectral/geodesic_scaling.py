@@ -8,7 +8,7 @@ import numpy as np
 
 from manifold_fast import _native
 from manifold_fast._caching import Caching
-from manifold_fast._graph.extension import Extension
+from manifold_fast._graph.extension import TIE_SNAP_RADIUS, Extension, place_apart
 from manifold_fast._input.rows import check_rows, dense
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
@@ -41,7 +41,7 @@ class Geodesics(Caching):
 class GeodesicExtension(Extension):
     """Extends the geodesics through a new row's neighbours, and triangulates it from them."""
 
-    snap_radius = 0.0
+    snap_radius = TIE_SNAP_RADIUS
 
     #: If given, the neighbours are the points within it, or failing those the nearest one.
     radius: float | None
@@ -61,6 +61,8 @@ class GeodesicExtension(Extension):
         placed = self.triangulation.place(self.geodesics.table, _native.sparse_parts(edges))
         if (remote := np.flatnonzero(np.diff(edges.indptr) == 0)).size:
             placed[remote] = self.place(rows[remote], points.query(rows[remote], 1), points, layout)
+        if points.unrelated_distance is not None:
+            placed[points.is_unrelated(points.query(rows, 1))] = place_apart(layout)
         return placed
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from manifold_fast._graph.components import in_nearest_component, keep_neighbors
-from manifold_fast._graph.extension import Embedding, Extension
+from manifold_fast._graph.extension import TIE_SNAP_RADIUS, Embedding, Extension
 from manifold_fast._graph.packing import packing_offsets
 from manifold_fast._graph.shortest_paths import geodesics_from, lengths_of
 from manifold_fast._input.centring import power_of_two
@@ -28,7 +28,7 @@ _DENSE_PATCH_POINTS = 500
 class LogmapExtension(Extension):
     """Extends the geodesics through a new row's neighbours, and takes the same gradient."""
 
-    snap_radius = 0.0
+    snap_radius = TIE_SNAP_RADIUS
 
     labels: Annotated[IndexArray, Shape("points", below="parts")]
     #: The geodesics to the patch of a point's own component, whose base point comes first.

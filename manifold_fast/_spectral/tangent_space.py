@@ -57,9 +57,13 @@ def based_components(
     That reduces each point's geodesics: the sum gives the medoid, and the maximum the centre.
     """
     given, components = -1 if base_row is None else points.point_of_row[base_row], []
+    tie_ranks = np.argsort(points.tie_order)
     for members, graph in component_path_graphs(neighbors, points.metric, labels):
+        if points.shuffles_ties:  # Tied geodesics are then ordered as tied neighbours are.
+            order = np.argsort(tie_ranks[members])
+            members, graph = members[order], graph[order][:, order].sorted_indices()
         if given in members:
-            base = np.searchsorted(members, given)
+            base = np.argmax(members == given)
         else:
             n = len(members)
             count = n if n <= _EXACT_CENTRE_POINTS else _CENTRE_SOURCES

@@ -70,6 +70,10 @@ def marginal_graphs(
         row_of_node = np.sort(np.unique(labelled, return_index=True)[1])
         search = _among(search, points.point_of_row[row_of_node])
         graph = search.graph(listed_neighbor_count(n_neighbors, len(row_of_node)))
+    if points.shuffles_ties:  # Ties go by index below, so the nodes are numbered in the tie order.
+        order = np.argsort(np.argsort(points.tie_order)[points.point_of_row[row_of_node]])
+        row_of_node, search = row_of_node[order], _among(search, order)
+        graph = NeighborGraph(np.argsort(order)[graph.indices[order]], graph.distances[order])
     classes = codes[row_of_node]
 
     def adjacency(edges: _Edges) -> sp.csr_array:

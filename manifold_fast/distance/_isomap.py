@@ -241,7 +241,12 @@ class Isomap(NeighborEmbedder):
 
     @property
     def dist_matrix_(self) -> FloatArray:
-        return self._scaling.geodesics.by_row
+        found, isolated = self._scaling.geodesics, self._map.points.isolated_rows
+        if len(isolated):  # No path reaches these rows. With them, the table is a copy.
+            found.by_row[isolated] = np.inf
+            if found.is_square:
+                found.by_row[:, isolated], found.by_row[isolated, isolated] = np.inf, 0
+        return found.by_row
 
     @property
     def residual_variance_(self) -> FloatArray:

@@ -14,7 +14,6 @@ from dask.delayed import Delayed
 
 from manifold_fast._input.labels import MissingLabelError
 from manifold_fast._input.rows import BadValueError
-from manifold_fast._search.metric import NoDirectionError
 from manifold_fast._threads import use_threads
 from manifold_fast._types import Data, IndexArray
 
@@ -112,5 +111,3 @@ def renumbered(number: Callable[[int], int | IndexArray]) -> Iterator[None]:
         raise BadValueError(error.name, error.problem, row, error.column) from None
     except MissingLabelError as error:
         raise MissingLabelError(int(number(error.row))) from None
-    except NoDirectionError as error:
-        raise NoDirectionError(error.metric, error.problem, int(number(error.row))) from None

@@ -1,7 +1,7 @@
 """Measures of how well an embedding ``Y`` keeps the structure of its data ``X``.
 
-All take memory that is linear in the number of rows, order tied distances by index, and share
-these keywords:
+All take memory that is linear in the number of rows. Ties between distances are broken at random,
+in a way that the order of the rows does not affect. They share these keywords:
 
 metric : str or callable, default="euclidean"
     The distance in ``X``; ``"precomputed"`` if ``X`` is a dense matrix of distances. Distances in

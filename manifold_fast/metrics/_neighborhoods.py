@@ -102,5 +102,12 @@ def _rank_score(listing: Side, ranking: Side, k: int) -> FloatArray:
     n = listing.n_rows
     if k >= n / 2:
         raise ValueError(f"n_neighbors ({k}) should be less than n_samples / 2 ({n / 2}).")
-    excess = np.maximum(ranking.ranks(listing.neighbors(k)) - k, 0).sum(axis=1, dtype=np.int64)
-    return 1 - 2 * excess / (k * (2 * n - 3 * k - 1))
+    targets = listing.neighbors(k)
+    n_nearer, n_tied = ranking.count_ahead(targets)
+    # A target's rank is equally likely to be any that its ties span. This is the mean excess.
+    low, high = np.maximum(n_nearer - k, 0.0), np.maximum(n_nearer + n_tied + 1 - k, 0.0)
+    excess = (high * (high + 1) - low * (low + 1)) / (2 * (n_tied + 1))
+    if ((n_nearer < k) & (excess > 0)).any():  # A tie spans rank k, and a perfect map must score 1.
+        offsets = n * np.arange(len(targets))[:, None]
+        excess[np.isin(offsets + targets, offsets + ranking.neighbors(k))] = 0
+    return 1 - 2 * excess.sum(axis=1) / (k * (2 * n - 3 * k - 1))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -10,11 +11,10 @@ from manifold_fast import _native
 from manifold_fast._input.centring import centred, power_of_two, robust_centre
 from manifold_fast._input.precomputed import check_distance_matrix
 from manifold_fast._input.rows import check_rows
-from manifold_fast._search.graph import without_self
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.pairwise import pairwise_distances
-from manifold_fast._search.search import NeighborSearch
 from manifold_fast._search.space import table
+from manifold_fast._search.ties import nearest_others, paired_order
 from manifold_fast._types import Data, FloatArray, IndexArray, MetricName, Rows, Seed
 
 # Each block reads all rows anew, so it needs enough queries to pay for that.
@@ -29,6 +29,8 @@ class Side:
     rows: Rows
     metric: Metric
     points: IndexArray
+    #: The rows and the metric of the other space.
+    other: tuple[Rows, Metric]
 
     @property
     def n_rows(self) -> int:
@@ -46,15 +48,17 @@ class Side:
         return pairwise_distances(chosen, self.rows, self.metric, np.float64)
 
     def neighbors(self, n_neighbors: int) -> IndexArray:
-        search = NeighborSearch(self.rows, self.metric)
-        if len(self.points) == self.n_rows:
-            return search.graph(n_neighbors).indices
-        found = search.query(self.rows[self.points], n_neighbors + 1)
-        return without_self(found, self.points).indices
+        """The nearest other rows of each judged row."""
+        return nearest_others(self.rows, self.metric, self.tie_order, self.points, n_neighbors)
 
-    def ranks(self, targets: IndexArray) -> IndexArray:
-        """The ranks of each judged row's targets among all other rows, counting from 1."""
-        ranks = np.empty_like(targets)
+    @cached_property
+    def tie_order(self) -> IndexArray:
+        """The order in which tied rows are listed."""
+        return paired_order(self.rows, self.metric, *self.other)
+
+    def count_ahead(self, targets: IndexArray) -> tuple[IndexArray, IndexArray]:
+        """For each judged row's targets, how many other rows are nearer, and how many tie."""
+        n_nearer, n_tied = np.empty_like(targets), np.empty_like(targets)
         if self.metric.name == "euclidean" and isinstance(rows := self.rows, np.ndarray):
             centre = robust_centre(rows)
             unit = power_of_two(
@@ -62,14 +66,14 @@ class Side:
             )
             coarse = centred(rows, centre, unit, np.float32)
             _native.kernels.rank_euclidean_targets(
-                table(rows), coarse, unit, self.points, targets, ranks
+                table(rows), coarse, unit, self.points, targets, n_nearer, n_tied
             )
-            return ranks
+            return n_nearer, n_tied
         for part in self.parts():
             _native.kernels.rank_targets(
-                self.distances(part), self.points[part], targets[part], ranks[part]
+                self.distances(part), self.points[part], targets[part], n_nearer[part], n_tied[part]
             )
-        return ranks
+        return n_nearer, n_tied
 
 
 def pair(
@@ -84,7 +88,8 @@ def pair(
             raise ValueError("Quality is judged on all distances, so pass them as a dense matrix.")
         rows = check_distance_matrix(rows)
     points = judged_rows(n_rows, sample_size, random_state)
-    return Side(rows, resolved.fitted_to(rows), points), Side(coordinates, Metric(), points)
+    data, embedding = (rows, resolved.fitted_to(rows)), (coordinates, Metric())
+    return Side(*data, points, embedding), Side(*embedding, points, data)
 
 
 def judged_rows(n_rows: int, sample_size: int | None, random_state: Seed) -> IndexArray:

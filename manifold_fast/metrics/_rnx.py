@@ -72,7 +72,10 @@ def curve_and_areas(data: Side, embedding: Side) -> tuple[FloatArray, FloatArray
     slope, chance, share = (n - 1) / (k * (n - 1 - k)), k / (n - 1 - k), 1 / k / (1 / k).sum()
     weights = np.r_[0, np.cumsum((slope * share)[::-1])[::-1], 0]
     counts, sums = np.zeros(n, np.int64), np.empty(n_judged)
+    keys = np.argsort([data.tie_order, embedding.tie_order], axis=1).astype(np.int32)
     for part in data.parts():
         blocks = data.distances(part), embedding.distances(part)
-        _native.kernels.count_worse_ranks(*blocks, data.points[part], weights, counts, sums[part])
+        _native.kernels.count_worse_ranks(
+            *blocks, data.points[part], keys, weights, counts, sums[part]
+        )
     return slope * np.cumsum(counts[1:-1]) / n_judged - chance, sums - chance @ share

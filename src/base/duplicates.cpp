@@ -1,78 +1,211 @@
+// Rows are entered in order into open-addressing tables, one for each range of hashes, so the
+// result does not depend on the number of threads. Near duplicates are hashed by their cell in a
+// randomly shifted grid that is much coarser than the tolerance.
 #include "base/duplicates.hpp"
 
 #include <bit>
+#include <cmath>
+#include <cstring>
 
 #include "base/buffer.hpp"
 #include "base/parallel.hpp"
 #include "base/random.hpp"
+#include "base/simd.hpp"
 
 namespace mf {
 namespace {
 
-// A sum of terms that are mixed one by one, so that the loop vectorises.
+struct Options {
+  // A cell's side in tolerances. A group of near duplicates then seldom lies across a boundary.
+  double cell_side = 87;
+  // A second grid joins the parts of a group that the first one has cut.
+  int n_grids = 2;
+  // The tolerance is at most this share of the rows' range, which matters under a large offset.
+  double max_share_of_range = 1e-3;
+  // A row is compared with this many others in its cell, which keeps the time linear.
+  int max_comparisons = 8;
+};
+constexpr Options kOptions;
+
+constexpr std::uint64_t kColumnStep = 0x9e3779b97f4a7c15;
+
 template <class T>
-std::uint64_t hash_values(const T* values, Index count) {
-  std::uint64_t hash = 0;
-  for (Index j = 0; j < count; ++j) {
-    const double unsigned_zero = static_cast<double>(values[j]) + 0.0;
-    hash += scramble(std::bit_cast<std::uint64_t>(unsigned_zero) + static_cast<std::uint64_t>(j));
+double value_of(T stored) {
+  if constexpr (std::is_same_v<T, std::uint16_t>) {
+    const std::uint32_t bits = stored;
+    return std::bit_cast<float>((bits & 0x8000) << 16 | (bits & 0x7fff) << 13) * 0x1p112;
+  } else {
+    return stored;
   }
+}
+
+// A row's hash is the sum of these, so the loop vectorises and zeros need not be stored.
+std::uint64_t hash_entry(double value, std::uint64_t column_key) {
+  const std::uint64_t bits = value == value ? std::bit_cast<std::uint64_t>(value) : 1;
+  return value == 0 ? 0 : scramble(bits + column_key);
+}
+
+template <class T>
+std::uint64_t hash_row(const T* values, Index count, std::uint64_t step) {
+  std::uint64_t hash = 0, word;
+  Index j = 0;
+  if constexpr (sizeof(T) == 1) {  // Bytes are often mostly zero, and are skipped eight at a time.
+    for (; j + 8 <= count; j += 8) {
+      std::memcpy(&word, values + j, 8);
+      if (word == 0) continue;
+      for (Index b = j; b < j + 8; ++b) hash += hash_entry(values[b], b * step);
+    }
+  }
+  for (; j < count; ++j) hash += hash_entry(value_of(values[j]), j * step);
   return hash;
 }
 
-// Hashes the rows in parallel, then enters them in order into an open-addressing table.
-template <class Hash, class Equal>
-void find_first_duplicates(Index row_cost, Hash hash, Equal equal, Span<std::int32_t> first) {
-  const Index n = std::ssize(first);
-  Buffer<std::uint64_t> hashes(n);
-  parallel_for(n, chunk_size_for(row_cost), [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) hashes[i] = hash(i);
-  });
-
+// Sets first[i], where it is i, to an earlier such row with its hash for which matches() holds.
+// Returns how many rows found one.
+template <class Matches>
+Index link_to_first(ConstSpan<std::uint64_t> hashes, Matches matches, Span<std::int32_t> first) {
+  constexpr Index kLeastRowsPerTable = 1 << 14, kMostTables = 8, kRowsPerPoll = 1 << 16,
+                  kRowsAhead = 16;
   constexpr std::int32_t kEmpty = -1;
-  Buffer<std::int32_t> table(std::bit_ceil(static_cast<std::uint64_t>(2 * n + 1)), kEmpty);
-  const std::uint64_t mask = table.size() - 1;
-  for (Index i = 0; i < n; ++i) {
-    std::uint64_t slot = hashes[i] & mask;
-    while (table[slot] != kEmpty && !(hashes[table[slot]] == hashes[i] && equal(table[slot], i))) {
-      slot = (slot + 1) & mask;
+  const Index n = std::ssize(first);
+  const Index n_tables =
+      std::clamp<Index>(n / kLeastRowsPerTable, 1, std::min<Index>(thread_count(), kMostTables));
+  return parallel_sum(n_tables, 1, [&](Index part, Index) {
+    const auto is_own = [&](std::uint64_t hash) {
+      return Index(hash >> 48) * n_tables >> 16 == part;
+    };
+    Buffer<std::int32_t> own(std::ranges::count_if(hashes, is_own) + kRowsAhead, 0);
+    Index n_own = 0, n_linked = 0;
+    for (std::int32_t i = 0; i < n; ++i) {
+      own[n_own] = i;
+      n_own += is_own(hashes[i]);
     }
-    if (table[slot] == kEmpty) table[slot] = static_cast<std::int32_t>(i);
-    first[i] = table[slot];
+    Buffer<std::int32_t> table(std::bit_ceil<std::uint64_t>(2 * n_own + 1), kEmpty);
+    const std::uint64_t mask = table.size() - 1;
+    for (Index next = 0; next < n_own; ++next) {
+      if (next % kRowsPerPoll == 0) poll_interrupt();
+      prefetch(&table[hashes[own[next + kRowsAhead]] & mask]);
+      const std::int32_t i = own[next];
+      if (first[i] != i) continue;
+      int n_compared = 0;
+      for (auto slot = hashes[i] & mask; n_compared < kOptions.max_comparisons;
+           slot = (slot + 1) & mask) {
+        const std::int32_t other = table[slot];
+        if (other == kEmpty) {
+          table[slot] = i;
+          break;
+        }
+        if (hashes[other] != hashes[i]) continue;
+        ++n_compared;
+        if (matches(other, i)) {
+          first[i] = other;
+          ++n_linked;
+          break;
+        }
+      }
+    }
+    return n_linked;
+  });
+}
+
+template <class T>
+double widest_range(ConstMatrix<T> rows) {
+  double widest = 0;
+  for (Index j = 0; j < rows.columns; ++j) {
+    double low = HUGE_VAL, high = -HUGE_VAL;
+    for (Index i = 0; i < rows.rows; ++i) {
+      low = std::min<double>(low, rows(i, j));
+      high = std::max<double>(high, rows(i, j));
+    }
+    widest = std::max(widest, high - low);
   }
+  return widest;
 }
 
 }  // namespace
 
 template <class T>
-void first_duplicates(ConstMatrix<T> rows, Span<std::int32_t> first) {
-  find_first_duplicates(
-      rows.columns, [&](Index i) { return hash_values(rows.row(i), rows.columns); },
-      [&](Index a, Index b) { return std::equal(rows.row(a), rows.row(a + 1), rows.row(b)); },
-      first);
+void hash_rows(ConstMatrix<T> rows, bool by_column, Span<std::uint64_t> hashes) {
+  parallel_for(rows.rows, chunk_size_for(rows.columns), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      hashes[i] = hash_row(rows.row(i), rows.columns, by_column ? kColumnStep : 0);
+    }
+  });
 }
 
 template <class T>
-void first_duplicates(SparseRows<T> rows, Span<std::int32_t> first) {
-  const auto part = [&](auto entries, Index i) {
-    return entries.subspan(rows.begin(i), rows.end(i) - rows.begin(i));
-  };
-  const auto hash = [&](Index i) {
-    const auto columns = part(rows.columns, i);
-    return scramble(hash_values(columns.data(), std::ssize(columns))) +
-           hash_values(part(rows.values, i).data(), std::ssize(columns));
-  };
-  const auto equal = [&](Index a, Index b) {
-    return std::ranges::equal(part(rows.columns, a), part(rows.columns, b)) &&
-           std::ranges::equal(part(rows.values, a), part(rows.values, b));
-  };
-  find_first_duplicates(std::ssize(rows.values) / std::max<Index>(rows.rows(), 1), hash, equal,
-                        first);
+void hash_sparse_rows(ConstSpan<std::int64_t> offsets, ConstSpan<std::int64_t> columns,
+                      ConstSpan<T> values, Span<std::uint64_t> hashes) {
+  const Index n = std::ssize(hashes);
+  parallel_for(n, chunk_size_for(std::ssize(values) / (n + 1) + 1), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      std::uint64_t hash = 0;
+      for (Index e = offsets[i]; e < offsets[i + 1]; ++e) {
+        hash += hash_entry(values[e], columns[e] * kColumnStep);
+      }
+      hashes[i] = hash;
+    }
+  });
 }
 
-template void first_duplicates(ConstMatrix<float>, Span<std::int32_t>);
-template void first_duplicates(ConstMatrix<double>, Span<std::int32_t>);
-template void first_duplicates(SparseRows<float>, Span<std::int32_t>);
-template void first_duplicates(SparseRows<double>, Span<std::int32_t>);
+void first_equal_hashes(ConstSpan<std::uint64_t> hashes, Span<std::int32_t> first) {
+  std::iota(first.begin(), first.end(), 0);
+  link_to_first(hashes, [](Index, Index) { return true; }, first);
+}
+
+template <class T>
+void first_near_duplicates(ConstMatrix<T> rows, double tolerance, bool is_angular,
+                           Span<std::int32_t> first) {
+  const double limit = is_angular ? HUGE_VAL : kOptions.max_share_of_range * widest_range(rows);
+  // The factor by which a row is compared, and the largest difference that is allowed after it.
+  const auto scale_and_slack = [&](Index i) {
+    double size = 0;
+    for (Index j = 0; j < rows.columns; ++j) size = std::max<double>(size, std::abs(rows(i, j)));
+    return is_angular ? std::pair(1 / size, tolerance)
+                      : std::pair(1.0, std::min(tolerance * size, limit));
+  };
+  const auto matches = [&](Index a, Index b) {
+    const auto [scale, slack] = scale_and_slack(a);
+    const double other_scale = scale_and_slack(b).first;
+    return std::equal(rows.row(a), rows.row(a + 1), rows.row(b),
+                      [&, scale = scale, slack = slack](T x, T y) {
+                        return std::abs(x * scale - y * other_scale) <= slack;
+                      });
+  };
+
+  Buffer<std::uint64_t> hashes(rows.rows);
+  for (int grid = 0; grid < kOptions.n_grids; ++grid) {
+    parallel_for(rows.rows, chunk_size_for(16 * rows.columns), [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        const auto [scale, slack] = scale_and_slack(i);
+        // Rounded down to a power of two, on which nearly equal rows agree.
+        const std::uint64_t side =
+            std::bit_cast<std::uint64_t>(kOptions.cell_side * slack) >> 52 << 52;
+        const double per_side = scale / std::bit_cast<double>(side);
+        Random shifts(0, grid);
+        hashes[i] = side;
+        for (Index j = 0; j < rows.columns; ++j) {
+          const double cell = std::floor(rows(i, j) * per_side + shifts.uniform());
+          hashes[i] = scramble(hashes[i] + std::bit_cast<std::uint64_t>(cell));
+        }
+      }
+    });
+    if (link_to_first(hashes, matches, first) == 0) break;
+  }
+  for (std::int32_t& leader : first) leader = first[leader];
+}
+
+#define INSTANTIATE(T) template void hash_rows(ConstMatrix<T>, bool, Span<std::uint64_t>);
+INSTANTIATE(float)
+INSTANTIATE(double)
+INSTANTIATE(std::uint16_t)
+INSTANTIATE(std::uint8_t)
+INSTANTIATE(std::int8_t)
+template void hash_sparse_rows(ConstSpan<std::int64_t>, ConstSpan<std::int64_t>, ConstSpan<float>,
+                               Span<std::uint64_t>);
+template void hash_sparse_rows(ConstSpan<std::int64_t>, ConstSpan<std::int64_t>, ConstSpan<double>,
+                               Span<std::uint64_t>);
+template void first_near_duplicates(ConstMatrix<float>, double, bool, Span<std::int32_t>);
+template void first_near_duplicates(ConstMatrix<double>, double, bool, Span<std::int32_t>);
 
 }  // namespace mf

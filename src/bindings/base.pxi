@@ -1,10 +1,18 @@
+from libc.stdint cimport int8_t, uint16_t
+
 cdef extern from "Python.h":
     # Declared without an exception value: the error must stay set while C++ unwinds.
     int check_signals "PyErr_CheckSignals"()
 
 cdef extern from "base/duplicates.hpp" namespace "mf" nogil:
-    void first_duplicates_ "mf::first_duplicates"[T](ConstMatrix[T], Span[int32_t]) except +
-    void first_sparse_duplicates_ "mf::first_duplicates"[T](SparseRows[T], Span[int32_t]) except +
+    void hash_rows_ "mf::hash_rows"[T](ConstMatrix[T], bint, Span[uint64_t]) except +
+    void hash_sparse_rows_ "mf::hash_sparse_rows"[T](
+        ConstSpan[int64_t], ConstSpan[int64_t], ConstSpan[T], Span[uint64_t]
+    ) except +
+    void first_equal_hashes_ "mf::first_equal_hashes"(ConstSpan[uint64_t], Span[int32_t]) except +
+    void first_near_duplicates_ "mf::first_near_duplicates"[T](
+        ConstMatrix[T], double, bint, Span[int32_t]
+    ) except +
 
 cdef extern from "base/validation.hpp" namespace "mf" nogil:
     cdef struct SquareScan:
@@ -40,19 +48,44 @@ def first_nonfinite(const real[::1] values):
     return position
 
 
-def first_duplicates(const real[:, ::1] rows, int32_t[::1] first):
+ctypedef fused hashable:
+    float
+    double
+    uint16_t
+    uint8_t
+    int8_t
+
+
+def hash_rows(const hashable[:, ::1] rows, bint by_column, uint64_t[::1] hashes):
     with nogil:
-        first_duplicates_(const_matrix(rows), span(first))
+        hash_rows_(
+            ConstMatrix[hashable](&rows[0, 0], rows.shape[0], rows.shape[1]), by_column,
+            span(hashes),
+        )
 
 
-def first_sparse_duplicates(
+def hash_sparse_rows(
     const int64_t[::1] offsets,
-    const int32_t[::1] columns,
+    const int64_t[::1] columns,
     const real[::1] values,
-    int32_t[::1] first,
+    uint64_t[::1] hashes,
 ):
     with nogil:
-        first_sparse_duplicates_(sparse_rows(offsets, columns, values), span(first))
+        hash_sparse_rows_(
+            const_span(offsets), const_span(columns), const_span(values), span(hashes)
+        )
+
+
+def first_equal_hashes(const uint64_t[::1] hashes, int32_t[::1] first):
+    with nogil:
+        first_equal_hashes_(const_span(hashes), span(first))
+
+
+def first_near_duplicates(
+    const real[:, ::1] rows, double tolerance, bint is_angular, int32_t[::1] first
+):
+    with nogil:
+        first_near_duplicates_(const_matrix(rows), tolerance, is_angular, span(first))
 
 
 def scan_square(const real[:, ::1] square, double relative, const double[::1] floors):

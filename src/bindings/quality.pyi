@@ -3,12 +3,17 @@ from manifold_fast._types import FloatArray, IndexArray
 from .neighbors import Table
 
 def rank_targets(
-    block: FloatArray, points: IndexArray, targets: IndexArray, ranks: IndexArray
+    block: FloatArray,
+    points: IndexArray,
+    targets: IndexArray,
+    n_nearer: IndexArray,
+    n_tied: IndexArray,
 ) -> None: ...
 def count_worse_ranks(
     before: FloatArray,
     after: FloatArray,
     points: IndexArray,
+    tie_keys: IndexArray,
     weights: FloatArray,
     counts: IndexArray,
     sums: FloatArray,
@@ -23,5 +28,6 @@ def rank_euclidean_targets(
     unit: float,
     points: IndexArray,
     targets: IndexArray,
-    ranks: IndexArray,
+    n_nearer: IndexArray,
+    n_tied: IndexArray,
 ) -> None: ...

@@ -93,12 +93,14 @@ struct Problem {
 
 class Ranker {
  public:
-  Ranker(const Problem& problem, Matrix<std::int32_t> ranks)
+  Ranker(const Problem& problem, Matrix<std::int32_t> counts, Matrix<std::int32_t> ties)
       : problem_(problem),
-        ranks_(ranks),
+        counts_(counts),
+        ties_(ties),
         queries_(kBlockQueries * problem.coarse.columns),
-        limits_(kBlockQueries * ranks.columns),
-        later_counts_(problem.is_mutual ? problem.limits.size() : 0, 0) {}
+        limits_(kBlockQueries * counts.columns),
+        later_counts_(problem.is_mutual ? problem.limits.size() : 0, 0),
+        later_ties_(later_counts_) {}
 
   void rank(Index begin, Index end) {
     const auto [n_rows, depth] = std::pair(problem_.coarse.rows, problem_.coarse.columns);
@@ -117,9 +119,10 @@ class Ranker {
   }
 
   void add_later_counts() const {
-    for (Index place = 0; problem_.is_mutual && place < ranks_.rows; ++place) {
-      for (Index t = 0; t < ranks_.columns; ++t) {
-        ranks_(place, t) += later_counts_[t * problem_.stride + place];
+    for (Index place = 0; problem_.is_mutual && place < counts_.rows; ++place) {
+      for (Index t = 0; t < counts_.columns; ++t) {
+        counts_(place, t) += later_counts_[t * problem_.stride + place];
+        ties_(place, t) += later_ties_[t * problem_.stride + place];
       }
     }
   }
@@ -138,22 +141,23 @@ class Ranker {
                    [](float value) { return -2 * value; });
     lows_[query] = problem_.bounded.low[point];
     highs_[query] = problem_.bounded.high[point];
-    for (Index t = 0; t < ranks_.columns; ++t) {
-      limits_[query * ranks_.columns + t] = problem_.limits[t * problem_.stride + place];
-      // The point itself will be counted as nearer, unless it ties with the target and follows it.
-      ranks_(place, t) = problem_.exact_limits[place * ranks_.columns + t] == 0 &&
-                         point > problem_.targets(place, t);
+    for (Index t = 0; t < counts_.columns; ++t) {
+      limits_[query * counts_.columns + t] = problem_.limits[t * problem_.stride + place];
+      // The point itself and the target will be counted too.
+      const bool is_duplicate = problem_.exact_limits[place * counts_.columns + t] == 0;
+      counts_(place, t) = -!is_duplicate;
+      ties_(place, t) = -is_duplicate - 1;
     }
   }
 
   // Out of line: the tile calls this from thirty places, and each copy would cost compile time.
   [[gnu::noinline]] void count(Index query, Index row, Floats low, Floats high) {
-    const float* limits = &limits_[query * ranks_.columns];
-    std::int32_t* ranks = ranks_.row(begin_ + query);
+    const float* limits = &limits_[query * counts_.columns];
+    std::int32_t* counts = counts_.row(begin_ + query);
     std::uint64_t unsure = 0;
-    for (Index t = 0, n_targets = ranks_.columns; t < n_targets; ++t) {
+    for (Index t = 0, n_targets = counts_.columns; t < n_targets; ++t) {
       const std::uint64_t nearer = (high < limits[t]).mask();
-      ranks[t] += std::popcount(nearer);
+      counts[t] += std::popcount(nearer);
       unsure |= (low <= limits[t]).mask() & ~nearer;
     }
     for (; unsure; unsure &= unsure - 1) {
@@ -167,7 +171,7 @@ class Ranker {
     const float* limits = &problem_.limits[row];
     std::int32_t* counts = &later_counts_[row];
     std::uint64_t unsure = 0;
-    for (Index at = 0, stride = problem_.stride, end = ranks_.columns * stride; at < end;
+    for (Index at = 0, stride = problem_.stride, end = counts_.columns * stride; at < end;
          at += stride) {
       const auto nearer = high < load(limits + at);
       store(counts + at,
@@ -194,18 +198,17 @@ class Ranker {
     pairs_.push_back({problem_.points[place], static_cast<std::int32_t>(row)});
   }
 
-  // Counts each row for each target for which its upper bound did not.
+  // Counts each row for each target for which its upper bound did not, and counts the ties.
   void resolve_undecided() {
     keys_.resize(pairs_.size());
     exact_keys(problem_.metric, problem_.rows, problem_.rows, pairs_, keys_.data());
     for (std::size_t i = 0; i < pairs_.size(); ++i) {
       const auto [place, high] = undecided_[i];
-      for (Index t = 0, slot = place; t < ranks_.columns; ++t, slot += problem_.stride) {
-        const double limit = problem_.exact_limits[place * ranks_.columns + t];
-        const bool is_nearer =
-            std::pair(keys_[i], pairs_[i].row) < std::pair(limit, problem_.targets(place, t));
-        (place < first_later_ ? ranks_(place, t) : later_counts_[slot]) +=
-            is_nearer && high >= problem_.limits[slot];
+      for (Index t = 0, slot = place; t < counts_.columns; ++t, slot += problem_.stride) {
+        const double limit = problem_.exact_limits[place * counts_.columns + t];
+        (place < first_later_ ? counts_(place, t) : later_counts_[slot]) +=
+            keys_[i] < limit && high >= problem_.limits[slot];
+        (place < first_later_ ? ties_(place, t) : later_ties_[slot]) += keys_[i] == limit;
       }
     }
     undecided_.clear();
@@ -213,11 +216,11 @@ class Ranker {
   }
 
   const Problem& problem_;
-  const Matrix<std::int32_t> ranks_;
+  const Matrix<std::int32_t> counts_, ties_;
   Index begin_ = 0, first_later_ = 0;
   Buffer<float> queries_, limits_;
   float lows_[kBlockQueries], highs_[kBlockQueries];
-  Buffer<std::int32_t> later_counts_;  // laid out as the problem's limits
+  Buffer<std::int32_t> later_counts_, later_ties_;  // laid out as the problem's limits
   std::vector<Undecided> undecided_;
   std::vector<Pair> pairs_;
   Buffer<double> keys_;
@@ -227,11 +230,11 @@ class Ranker {
 
 void rank_euclidean_targets(const Table& rows, ConstMatrix<float> coarse, double unit,
                             ConstSpan<std::int32_t> points, ConstMatrix<std::int32_t> targets,
-                            Matrix<std::int32_t> ranks) {
+                            Matrix<std::int32_t> n_nearer, Matrix<std::int32_t> n_tied) {
   const Problem problem(rows, coarse, unit, points, targets);
   std::vector<std::unique_ptr<Ranker>> rankers(thread_count());
-  for_each_chunk(ranks.rows, kBlockQueries, [&](Index begin, Index end, int worker) {
-    if (!rankers[worker]) rankers[worker] = std::make_unique<Ranker>(problem, ranks);
+  for_each_chunk(n_nearer.rows, kBlockQueries, [&](Index begin, Index end, int worker) {
+    if (!rankers[worker]) rankers[worker] = std::make_unique<Ranker>(problem, n_nearer, n_tied);
     rankers[worker]->rank(begin, end);
   });
   for (const auto& ranker : rankers) {

@@ -8,6 +8,6 @@ namespace mf {
 // rows less a centre, in a `unit` that is a power of two. The `points` ascend.
 void rank_euclidean_targets(const Table& rows, ConstMatrix<float> coarse, double unit,
                             ConstSpan<std::int32_t> points, ConstMatrix<std::int32_t> targets,
-                            Matrix<std::int32_t> ranks);
+                            Matrix<std::int32_t> n_nearer, Matrix<std::int32_t> n_tied);
 
 }  // namespace mf

@@ -9,6 +9,7 @@
 
 #include "base/buffer.hpp"
 #include "base/parallel.hpp"
+#include "base/random.hpp"
 
 namespace mf {
 namespace {
@@ -18,25 +19,18 @@ constexpr Index kTile = 2048;
 // Roughly the operations that sorting spends on each distance.
 constexpr Index kSortingCost = 16;
 
-// How many of the points from `begin` up to `end` come before the target.
-Index count_ahead(const double* distances, Index begin, Index end, Index target) {
-  const double limit = distances[target];
-  const Index split = std::clamp(target, begin, end);
-  Index count = 0;
-  for (Index j = begin; j < split; ++j) count += distances[j] <= limit;
-  for (Index j = split; j < end; ++j) count += distances[j] < limit;
-  return count;
-}
-
 class RowSorter {
  public:
   explicit RowSorter(Index n) : buckets_(n), ends_(n + 1), order_(n - 1) {}
 
-  // The points other than `self`, by distance and then by index.
-  ConstSpan<std::int32_t> sort(const double* distances, Index self) {
+  // The points other than `self`, by distance. Ties are shuffled by `keys` if it is given.
+  ConstSpan<std::int32_t> sort(const double* distances, Index self,
+                               const std::int32_t* keys = nullptr) {
     fill_buckets(distances, self);
+    const auto lot = [&](std::int32_t j) { return Random(keys[self], keys[j]).bits(); };
     const auto nearer = [&](std::int32_t a, std::int32_t b) {
-      return distances[a] < distances[b] || (distances[a] == distances[b] && a < b);
+      return distances[a] < distances[b] ||
+             (distances[a] == distances[b] && keys && lot(a) < lot(b));
     };
     constexpr Index kCrowded = 16;
     for (Index bucket = 0, begin = 0; begin < std::ssize(order_); begin = ends_[bucket++]) {
@@ -95,18 +89,27 @@ double centred_ranks(const double* distances, ConstSpan<std::int32_t> order, Spa
 }  // namespace
 
 void rank_targets(ConstMatrix<double> block, ConstSpan<std::int32_t> points,
-                  ConstMatrix<std::int32_t> targets, Matrix<std::int32_t> ranks) {
+                  ConstMatrix<std::int32_t> targets, Matrix<std::int32_t> n_nearer,
+                  Matrix<std::int32_t> n_tied) {
   parallel_for(block.rows, chunk_size_for(block.columns), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
       const double* distances = block.row(i);
-      const Index self = points[i];
+      // The point itself and the target will be counted too.
       for (Index t = 0; t < targets.columns; ++t) {
-        ranks(i, t) = 1 - count_ahead(distances, self, self + 1, targets(i, t));
+        n_nearer(i, t) = -(distances[points[i]] < distances[targets(i, t)]);
+        n_tied(i, t) = -(distances[points[i]] == distances[targets(i, t)]) - 1;
       }
       for (Index tile = 0; tile < block.columns; tile += kTile) {
         const Index tile_end = std::min(tile + kTile, block.columns);
         for (Index t = 0; t < targets.columns; ++t) {
-          ranks(i, t) += count_ahead(distances, tile, tile_end, targets(i, t));
+          const double limit = distances[targets(i, t)];
+          Index nearer = 0, tied = 0;
+          for (Index j = tile; j < tile_end; ++j) {
+            nearer += distances[j] < limit;
+            tied += distances[j] == limit;
+          }
+          n_nearer(i, t) += nearer;
+          n_tied(i, t) += tied;
         }
       }
     }
@@ -114,8 +117,8 @@ void rank_targets(ConstMatrix<double> block, ConstSpan<std::int32_t> points,
 }
 
 void count_worse_ranks(ConstMatrix<double> before, ConstMatrix<double> after,
-                       ConstSpan<std::int32_t> points, ConstSpan<double> weights,
-                       Span<std::int64_t> counts, Span<double> sums) {
+                       ConstSpan<std::int32_t> points, ConstMatrix<std::int32_t> tie_keys,
+                       ConstSpan<double> weights, Span<std::int64_t> counts, Span<double> sums) {
   const Index n = before.columns;
   struct Scratch {
     RowSorter sorter;
@@ -129,8 +132,10 @@ void count_worse_ranks(ConstMatrix<double> before, ConstMatrix<double> after,
         auto& [sorter, first_ranks] = scratch;
         for (Index i = begin; i < end; ++i) {
           std::int32_t rank = 0;
-          for (std::int32_t j : sorter.sort(before.row(i), points[i])) first_ranks[j] = ++rank;
-          const auto order = sorter.sort(after.row(i), points[i]);
+          for (std::int32_t j : sorter.sort(before.row(i), points[i], tie_keys.row(0))) {
+            first_ranks[j] = ++rank;
+          }
+          const auto order = sorter.sort(after.row(i), points[i], tie_keys.row(1));
           double sum = 0;
           rank = 0;
           std::lock_guard lock(counts_lock);  // Short beside the sorts.

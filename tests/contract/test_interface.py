@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
@@ -72,6 +73,13 @@ def test_keeps_the_precision_of_its_input(kind, dtype):
     assert outcome(estimator, X.astype(dtype), y).dtype == dtype
     assert estimator.transform(X.astype(np.float32)).dtype == np.float32
     assert estimator.transform(X).dtype == np.float64
+
+
+@each_embedder
+def test_single_precision_frames_give_single_precision(kind):
+    single = X.astype(np.float32)
+    for frame in pl.DataFrame(single), pd.DataFrame(single).astype("Float32"):
+        assert outcome(make(kind), frame, y).dtype == np.float32
 
 
 @each_estimator

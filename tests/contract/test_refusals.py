@@ -21,6 +21,8 @@ from support.estimators import (
     make,
 )
 
+import manifold_fast as mf
+
 
 def refuses(kind, case, message):
     X, y, settings = CASES[case]()
@@ -64,8 +66,33 @@ def test_a_bad_distance_matrix_names_the_entry(kind, case, message):
 
 
 @each_neighbor_embedder_with_a_metric
-def test_a_zero_row_has_no_direction(kind):
-    refuses(kind, "cosine_zero_rows", "[Rr]ow 0")
+def test_a_dense_adjacency_matrix_is_not_read_as_distances(kind):
+    with pytest.raises(ValueError, match="affinity"):
+        make(kind, metric="precomputed").fit(mf.UMAP().fit(BASELINE).graph_.toarray())
+
+
+@each_neighbor_embedder_with_a_metric
+def test_sparse_similarities_are_not_read_as_distances(kind):
+    similarities = mf.neighbor_graph(BASELINE, 95).to_sparse()
+    similarities.data = np.exp(-similarities.data)
+    with pytest.raises(ValueError, match=r"similarities.*affinity"):
+        make(kind, metric="precomputed").fit(similarities)
+
+
+@each_estimator
+def test_a_missing_time_is_located(kind):
+    durations = (BASELINE * 1e6).astype("timedelta64[ms]")
+    durations[17, 3] = "NaT"
+    for table in durations, pd.DataFrame(durations), pl.DataFrame(durations):
+        with pytest.raises(ValueError, match="NaN at row 17, column"):
+            fit(make(kind), table, LABELS)
+
+
+@each_estimator
+def test_an_anndata_is_refused_with_the_fix(kind):
+    adata = pytest.importorskip("anndata").AnnData(BASELINE)
+    with pytest.raises(TypeError, match=r"adata\.X"):
+        fit(make(kind), adata, LABELS)
 
 
 @each_supervised_embedder

@@ -112,13 +112,10 @@ def test_a_bad_value_is_named_by_its_row_in_the_whole(scheduler, layout):
             call()
 
 
-def test_a_row_without_a_direction_is_named_by_its_row_in_the_whole():
-    rows, model = X - 1e6, mf.LTSA(metric="cosine")
-    bad = uneven(rows * (np.arange(300) != 234)[:, None])
-    with pytest.raises(ValueError, match="all zeros at row 234,"):
-        mf.distributed.fit(model, bad, sample_size=280)
-    with pytest.raises(ValueError, match="all zeros at row 234,"):
-        mf.distributed.transform(model.fit(rows), bad).compute()
+def test_a_row_without_a_direction_is_placed():
+    rows = (X - 1e6) * (np.arange(300) != 234)[:, None]
+    model = mf.LTSA(metric="cosine").fit(rows)
+    assert_allclose(mf.distributed.transform(model, uneven(rows)).compute(), model.embedding_)
 
 
 def test_missing_values_reach_an_estimator_that_takes_them():

@@ -55,8 +55,10 @@ def test_trustworthiness_equals_scikit_learns(metric, k):
     )
 
 
-@given(tied_pairs())
-def test_rank_measures_equal_their_definitions(pair):
+@pytest.mark.parametrize("seed", range(3))
+def test_rank_measures_equal_their_definitions(seed):
+    rng = np.random.default_rng(seed)
+    pair = rng.normal(size=(70, 1 + 4 * seed)), rng.normal(size=(70, 2))
     before, after = map(naive_ranks, pair)
     n, k = len(before), 3
     worse = np.maximum(before, after)
@@ -67,16 +69,8 @@ def test_rank_measures_equal_their_definitions(pair):
         excess = (np.maximum(ranked - k, 0) * (listed <= k)).sum(axis=1)
         expected = 1 - 2 * excess / (k * (2 * n - 3 * k - 1))
         assert_allclose(measure(*pair, n_neighbors=k, per_point=True), expected)
-        assert_allclose(
-            measure(
-                cdist(pair[0], pair[0]),
-                pair[1],
-                n_neighbors=k,
-                metric="precomputed",
-                per_point=True,
-            ),
-            expected,
-        )
+        distances, options = cdist(pair[0], pair[0]), {"metric": "precomputed", "per_point": True}
+        assert_allclose(measure(distances, pair[1], n_neighbors=k, **options), expected)
 
     sizes = np.arange(1, n - 1)
     recalls = np.array([((worse <= size).sum(axis=1) - 1) / size for size in sizes]).T
@@ -89,17 +83,55 @@ def test_rank_measures_equal_their_definitions(pair):
     assert_allclose(metrics.rnx_area(*pair, per_point=True), areas, atol=1e-10)
 
 
-@pytest.mark.parametrize("n_targets", [3, 40])
-@pytest.mark.parametrize("step", [1, 3])
-def test_ranks_among_tied_rows_follow_their_indices(instruction_set, n_targets, step):
-    rng, n = np.random.default_rng(0), 333
-    rows, points = rng.integers(3, size=(n, 5)).astype(float), np.arange(0, n, step, dtype="i4")
+@given(tied_pairs(), st.sampled_from([3, 40]), st.sampled_from([1, 3]), st.booleans())
+def test_nearer_and_tied_rows_are_counted_exactly(pair, n_targets, step, is_precomputed):
+    rng, rows = np.random.default_rng(0), pair[0].repeat(3, axis=0)
+    n, distances = len(rows), cdist(rows, rows)
+    points = np.arange(0, n, step, dtype="i4")
     targets = (points[:, None] + rng.integers(1, n, (len(points), n_targets))).astype("i4") % n
-    distances = cdist(rows[points], rows)
-    distances[np.arange(len(points)), points] = -1
-    expected = np.take_along_axis(distances.argsort(kind="stable").argsort(), targets, axis=1)
+    space = (distances, Metric("precomputed")) if is_precomputed else (rows, Metric())
     with use_threads(3):
-        assert (Side(rows, Metric(), points).ranks(targets) == expected).all()
+        n_nearer, n_tied = Side(*space, points, space).count_ahead(targets)
+    np.fill_diagonal(distances, np.inf)
+    limits = np.take_along_axis(distances[points], targets, axis=1)[:, :, None]
+    assert (n_nearer == (distances[points, None] < limits).sum(axis=2)).all()
+    assert (n_tied == (distances[points, None] == limits).sum(axis=2) - 1).all()
+
+
+@given(tied_pairs(), st.sampled_from(MEASURES))
+def test_no_measure_depends_on_the_order_of_tied_rows(pair, measure):
+    options = {"n_neighbors": 3} if measure in MEASURES[:3] else {}
+    order = np.random.default_rng(0).permutation(len(pair[0]))
+    shuffled = measure(pair[0][order], pair[1][order], **options)
+    assert shuffled == pytest.approx(measure(*pair, **options), abs=1e-12)
+
+
+def one_hot(n_columns, n_levels):
+    levels = np.random.default_rng(0).integers(n_levels, size=(n_columns, 500))
+    return np.hstack(np.eye(n_levels)[levels])
+
+
+@pytest.mark.parametrize("data", [one_hot(3, 80), one_hot(2, 400), one_hot(1, 12), X])
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+def test_a_collapsed_map_scores_as_a_random_one(data, metric):
+    collapsed, random = np.zeros((len(data), 2)), np.random.default_rng(1).random((len(data), 2))
+    data = cdist(data, data) if metric == "precomputed" else data
+    for measure in MEASURES:
+        expected = measure(data, random, metric=metric)
+        assert measure(data, collapsed, metric=metric) == pytest.approx(expected, abs=0.03)
+
+
+@pytest.mark.parametrize("data", [one_hot(3, 20), one_hot(1, 12), X.round()])
+@pytest.mark.parametrize("measure", MEASURES)
+def test_tied_data_is_a_perfect_map_of_itself(data, measure):
+    assert measure(data, data) == pytest.approx(1)
+
+
+def test_trustworthiness_is_the_mean_over_the_ways_to_break_the_datas_ties():
+    data, rng = X[:120, :4].round(), np.random.default_rng(0)
+    jittered = (data + rng.normal(0, 1e-6, data.shape) for _ in range(20))
+    expected = np.mean([trustworthiness(rows, Y[:120]) for rows in jittered])
+    assert mf.trustworthiness(data, Y[:120]) == pytest.approx(expected, abs=2e-3)
 
 
 def test_rank_correlation_equals_scipys_with_ties():

@@ -27,6 +27,20 @@ def test_a_neighbour_that_is_listed_twice_is_refused():
         mf.LocalityPreservingProjection().fit(X, graph=twice)
 
 
+@pytest.mark.parametrize("n_features", [3, 300])
+@pytest.mark.parametrize("k", [8, 50])
+def test_sparse_similarities_are_told_from_distances_among_hubs_too(n_features, k):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(600, n_features)) * rng.lognormal(0, 0.3, (600, 1))
+    search, graph = (
+        mf.NearestNeighbors(metric="precomputed"),
+        mf.neighbor_graph(rows, k).to_sparse(),
+    )
+    search.fit(graph).fit(graph.maximum(graph.T))
+    with pytest.raises(ValueError, match="look like similarities"):
+        search.fit(mf.UMAP(n_neighbors=k, n_epochs=0).fit(rows).graph_)
+
+
 def test_the_rows_of_a_fold_are_refused_with_the_fix():
     graph = mf.neighbor_graph(X, 10).to_sparse()
     with pytest.raises(ValueError, match=r"built for 100 rows.*cross-validation"):

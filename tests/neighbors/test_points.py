@@ -11,7 +11,7 @@ from sklearn.neighbors import kneighbors_graph
 
 import manifold_fast as mf
 from manifold_fast._search.metric import Metric
-from manifold_fast._search.points import find_points
+from manifold_fast._search.points import find_points, without_isolated
 from manifold_fast._search.search import NeighborSearch
 
 X = np.random.default_rng(0).normal(size=(120, 9))
@@ -45,13 +45,13 @@ def test_rows_with_one_pattern_are_one_point_under_jaccard():
 
 @pytest.mark.parametrize("layout", [np.asarray, sp.csr_array])
 @pytest.mark.parametrize(("name", "value"), [("cosine", 0), ("correlation", 0.1)])
-def test_rows_without_a_direction_are_refused(layout, name, value):
-    bad = X.copy()
-    bad[7] = value
-    with pytest.raises(ValueError, match="row 7"):
-        find_points(layout(bad), Metric(name), 5)
-    with pytest.raises(ValueError, match="row 7"):
-        find_points(layout(X), Metric(name), 5)[0].query(layout(bad), 5)
+def test_a_row_without_a_direction_is_set_aside(layout, name, value):
+    rows = np.insert(X, 7, value, axis=0)
+    points, graph = without_isolated(*find_points(layout(rows), Metric(name), 5))
+    assert points.isolated_rows.tolist() == [7]
+    assert_same_graph(graph, mf.neighbor_graph(X, 5, metric=name))
+    assert points.is_unrelated(points.query(layout(rows), 5)).nonzero()[0].tolist() == [7]
+    assert_array_equal(sp.csr_array(points.training_rows()).toarray(), rows)
 
 
 def test_zeros_of_a_distance_matrix_mark_copies():
@@ -104,6 +104,7 @@ GIVEN = {
 
 @pytest.mark.parametrize("rows", [X, COPIES], ids=["distinct", "copies"])
 @pytest.mark.parametrize("form", GIVEN)
+@pytest.mark.filterwarnings("ignore:This fit needs")
 def test_a_given_graph_gives_what_a_search_gives(form, rows):
     graph = find_points(rows, Metric(), 6, given=GIVEN[form](rows))[1]
     assert_same_graph(graph, mf.neighbor_graph(X, 6))
@@ -129,9 +130,10 @@ def _altered(part, value):
         (mf.neighbor_graph(X[[1, 0, *range(2, 120)]], 6), "does not belong"),
         (mf.neighbor_graph(X * 1.02, 6), "does not belong"),
         (mf.neighbor_graph(X, 6, metric="cosine"), "does not belong"),
+        (mf.neighbor_graph(X, 6, metric="sqeuclidean"), "square roots"),
         (kneighbors_graph(X, 6), "does not belong"),
         (_altered("indices", 120), "malformed"),
-        (_altered("indices", -1), "malformed"),
+        (_altered("indices", -2), "malformed"),
         (_altered("distances", np.nan), r"entry \(5, "),
         (cdist(X, X), "NeighborGraph or a SciPy"),
     ],

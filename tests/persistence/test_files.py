@@ -181,7 +181,7 @@ def test_a_pickled_array_is_refused(path):
 def test_every_array_is_checked_for_its_shape_and_range(path):
     for name, content in members(path).items():
         array = np.load(io.BytesIO(content)) if name.endswith(".npy") else np.zeros(())
-        if array.ndim == 0:
+        if array.ndim == 0 or array.size == 0:
             continue
         spoiled = np.full_like(array, np.nan if array.dtype.kind == "f" else 10**6)
         for wrong in (array[None], spoiled, array.astype(np.complex128)):

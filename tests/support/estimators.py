@@ -77,6 +77,10 @@ def sheet_components(kind):
     return 3 if kind.__name__ in HARMONIC else 2
 
 
+def is_embedder(kind):
+    return issubclass(kind, Embedder)
+
+
 def is_supervised(kind):
     return get_tags(make(kind)).target_tags.required
 
@@ -88,7 +92,7 @@ def each(condition=lambda kind: True):
 
 
 each_estimator = each()
-each_embedder = each(lambda kind: issubclass(kind, Embedder))
+each_embedder = each(is_embedder)
 each_unsupervised_embedder = each(
     lambda kind: issubclass(kind, Embedder) and not is_supervised(kind)
 )
