@@ -127,7 +127,7 @@ def _column_name(X: Data, column: int) -> object:
 
 
 def _refuse_non_numbers(X: Data, name: str) -> None:
-    table = np.asarray(X, dtype=object)
+    table = np.asarray(list(X.iter_rows()) if hasattr(X, "iter_rows") else X, dtype=object)
     if table.ndim != 2:
         return
     for column in range(table.shape[1]):

@@ -63,7 +63,11 @@ class NeighborGraph:
 
     def to_sparse(self) -> sp.csr_array:
         """The directed graph of distances, each row nearest first. Zero distances are stored."""
-        return sparse_rows(self.indices.copy(), self.distances.copy(), self.n_samples)
+        is_edge = self.indices >= 0  # Approximate indexes pad with -1.
+        offsets = np.r_[0, np.cumsum(is_edge.sum(axis=1))]
+        offsets = offsets.astype(np.int32 if offsets[-1] < 2**31 else np.int64)
+        entries = self.distances[is_edge], self.indices[is_edge], offsets
+        return sp.csr_array(entries, (self.n_samples, self.n_samples))
 
     @classmethod
     def from_sparse(cls, distances: Data, n_neighbors: int | None = None) -> "NeighborGraph":

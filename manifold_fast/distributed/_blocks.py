@@ -13,7 +13,7 @@ import numpy as np
 from dask.delayed import Delayed
 
 from manifold_fast._input.labels import MissingLabelError
-from manifold_fast._input.rows import BadValueError
+from manifold_fast._input.rows import BadValueError, refuse_annotated_data
 from manifold_fast._threads import use_threads
 from manifold_fast._types import Data, IndexArray
 
@@ -29,6 +29,7 @@ class Blocks:
     @classmethod
     def of(cls, X: Data) -> "Blocks":
         """Takes a Dask collection, or anything that `dask.array.asarray` does, such as Zarr."""
+        refuse_annotated_data(X)
         if hasattr(X, "npartitions") and not isinstance(X, da.Array):
             return cls(X.to_delayed(), None, X)
         if hasattr(X, "columns") and hasattr(X, "iloc"):

@@ -88,6 +88,12 @@ def test_a_missing_time_is_located(kind):
             fit(make(kind), table, LABELS)
 
 
+def test_a_date_column_beside_numbers_is_named():
+    days = np.array(["2020-01-01", "NaT"], "datetime64[D]")
+    with pytest.raises(ValueError, match=r"a time.* column 'day'"):
+        mf.PCA().fit(pl.DataFrame({"day": days, "count": [1, 2]}))
+
+
 @each_estimator
 def test_an_anndata_is_refused_with_the_fix(kind):
     adata = pytest.importorskip("anndata").AnnData(BASELINE)

@@ -56,3 +56,12 @@ def test_a_row_very_close_to_a_tied_row_lands_very_close_to_it(kind):
     Y = outcome(estimator, X, y)
     nudged = X + np.random.default_rng(1).normal(0, 1e-9, X.shape)
     assert_allclose(estimator.transform(nudged), Y, atol=1e-4 * Y.std())
+
+
+def test_the_score_of_a_collapsed_map_is_at_chance():
+    class Collapsed(mf.KernelPCA):
+        def _transform(self, rows):
+            return np.zeros((rows.shape[0], 2))
+
+    rows = np.eye(400)  # All distances tie, as they do on the map.
+    assert Collapsed(2).fit(rows).score(rows) < 0.1

@@ -153,6 +153,12 @@ def test_graphs_convert_to_sparse_and_back():
         mf.NeighborGraph.from_sparse(graph.to_sparse(), 7)
 
 
+def test_padding_is_left_out_of_the_sparse_form():
+    padded = mf.NeighborGraph(np.array([[1, 2], [0, -1], [-1, -1]]), np.arange(6.0).reshape(3, 2))
+    assert padded.to_sparse().nnz == 3
+    assert_array_equal(padded.to_sparse().toarray(), [[0, 0, 1], [2, 0, 0], [0, 0, 0]])
+
+
 def test_the_index_is_not_pickled():
     points = find_points(X, Metric(), 6)[0]
     restored = pickle.loads(pickle.dumps(points))
