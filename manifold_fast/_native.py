@@ -34,6 +34,10 @@ def runnable_instruction_sets() -> list[str]:
 
 def sparse_parts(matrix: sp.csr_array) -> tuple[IndexArray, IndexArray, FloatArray]:
     """The offsets, columns and values of a CSR matrix, in the widths that kernels take."""
+    if matrix.shape[1] > np.iinfo(np.int32).max:
+        raise ValueError(
+            f"This method takes fewer than 2**31 columns; got {matrix.shape[1]}. Drop empty ones."
+        )
     return (
         np.ascontiguousarray(matrix.indptr, np.int64),
         np.ascontiguousarray(matrix.indices, np.int32),

@@ -15,6 +15,8 @@ IndexArray: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 #: Checked input: a C-contiguous float32 or float64 array, or a canonical CSR array of the same.
 Rows: TypeAlias = FloatArray | sp.csr_array
+#: Dense rows in a narrower type. The search and the methods that only search keep them so.
+CompactRows: TypeAlias = NDArray[np.int8] | NDArray[np.uint8] | Mask
 #: Whatever the user passes as data, before it is checked.
 Data: TypeAlias = Any
 

@@ -10,12 +10,13 @@ from sklearn.utils.validation import check_array, validate_data
 
 from manifold_fast import _native
 from manifold_fast._input.centring import centred
+from manifold_fast._input.compact import COMPACT_TYPES
 from manifold_fast._input.memory import require_memory
 from manifold_fast._types import Data, FloatArray, Rows
 
 _FLOATS = (np.float64, np.float32)
-# The names of single-precision columns in NumPy, pandas, polars and Arrow.
-_SINGLE_COLUMN = re.compile(r"(sparse\[)?float32.*|float\[pyarrow\]", re.IGNORECASE)
+# The names of half- and single-precision columns in NumPy, pandas, polars and Arrow.
+_SINGLE_COLUMN = re.compile(r"(sparse\[)?float(16|32).*|(half)?float\[pyarrow\]", re.IGNORECASE)
 # What NaT becomes as a number.
 _NOT_A_TIME = float(np.iinfo(np.int64).min)
 
@@ -34,12 +35,20 @@ class BadValueError(ValueError):
         )
 
 
-def check_rows(X: Data, *, name: str = "X", allow_nan: bool = False, min_rows: int = 1) -> Rows:
-    """Return float32 data as float32 and all else as float64, C-contiguous or canonical CSR.
+def check_rows(
+    X: Data,
+    *,
+    name: str = "X",
+    allow_nan: bool = False,
+    min_rows: int = 1,
+    keep_compact: bool = False,
+) -> Rows:
+    """Return the rows in their `result_dtype`, C-contiguous or as canonical CSR.
 
+    With ``keep_compact``, an array of float16, int8, uint8 or bool keeps its type.
     The result may share memory with ``X``: never write to it, and copy it to keep it.
     """
-    rows = _laid_out(_convert(X, name, min_rows))
+    rows = _laid_out(_convert(X, name, min_rows, _kept_types(X, keep_compact)))
     _refuse_nonfinite(rows, X, name, allow_nan)
     return rows
 
@@ -74,24 +83,29 @@ def refuse_annotated_data(X: Data, name: str = "X") -> None:
 
 def private_copy(rows: Rows) -> Rows:
     """A copy for a model to keep. Dense rows are copied on all threads."""
-    if isinstance(rows, np.ndarray):
+    if isinstance(rows, np.ndarray) and rows.dtype in _FLOATS:
         return centred(rows, np.zeros(1), dtype=rows.dtype)
     return rows.copy()
 
 
-def _convert(X: Data, name: str, min_rows: int) -> Data:
+def _kept_types(X: Data, keep_compact: bool) -> tuple[Any, ...]:
+    """The types in which ``X`` may stay. Any other becomes the first of them."""
+    if keep_compact and isinstance(X, np.ndarray):
+        return _FLOATS + COMPACT_TYPES
+    is_frame = hasattr(X, "dtypes") and hasattr(X, "columns")
+    names = [str(kind) for kind in (X.dtypes if is_frame else [getattr(X, "dtype", None)])]
+    return (np.float32,) if names and all(map(_SINGLE_COLUMN.fullmatch, names)) else _FLOATS
+
+
+def _convert(X: Data, name: str, min_rows: int, types: tuple[Any, ...]) -> Data:
     refuse_annotated_data(X, name)
-    column_types = (
-        [str(kind) for kind in X.dtypes] if hasattr(X, "dtypes") and hasattr(X, "columns") else []
-    )
-    is_single = bool(column_types) and all(map(_SINGLE_COLUMN.fullmatch, column_types))
     if np.ma.is_masked(X):
         X = X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan)
     try:
         rows = check_array(
             X,
             accept_sparse="csr",
-            dtype=np.float32 if is_single else _FLOATS,
+            dtype=types,
             order="C",
             ensure_all_finite=False,
             ensure_min_samples=min_rows,
@@ -147,9 +161,20 @@ def _describe_non_number(value: object) -> str | None:
     return "NaN (pandas.NA)" if type(value).__name__ == "NAType" else None
 
 
+def _first_nonfinite(values: FloatArray) -> int:
+    """The position of the first value that is NaN or infinite, or else -1."""
+    if values.dtype in _FLOATS:
+        return _native.kernels.first_nonfinite(values)
+    if values.dtype != np.float16:
+        return -1
+    # Half precision is not finite from 0x7c00 up, with either sign bit.
+    is_finite = values.view(np.int16).max() < 0x7C00 and values.view(np.uint16).max() < 0xFC00
+    return -1 if is_finite else int(np.isfinite(values).argmin())
+
+
 def _refuse_nonfinite(rows: Rows, X: Data, name: str, allow_nan: bool) -> None:
     values = rows.reshape(-1) if isinstance(rows, np.ndarray) else np.ascontiguousarray(rows.data)
-    position = _native.kernels.first_nonfinite(values)
+    position = _first_nonfinite(values)
     if position >= 0 and allow_nan:
         position = int(next(iter(np.flatnonzero(np.isinf(values))), -1))
     if position < 0:

@@ -9,6 +9,7 @@ Recall: TypeAlias = Annotated[float, Range(0, 1, open_low=True)]
 #: The ``recall`` parameter of an embedder.
 AutoRecall: TypeAlias = Recall | Literal["auto"]
 
+DEFAULT_RECALL = 0.99
 # Below this many rows, exact search takes a few hundredths of a second.
 _MIN_APPROXIMATE_ROWS = 20_000
 # With fewer rows than this for each neighbour, listing the neighbours is most of the work.
@@ -29,9 +30,18 @@ class Accuracy:
         is_small = n_rows < max(_MIN_APPROXIMATE_ROWS, _MIN_ROWS_PER_NEIGHBOR * n_neighbors)
         return self.recall == 1 or n_neighbors == n_rows or (self.exact_if_small and is_small)
 
+    def of_search(self, n_neighbors: int, is_graph: bool) -> tuple[float, int]:
+        """The recall that a search must reach, and how many of the nearest it applies to.
+
+        Symmetrising and averaging hide a graph's misses. A new row has only its own neighbours, so
+        it gets the default recall at least.
+        """
+        if is_graph:
+            return self.recall, min(self.n_nearest or n_neighbors, n_neighbors)
+        return max(self.recall, DEFAULT_RECALL), n_neighbors
+
 
 EXACT = Accuracy()
-DEFAULT_RECALL = 0.99
 #: What ``neighbor_graph`` does by default.
 NEARLY_EXACT = Accuracy(DEFAULT_RECALL)
 #: Enough for a map by negative sampling, which is no better from an exact graph.

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 from manifold_fast import _native
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.precomputed import NEGATIVE_ROUNDING
-from manifold_fast._search.space import table
+from manifold_fast._search.layout import table
 from manifold_fast._threads import use_threads
 from manifold_fast._types import Data, FloatArray, IndexArray, Shape
 
@@ -26,6 +26,9 @@ class NeighborGraph:
     ----------
     indices : int32 array of shape (n_samples, n_neighbors)
     distances : array of shape (n_samples, n_neighbors)
+    recall : float or None
+        The share of the true neighbours that the search found, on a sample of the rows. It is 1
+        for exact search, and None for a graph that was made in another way.
 
     Examples
     --------
@@ -41,6 +44,7 @@ class NeighborGraph:
 
     indices: Annotated[IndexArray, Shape("points", "neighbors", below="points")]
     distances: Annotated[FloatArray, Shape("points", "neighbors")]
+    recall: float | None = None
 
     @property
     def n_samples(self) -> int:
@@ -59,6 +63,7 @@ class NeighborGraph:
         return NeighborGraph(
             np.ascontiguousarray(self.indices[:, :n_neighbors]),
             np.ascontiguousarray(self.distances[:, :n_neighbors]),
+            self.recall if self.recall == 1 or n_neighbors == self.n_neighbors else None,
         )
 
     def to_sparse(self) -> sp.csr_array:

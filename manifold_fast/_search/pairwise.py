@@ -4,14 +4,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from manifold_fast import _native
+from manifold_fast._input.compact import result_dtype, widened
 from manifold_fast._input.rows import dense
-from manifold_fast._search.metric import Metric
-from manifold_fast._search.space import space_of, table
+from manifold_fast._search.layout import Layout, table
+from manifold_fast._search.metric import BOOLEAN_METRICS, Metric
+from manifold_fast._search.space import space_of
 from manifold_fast._types import DistanceMetric, FloatArray, Rows
 
 # A function such as 1 - cosine can round this far below zero.
 _ROUNDING = 1e-6
-_BOOLEAN_METRICS = ("dice", "rogerstanimoto", "russellrao", "sokalsneath", "yule")
 
 
 def pairwise_distances(
@@ -22,18 +23,20 @@ def pairwise_distances(
     They are worked out in float64, equal rows give exactly 0, and no row of the result depends on
     the other rows of ``left``. A precomputed metric has no meaning here.
     """
-    dtype = right.dtype if dtype is None else dtype
+    dtype = result_dtype(right) if dtype is None else dtype
     metric = metric.fitted_to(right)
     space = space_of(metric)
     if space is None:
-        return _general_distances(left, right, metric).astype(dtype, order="C", copy=False)
-    rows = space.prepare(right)
-    queries = rows if left is right else space.prepare(left, like=rows)
-    lengths = np.empty((left.shape[0], right.shape[0]), dtype)
+        distances = _general_distances(widened(left), widened(right), metric)
+        return distances.astype(dtype, order="C", copy=False)
+    layout = Layout.of(right, space)
+    rows = layout.prepare(right)
+    queries = rows if left is right else layout.prepare(left)
+    lengths = np.empty((left.shape[0], right.shape[0]), layout.length_dtype(dtype))
     _native.kernels.pairwise_distances(
-        table(queries), table(rows), space.kernel_metric(rows), lengths
+        table(queries), table(rows), layout.kernel_metric(rows), lengths
     )
-    return space.to_metric(lengths)
+    return layout.distances(lengths, dtype)
 
 
 def check_metric(metric: Metric, rows: Rows) -> None:
@@ -41,10 +44,8 @@ def check_metric(metric: Metric, rows: Rows) -> None:
     if metric.is_precomputed or callable(metric.name):
         return
     space = space_of(metric)
-    if space is None:
-        _general_distances(rows[:1], rows[:1], metric)
-    else:
-        space.map_rows(rows[:1])
+    if space is None or space.map_rows is not None:
+        pairwise_distances(rows[:1], rows[:1], metric)
 
 
 def _general_distances(left: Rows, right: Rows, metric: Metric) -> FloatArray:
@@ -52,11 +53,7 @@ def _general_distances(left: Rows, right: Rows, metric: Metric) -> FloatArray:
 
     if isinstance(metric.name, str):
         left, right = dense(left), dense(right)
-        if metric == Metric("nan_euclidean") and not (
-            np.isnan(left).any() or np.isnan(right).any()
-        ):
-            return pairwise_distances(left, right, Metric(), np.float64)
-        if metric.name in _BOOLEAN_METRICS:
+        if metric.name in BOOLEAN_METRICS:
             left, right = left != 0, right != 0
     elif isinstance(metric.name, DistanceMetric):
         return metric.name.pairwise(dense(left), dense(right))

@@ -6,18 +6,35 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 import scipy.sparse as sp
+from numpy.typing import DTypeLike
 
 from manifold_fast import _native
 from manifold_fast._caching import Caching
+from manifold_fast._input.compact import result_dtype
 from manifold_fast._input.memory import affordable_bytes, require_memory
 from manifold_fast._input.parameters import check_count, public_function
 from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
 from manifold_fast._input.rows import check_rows
-from manifold_fast._search.accuracy import EXACT, Accuracy, requested_accuracy
+from manifold_fast._search.accuracy import (
+    DEFAULT_RECALL,
+    EXACT,
+    Accuracy,
+    Recall,
+    requested_accuracy,
+)
 from manifold_fast._search.graph import NeighborGraph, stored_neighbor_counts
-from manifold_fast._search.indexes import FULL_EFFORT, Index, make_index
+from manifold_fast._search.indexes import Index, make_index
 from manifold_fast._search.metric import Metric
-from manifold_fast._types import Count, Data, FloatArray, IndexArray, MetricName, Rows, Shape
+from manifold_fast._types import (
+    CompactRows,
+    Count,
+    Data,
+    FloatArray,
+    IndexArray,
+    MetricName,
+    Rows,
+    Shape,
+)
 
 # An index and a distance, in the kernel and in the result.
 _BYTES_PER_MATCH = 24
@@ -27,12 +44,13 @@ _BYTES_PER_MATCH = 24
 class NeighborSearch(Caching):
     """Finds the nearest of ``rows``, which it keeps and which nobody may change.
 
-    Under a precomputed metric, ``rows`` and queries are distances to the rows. Results are in the
-    dtype of ``rows``, and no query's result depends on the other queries.
+    Under a precomputed metric, ``rows`` and queries are distances to the rows. Distances have the
+    `result_dtype` of ``rows``, and no query's result depends on the other queries.
     """
 
     rows: Annotated[
-        Rows, Shape("points", "search_columns", finite=lambda own: not own.metric.allows_nan)
+        Rows | CompactRows,
+        Shape("points", "search_columns", finite=lambda own: not own.metric.allows_nan),
     ]
     metric: Metric
     accuracy: Accuracy = EXACT
@@ -56,7 +74,8 @@ class NeighborSearch(Caching):
     def within(self, queries: Rows | None, radius: float, by_distance: bool) -> sp.csr_array:
         """As `radius_query`, or `radius_graph` for None, with each row by distance or by index."""
         self._check_queries(queries)
-        length, n_rows = self._index.space.to_norm(radius), self.rows.shape[0]
+        layout, dtype, n_rows = self._index.layout, result_dtype(self.rows), self.rows.shape[0]
+        length = layout.space.to_norm(_largest_that_rounds_to(radius, dtype))
         parts = []
         for n_queries, search in self._index.blocks(queries):
             capacity = affordable_bytes(_BYTES_PER_MATCH * n_queries * n_rows) // _BYTES_PER_MATCH
@@ -69,9 +88,9 @@ class NeighborSearch(Caching):
                     _BYTES_PER_MATCH * count, "This neighbour graph", "Use a smaller radius."
                 )
             offsets, indices = np.empty(n_queries + 1, np.int64), np.empty(count, np.int32)
-            request.write(offsets, indices, lengths := np.empty(count, self.rows.dtype))
+            request.write(offsets, indices, lengths := np.empty(count, layout.length_dtype(dtype)))
             narrow = offsets.astype(np.int32) if count < 2**31 else offsets
-            entries = self._index.space.to_metric(lengths), indices, narrow
+            entries = layout.distances(lengths, dtype), indices, narrow
             parts.append(sp.csr_array(entries, shape=(n_queries, n_rows)))
         return parts[0] if len(parts) == 1 else sp.vstack(parts, format="csr")
 
@@ -80,20 +99,27 @@ class NeighborSearch(Caching):
         check_count("n_neighbors", n_neighbors, n_rows - skip_self, f"n_samples={n_rows}", least=0)
         if n_neighbors == 0:
             shape = (n_rows if queries is None else queries.shape[0], 0)
-            return NeighborGraph(np.empty(shape, np.int32), np.empty(shape, self.rows.dtype))
+            return NeighborGraph(
+                np.empty(shape, np.int32), np.empty(shape, result_dtype(self.rows))
+            )
         self._check_queries(queries, n_neighbors)
-        is_exact = self.accuracy.is_exact(n_rows, n_neighbors)
-        index = self._index.for_approximate_graph() if skip_self and not is_exact else self._index
-        effort = FULL_EFFORT if is_exact else index.approximate_effort(n_neighbors)
-        n_queries = n_rows if queries is None else queries.shape[0]
-        indices, lengths = self._allocate(n_queries * n_neighbors)
-        start = 0
-        for count, search in index.blocks(queries):
-            outputs = indices[start:], lengths[start:]
-            search(_native.kernels.NearestRequest(skip_self, n_neighbors, *outputs, effort))
-            start += count * n_neighbors
-        distances = index.space.to_metric(lengths)
-        return NeighborGraph(indices.reshape(-1, n_neighbors), distances.reshape(-1, n_neighbors))
+        index, dtype = self._index, result_dtype(self.rows)
+        n_edges = n_neighbors * (n_rows if queries is None else queries.shape[0])
+        indices, lengths = _allocate(n_edges, index.layout.length_dtype(dtype))
+        wanted = self.accuracy.of_search(n_neighbors, is_graph=skip_self)
+
+        def fill(approximate: bool) -> float:
+            start = 0
+            for count, search in index.blocks(queries, approximate):
+                outputs = n_neighbors, indices[start:], lengths[start:]
+                recall = search(_native.kernels.NearestRequest(skip_self, *outputs, *wanted))
+                start += count * n_neighbors
+            return recall
+
+        # An approximate index that cannot reach the recall on these rows returns 0.
+        recall = fill(not self.accuracy.is_exact(n_rows, n_neighbors)) or fill(approximate=False)
+        distances = index.layout.distances(lengths, dtype).reshape(-1, n_neighbors)
+        return NeighborGraph(indices.reshape(-1, n_neighbors), distances, recall)
 
     def _check_queries(self, queries: Rows | None, n_neighbors: int = 0) -> None:
         is_given = self.metric.is_precomputed
@@ -112,17 +138,25 @@ class NeighborSearch(Caching):
                     "precompute more."
                 )
 
-    def _allocate(self, n_edges: int) -> tuple[IndexArray, FloatArray]:
-        dtype = self.rows.dtype
-        require_memory(
-            n_edges * (4 + dtype.itemsize), "This neighbour graph", "Use fewer neighbours."
-        )
-        return np.empty(n_edges, np.int32), np.empty(n_edges, dtype)
-
     @cached_property
     def _index(self) -> Index:
         # Threads that arrive together may each build one, and all give the same answers.
         return make_index(self.rows, self.metric)
+
+
+def _allocate(n_edges: int, dtype: DTypeLike) -> tuple[IndexArray, FloatArray]:
+    n_bytes = n_edges * (4 + np.dtype(dtype).itemsize)
+    require_memory(n_bytes, "This neighbour graph", "Use fewer neighbours.")
+    return np.empty(n_edges, np.int32), np.empty(n_edges, dtype)
+
+
+def _largest_that_rounds_to(radius: float, dtype: DTypeLike) -> float:
+    """Widen a radius that is a float32 distance, so that it takes in the row that it came from."""
+    radius = float(radius)
+    is_single = dtype == np.float32 and 0 < radius < float(np.finfo(np.float32).max)
+    if is_single and float(single := np.float32(radius)) == radius:
+        return radius + float(np.spacing(single)) / 2
+    return radius
 
 
 @public_function
@@ -132,6 +166,7 @@ def neighbor_graph(
     *,
     metric: MetricName = "euclidean",
     exact: bool | Literal["auto"] = "auto",
+    recall: Recall = DEFAULT_RECALL,
     metric_params: dict[str, Any] | None = None,
     n_jobs: int | None = None,
 ) -> NeighborGraph:
@@ -144,11 +179,12 @@ def neighbor_graph(
     n_neighbors : int
         How many neighbours each row gets, at most ``n_samples - 1``.
     metric : str or callable, default="euclidean"
-        Any metric that scikit-learn knows, or a function of two rows.
+        Any metric that scikit-learn knows, "hellinger", or a function of two rows.
     exact : bool or "auto", default="auto"
-        False allows a search that finds at least 99% of the true neighbours, as measured on a
-        sample of the rows. "auto" allows it from 20,000 rows. Only dense rows under the
-        Euclidean, cosine and related metrics are ever searched approximately.
+        False allows an approximate search, and "auto" allows it from 20,000 rows.
+    recall : float, default=0.99
+        The share of the true neighbours that an approximate search must find, as measured on a
+        sample of the rows. A lower one is much quicker on embeddings. 1 is exact.
     metric_params : dict, optional
         Arguments of the metric, such as ``{"p": 3}`` for Minkowski's.
     n_jobs : int, optional
@@ -166,8 +202,9 @@ def neighbor_graph(
     >>> graph.indices.ravel(), graph.distances.ravel()
     (array([1, 0, 1], dtype=int32), array([1., 1., 2.]))
     """
-    rows, resolved = check_rows(X), Metric.of(metric, metric_params)
+    resolved = Metric.of(metric, metric_params)
+    rows = check_rows(X, allow_nan=resolved.allows_nan, keep_compact=not resolved.is_precomputed)
     check_count("n_neighbors", n_neighbors, rows.shape[0] - 1, f"n_samples={rows.shape[0]}")
     if resolved.is_precomputed:
         rows = check_distance_matrix(rows, directed=True)
-    return NeighborSearch(rows, resolved, requested_accuracy(exact)).graph(n_neighbors)
+    return NeighborSearch(rows, resolved, requested_accuracy(exact, recall)).graph(n_neighbors)

@@ -11,9 +11,9 @@ from manifold_fast import _native
 from manifold_fast._input.centring import centred, power_of_two, robust_centre
 from manifold_fast._input.precomputed import check_distance_matrix
 from manifold_fast._input.rows import check_rows
+from manifold_fast._search.layout import table
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.pairwise import pairwise_distances
-from manifold_fast._search.space import table
 from manifold_fast._search.ties import nearest_others, paired_order
 from manifold_fast._types import Data, FloatArray, IndexArray, MetricName, Rows, Seed
 

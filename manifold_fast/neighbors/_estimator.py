@@ -29,7 +29,7 @@ _GRAPH_FORMATS = ("csr", "csc", "coo", "lil")
 
 #: The entries that end every kNN estimator's list of parameters.
 _SEARCH_PARAMETERS = """algorithm : str, default="auto"
-        "approximate" finds at least 99% of the true neighbours, and is faster on many dense rows.
+        "approximate" finds at least 99% of the true neighbours, and is faster on many rows.
         "auto", "ball_tree", "kd_tree" and "brute" all mean exact search by the fastest method.
     leaf_size : int, default=30
         Has no effect: it picks among scikit-learn's equivalent trees.
@@ -72,7 +72,13 @@ class NeighborEstimator(Estimator):
                 f"The sparse format {X.format!r} is not supported due to its handling of explicit "
                 "zeros, which are distances here. Build the graph as CSR, CSC, COO or LIL."
             )
-        return check_estimator_rows(self, X, reset=reset, allow_nan=metric.allows_nan)
+        return check_estimator_rows(
+            self,
+            X,
+            reset=reset,
+            allow_nan=metric.allows_nan,
+            keep_compact=not metric.is_precomputed,
+        )
 
     def _fit_search(self, rows: Rows) -> None:
         if "p" in (self.metric_params or {}) and self.p is not None:

@@ -127,9 +127,6 @@ class NearestNeighbors(NeighborEstimator):
         radii = np.asarray(radius, np.float64)
         if not (radii >= 0).all():
             raise ValueError(f"radius must be at least 0; got {radius!r}.")
-        if getattr(radius, "dtype", None) == np.float32:
-            # It may be a distance that we returned, and so stands for all that round to it.
-            radii = radii * (1 + float(np.finfo(np.float32).eps))
         with use_threads(self.n_jobs):
             queries = None if X is None else self._check_rows(X, reset=False)
             if radii.size == 1:

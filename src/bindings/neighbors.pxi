@@ -1,9 +1,12 @@
 from libcpp.memory cimport unique_ptr
 
 cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
+    cdef enum class Element "mf::Element":
+        pass
+
     cdef cppclass Table_ "mf::Table":
         const void* values
-        bint is_single
+        Element element
         Index rows
         Index columns
         const int64_t* offsets
@@ -16,11 +19,11 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
         Norm_ norm
         double power
         double scale
-        Index columns
+        double n_features
 
-    cdef cppclass Effort "mf::Effort":
-        double reach
-        Index n_candidates
+    cdef cppclass Reduction:
+        ConstSpan[double] centre
+        ConstMatrix[float] axes
 
     cdef cppclass Matches:
         Matches(Index, Index) except +
@@ -29,8 +32,9 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
 
     cdef cppclass Request_ "mf::Request":
         bint skip_self
-        Effort effort
         Index n_neighbors
+        double recall
+        Index n_nearest
         double radius
         Matches* matches
         bint is_ordered
@@ -39,43 +43,36 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
         bint is_single
 
     cdef cppclass Searcher_ "mf::Searcher":
-        void search(const Table_&, const Request_&) except +
-        Effort effort_for(Index, double) except +
+        double search(const Table_&, const Request_&) except +
 
-    unique_ptr[Searcher_] make_tree_searcher(const Table_&, const Metric_&) except +
-    unique_ptr[Searcher_] make_scan_searcher(const Table_&, const Metric_&) except +
-    unique_ptr[Searcher_] make_sparse_searcher(const Table_&, const Metric_&) except +
-    unique_ptr[Searcher_] make_cell_searcher(
-        const Table_&, const Metric_&, ConstSpan[double], ConstMatrix[float], bint
-    ) except +
+    unique_ptr[Searcher_] make_kd_tree(const Table_&, const Metric_&) except +
+    unique_ptr[Searcher_] make_scan(const Table_&, const Metric_&) except +
+    unique_ptr[Searcher_] make_inverted_index(const Table_&, const Metric_&) except +
+    unique_ptr[Searcher_] make_ivf(const Table_&, const Metric_&, Reduction) except +
+    unique_ptr[Searcher_] make_approximate_index(const Table_&, const Metric_&, Reduction) except +
     void select_given_ "mf::select_given"(const Table_&, Index, const Request_&) except +
     void pairwise_distances_ "mf::pairwise_distances"[T](
         const Table_&, const Table_&, const Metric_&, Matrix[T]
     ) except +
 
 
-cdef const void* address_of_reals(values) except? NULL:
-    cdef const float[::1] singles
-    cdef const double[::1] doubles
-    if values.itemsize == sizeof(float):
-        singles = values
-        return &singles[0]
-    doubles = values
-    return &doubles[0]
+cdef const void* address_of(values) except? NULL:
+    cdef const uint8_t[::1] first_bytes = values.view("u1")
+    return &first_bytes[0]
 
 
 cdef class Table:
-    """Dense or sparse rows of either precision. It keeps their arrays alive."""
+    """Dense or sparse rows. It keeps their arrays alive."""
 
     cdef Table_ view
     cdef object arrays
 
-    def __init__(self, shape, values, const int64_t[::1] offsets=None,
+    def __init__(self, shape, int element, values, const int64_t[::1] offsets=None,
                  const int32_t[::1] columns=None):
         self.arrays = values, offsets, columns
         self.view.rows, self.view.columns = shape
-        self.view.values = address_of_reals(values)
-        self.view.is_single = values.itemsize == sizeof(float)
+        self.view.values = address_of(values)
+        self.view.element = <Element>element
         if offsets is not None:
             self.view.offsets = &offsets[0]
             self.view.entry_columns = &columns[0]
@@ -91,13 +88,14 @@ cdef class NearestRequest(Request):
     cdef object arrays
 
     def __init__(self, bint skip_self, Index n_neighbors, int32_t[::1] indices, distances,
-                 effort=(1, 0)):
+                 double recall=1, Index n_nearest=0):
         self.arrays = indices, distances
         self.view.skip_self = skip_self
         self.view.n_neighbors = n_neighbors
-        self.view.effort.reach, self.view.effort.n_candidates = effort
+        self.view.recall = recall
+        self.view.n_nearest = n_nearest
         self.view.indices = &indices[0]
-        self.view.distances = <void*>address_of_reals(distances)
+        self.view.distances = <void*>address_of(distances)
         self.view.is_single = distances.itemsize == sizeof(float)
 
 
@@ -124,63 +122,46 @@ cdef class RadiusRequest(Request):
             )
 
 
-cdef Metric_ metric_for(Table rows, metric) except *:
+cdef Metric_ metric_view(metric) except *:
     cdef Metric_ view
     cdef int norm
-    norm, view.power, view.scale = metric
+    norm, view.power, view.scale, view.n_features = metric
     view.norm = <Norm_>norm
-    view.columns = rows.view.columns
     return view
 
 
 cdef class Searcher:
+    """An index of the rows, by its name. `centre` and `axes` serve those that code the rows."""
+
     cdef unique_ptr[Searcher_] index
     cdef Table rows
 
+    def __init__(self, str name, Table rows, metric, const double[::1] centre=None,
+                 const float[:, ::1] axes=None):
+        cdef Metric_ view = metric_view(metric)
+        cdef Reduction reduction
+        cdef int kind = ("kd_tree", "scan", "inverted", "ivf", "approximate").index(name)
+        if centre is not None:
+            reduction.centre = const_span(centre)
+            reduction.axes = const_matrix(axes)
+        self.rows = rows
+        with nogil:
+            if kind == 0:
+                self.index = make_kd_tree(rows.view, view)
+            elif kind == 1:
+                self.index = make_scan(rows.view, view)
+            elif kind == 2:
+                self.index = make_inverted_index(rows.view, view)
+            elif kind == 3:
+                self.index = make_ivf(rows.view, view, reduction)
+            else:
+                self.index = make_approximate_index(rows.view, view, reduction)
+
     def search(self, Table queries, Request request):
+        cdef double recall
         with nogil:
-            self.index.get().search(queries.view, request.view)
-
-    def effort_for(self, Index n_neighbors, double recall):
-        cdef Effort effort
-        with nogil:
-            effort = self.index.get().effort_for(n_neighbors, recall)
-        return effort.reach, effort.n_candidates
-
-
-cdef class TreeSearcher(Searcher):
-    def __init__(self, Table rows, metric):
-        cdef Metric_ view = metric_for(rows, metric)
-        self.rows = rows
-        with nogil:
-            self.index = make_tree_searcher(rows.view, view)
-
-
-cdef class SparseSearcher(Searcher):
-    def __init__(self, Table rows, metric):
-        cdef Metric_ view = metric_for(rows, metric)
-        self.rows = rows
-        with nogil:
-            self.index = make_sparse_searcher(rows.view, view)
-
-
-cdef class ScanSearcher(Searcher):
-    def __init__(self, Table rows, metric):
-        cdef Metric_ view = metric_for(rows, metric)
-        self.rows = rows
-        with nogil:
-            self.index = make_scan_searcher(rows.view, view)
-
-
-cdef class CellSearcher(Searcher):
-    def __init__(self, Table rows, metric, const double[::1] centre, const float[:, ::1] axes,
-                 bint is_coarse):
-        cdef Metric_ view = metric_for(rows, metric)
-        self.rows = rows
-        with nogil:
-            self.index = make_cell_searcher(
-                rows.view, view, const_span(centre), const_matrix(axes), is_coarse
-            )
+            recall = self.index.get().search(queries.view, request.view)
+        return recall
 
 
 def select_given(Table distances, Index first_row, Request request):
@@ -189,6 +170,6 @@ def select_given(Table distances, Index first_row, Request request):
 
 
 def pairwise_distances(Table left, Table right, metric, real[:, ::1] distances):
-    cdef Metric_ view = metric_for(right, metric)
+    cdef Metric_ view = metric_view(metric)
     with nogil:
         pairwise_distances_(left.view, right.view, view, matrix(distances))

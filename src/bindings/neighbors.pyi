@@ -1,10 +1,17 @@
-from manifold_fast._types import FloatArray, IndexArray
+from typing import Any, Literal, TypeAlias
+
+from manifold_fast._types import FloatArray, IndexArray, NDArray
+
+#: The norm, its power, the scale and the number of features.
+KernelMetric: TypeAlias = tuple[int, float, float, int]
+IndexName: TypeAlias = Literal["kd_tree", "scan", "inverted", "ivf", "approximate"]
 
 class Table:
     def __init__(
         self,
         shape: tuple[int, ...],
-        values: FloatArray,
+        element: int,
+        values: NDArray[Any],
         offsets: IndexArray | None = None,
         columns: IndexArray | None = None,
     ) -> None: ...
@@ -18,7 +25,8 @@ class NearestRequest(Request):
         n_neighbors: int,
         indices: IndexArray,
         distances: FloatArray,
-        effort: tuple[float, int] = (1, 0),
+        recall: float = 1,
+        n_nearest: int = 0,
     ) -> None: ...
 
 class RadiusRequest(Request):
@@ -29,29 +37,17 @@ class RadiusRequest(Request):
     def write(self, offsets: IndexArray, indices: IndexArray, distances: FloatArray) -> None: ...
 
 class Searcher:
-    def search(self, queries: Table, request: Request) -> None: ...
-    def effort_for(self, n_neighbors: int, recall: float) -> tuple[float, int]: ...
-
-class TreeSearcher(Searcher):
-    def __init__(self, rows: Table, metric: tuple[int, float, float]) -> None: ...
-
-class SparseSearcher(Searcher):
-    def __init__(self, rows: Table, metric: tuple[int, float, float]) -> None: ...
-
-class ScanSearcher(Searcher):
-    def __init__(self, rows: Table, metric: tuple[int, float, float]) -> None: ...
-
-class CellSearcher(Searcher):
     def __init__(
         self,
+        name: IndexName,
         rows: Table,
-        metric: tuple[int, float, float],
-        centre: FloatArray,
-        axes: FloatArray,
-        is_coarse: bool,
+        metric: KernelMetric,
+        centre: FloatArray | None = None,
+        axes: FloatArray | None = None,
     ) -> None: ...
+    def search(self, queries: Table, request: Request) -> float: ...
 
 def select_given(distances: Table, first_row: int, request: Request) -> None: ...
 def pairwise_distances(
-    left: Table, right: Table, metric: tuple[int, float, float], distances: FloatArray
+    left: Table, right: Table, metric: KernelMetric, distances: FloatArray
 ) -> None: ...

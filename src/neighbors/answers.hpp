@@ -1,4 +1,4 @@
-// The two ends of one query's search: an empty list, and the list written out.
+// The two ends of one query's search: an empty shortlist, and the shortlist written out.
 #pragma once
 
 #include "base/top_k.hpp"
@@ -6,10 +6,10 @@
 
 namespace mf {
 
-void begin_answer(const Request& request, const Metric& metric, Shortlist& list);
+void begin_answer(const Request& request, const Metric& metric, Shortlist& shortlist);
 
 // `self` is the row that the query is, which matters only if the request skips it.
 void finish_answer(const Request& request, const Metric& metric, Index query, Index self,
-                   Shortlist& list);
+                   Shortlist& shortlist);
 
 }  // namespace mf

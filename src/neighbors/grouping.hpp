@@ -1,31 +1,60 @@
-// Items sorted by the group that each belongs to.
+// Items sorted by the group that each belongs to, by a counting sort.
 #pragma once
 
+#include <algorithm>
 #include <numeric>
 #include <vector>
 
 #include "base/array.hpp"
+#include "base/random.hpp"
 
 namespace mf {
 
 struct Grouping {
   std::vector<Index> offsets;
-  std::vector<std::int32_t> items;  // ascending within a group
+  std::vector<std::int32_t> items;  // within a group, in the order in which they were added
 
   Grouping() = default;
-  Grouping(ConstSpan<std::int32_t> group_of, Index n_groups)
-      : offsets(n_groups + 1), items(group_of.size()) {
-    for (const std::int32_t group : group_of) ++offsets[group];
+
+  // list(add) calls add(group, item) for every item, and is itself called twice.
+  template <class List>
+  Grouping(Index n_groups, List list) : offsets(n_groups + 2) {
+    list([&](Index group, Index) { ++offsets[group + 2]; });
     std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-    for (Index i = std::ssize(group_of) - 1; i >= 0; --i) {
-      items[--offsets[group_of[i]]] = static_cast<std::int32_t>(i);
-    }
+    items.resize(offsets.back());
+    list([&](Index group, Index item) { items[offsets[group + 1]++] = std::int32_t(item); });
+    offsets.pop_back();
   }
 
+  // Item i is in group_of[i].
+  Grouping(ConstSpan<std::int32_t> group_of, Index n_groups)
+      : Grouping(n_groups, [&](auto add) {
+          for (Index i = 0; i < std::ssize(group_of); ++i) add(group_of[i], i);
+        }) {}
+
+  // The same groups, renumbered without the empty ones.
+  Grouping without_empty() const {
+    Grouping kept = *this;
+    kept.offsets.erase(std::unique(kept.offsets.begin(), kept.offsets.end()), kept.offsets.end());
+    return kept;
+  }
+
+  Index n_groups() const { return std::ssize(offsets) - 1; }
   Index size(Index group) const { return offsets[group + 1] - offsets[group]; }
   ConstSpan<std::int32_t> operator[](Index group) const {
     return ConstSpan<std::int32_t>(items).subspan(offsets[group], size(group));
   }
 };
+
+// One random number below n from each of `count` equal strata, ascending.
+inline std::vector<std::int32_t> stratified_sample(Index n, Index count, std::uint64_t stream) {
+  Random random(0, stream);
+  std::vector<std::int32_t> sample(count);
+  for (Index i = 0; i < count; ++i) {
+    const Index begin = i * n / count, end = (i + 1) * n / count;
+    sample[i] = static_cast<std::int32_t>(begin + random.below(std::uint32_t(end - begin)));
+  }
+  return sample;
+}
 
 }  // namespace mf

@@ -21,71 +21,98 @@ class Panels {
  public:
   Panels() = default;
   // The caller must set every row.
-  Panels(Index rows, Index depth)
-      : rows_(round_up(rows, kPanelWidth<T>)), depth_(depth), values_(rows_ * depth) {
+  Panels(Index rows, Index depth) {
+    reshape(rows, depth);
     const std::vector<T> zeros(depth);
     for (Index row = rows; row < rows_; ++row) set_row(row, zeros.data());
+  }
+
+  // Leaves all values undefined, those of the padding too.
+  void reshape(Index rows, Index depth) {
+    rows_ = round_up(rows, kPanelWidth<T>);
+    depth_ = depth;
+    if (std::ssize(values_) < rows_ * depth) values_.resize(rows_ * depth);
   }
 
   // With the rows of zeros that fill the last panel.
   Index padded_rows() const { return rows_; }
   Index depth() const { return depth_; }
-  const T* panel(Index first_row) const { return values_.data() + first_row * depth_; }
 
-  void set_row(Index row, const T* values) { set_strided(row, values, 1); }
-  void copy_row(Index row, const Panels& source, Index source_row) {
-    set_strided(row, source.values_.data() + start_of(source_row), kPanelWidth<T>);
+  // Column j of a row. The following rows of its panel come next, and column j + 1 a panel's width
+  // later.
+  const T* at(Index row, Index j) const { return values_.data() + place_of(row, j); }
+  T* at(Index row, Index j) { return values_.data() + place_of(row, j); }
+
+  void set_row(Index row, const T* values) {
+    T* target = at(row, 0);
+    const Index depth = depth_;
+#pragma GCC unroll 4
+    for (Index j = 0; j < depth; ++j) target[j * kPanelWidth<T>] = values[j];
   }
 
  private:
-  Index start_of(Index row) const {
+  Index place_of(Index row, Index j) const {
     const Index lane = row & (kPanelWidth<T> - 1);
-    return (row - lane) * depth_ + lane;
-  }
-
-  void set_strided(Index row, const T* values, Index stride) {
-    T* target = values_.data() + start_of(row);
-    const Index depth = depth_;
-#pragma GCC unroll 4
-    for (Index j = 0; j < depth; ++j) target[j * kPanelWidth<T>] = values[j * stride];
+    return (row - lane) * depth_ + j * kPanelWidth<T> + lane;
   }
 
   Index rows_ = 0, depth_ = 0;
   Buffer<T> values_;
 };
 
-// Folds sum = step(sum, query value, row values) over the columns, for queries that lie `stride`
-// apart and the rows from `begin` to `end`. Calls emit(query, first row, sums) with each vector.
-template <int kQueries = kTileQueries, class T, class Step, class Emit>
-void sweep(const Panels<T>& panels, Index begin, Index end, const T* queries, Index stride,
-           Index n_queries, Step step, Emit emit, Index first = 0) {
-  const Index depth = panels.depth();
-  for (; first + kQueries <= n_queries; first += kQueries) {
-    const T* tile = queries + first * stride;
-    for (Index row = begin; row < end; row += kPanelWidth<T>) {
-      const T* column = panels.panel(row);
-      Lanes<T> left[kQueries], right[kQueries];
+template <int kQueries, int kVectors, class T, class Step, class Emit>
+inline void sweep_tile(const T* column, Index depth, const T* const* queries, Step step,
+                       Emit emit) {
+  Lanes<T> left[kQueries], right[kQueries];
 #pragma GCC unroll 8
-      for (int q = 0; q < kQueries; ++q) left[q] = right[q] = Lanes<T>(T{});
-      for (Index j = 0; j < depth; ++j, column += kPanelWidth<T>) {
-        const Lanes<T> left_rows = load(column), right_rows = load(column + kLanes<T>);
+  for (int q = 0; q < kQueries; ++q) left[q] = right[q] = Lanes<T>(T{});
+  for (Index j = 0; j < depth; ++j, column += kPanelWidth<T>) {
+    const Lanes<T> left_rows = load(column);
+    const Lanes<T> right_rows = kVectors == 2 ? load(column + kLanes<T>) : left_rows;
 #pragma GCC unroll 8
-        for (int q = 0; q < kQueries; ++q) {
-          const Lanes<T> value(tile[q * stride + j]);
-          left[q] = step(left[q], value, left_rows);
-          right[q] = step(right[q], value, right_rows);
-        }
-      }
-#pragma GCC unroll 8
-      for (int q = 0; q < kQueries; ++q) {
-        emit(first + q, row, left[q]);
-        emit(first + q, row + kLanes<T>, right[q]);
-      }
+    for (int q = 0; q < kQueries; ++q) {
+      const Lanes<T> value(queries[q][j]);
+      left[q] = step(left[q], value, left_rows);
+      if constexpr (kVectors == 2) right[q] = step(right[q], value, right_rows);
     }
   }
-  if constexpr (kQueries > 1) {
-    sweep<kQueries / 2>(panels, begin, end, queries, stride, n_queries, step, emit, first);
+#pragma GCC unroll 8
+  for (int q = 0; q < kQueries; ++q) {
+    emit(q, 0, left[q]);
+    if constexpr (kVectors == 2) emit(q, kLanes<T>, right[q]);
   }
+}
+
+// Folds sum = step(sum, query value, row values) over the first `depth` columns, for the queries at
+// query_of(i) and the rows from `begin` to `end`. Calls emit(i, first row, sums) with each vector.
+template <int kQueries = kTileQueries, class T, class QueryOf, class Step, class Emit>
+void sweep_columns(const Panels<T>& panels, Index depth, Index begin, Index end, QueryOf query_of,
+                   Index n_queries, Step step, Emit emit, Index first = 0) {
+  for (; first + kQueries <= n_queries; first += kQueries) {
+    const T* queries[kQueries];
+    for (int q = 0; q < kQueries; ++q) queries[q] = query_of(first + q);
+    Index row = begin;
+    const auto emit_tile = [&](int q, int lane, Lanes<T> sums) {
+      emit(first + q, row + lane, sums);
+    };
+    for (; row + kLanes<T> < end; row += kPanelWidth<T>) {
+      sweep_tile<kQueries, 2>(panels.at(row, 0), depth, queries, step, emit_tile);
+    }
+    if (row < end) sweep_tile<kQueries, 1>(panels.at(row, 0), depth, queries, step, emit_tile);
+  }
+  if constexpr (kQueries > 1) {
+    sweep_columns<(kQueries > 4 ? 4 : 1)>(panels, depth, begin, end, query_of, n_queries, step,
+                                          emit, first);
+  }
+}
+
+// The same over all columns and whole panels, for queries that lie `stride` apart.
+template <int kQueries = kTileQueries, class T, class Step, class Emit>
+void sweep(const Panels<T>& panels, Index begin, Index end, const T* queries, Index stride,
+           Index n_queries, Step step, Emit emit) {
+  const auto query_of = [=](Index i) { return queries + i * stride; };
+  sweep_columns<kQueries>(panels, panels.depth(), begin, round_up(end, kPanelWidth<T>), query_of,
+                          n_queries, step, emit);
 }
 
 // Fills one row of `sums` for each query. The rows must be as long as the padded panels.

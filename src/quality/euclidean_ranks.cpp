@@ -11,7 +11,7 @@
 #include <limits>
 
 #include "base/parallel.hpp"
-#include "neighbors/exact_keys.hpp"
+#include "neighbors/exact.hpp"
 #include "neighbors/panels.hpp"
 
 namespace mf {
@@ -71,7 +71,7 @@ struct Problem {
   void measure_targets(Index place, Span<Pair> pairs) {
     double* keys = &exact_limits[place * targets.columns];
     for (Index t = 0; t < targets.columns; ++t) pairs[t] = {points[place], targets(place, t)};
-    exact_keys(metric, rows, rows, pairs, keys);
+    exact_rdists(metric, rows, rows, pairs, keys);
     for (Index t = 0; t < targets.columns; ++t) {
       limits[t * stride + place] = static_cast<float>(keys[t]);
       farthest[place] = std::max(farthest[place], limits[t * stride + place]);
@@ -201,7 +201,7 @@ class Ranker {
   // Counts each row for each target for which its upper bound did not, and counts the ties.
   void resolve_undecided() {
     keys_.resize(pairs_.size());
-    exact_keys(problem_.metric, problem_.rows, problem_.rows, pairs_, keys_.data());
+    exact_rdists(problem_.metric, problem_.rows, problem_.rows, pairs_, keys_.data());
     for (std::size_t i = 0; i < pairs_.size(); ++i) {
       const auto [place, high] = undecided_[i];
       for (Index t = 0, slot = place; t < counts_.columns; ++t, slot += problem_.stride) {

@@ -1,0 +1,205 @@
+#include "neighbors/approximate/queries.hpp"
+
+#include "base/parallel.hpp"
+#include "neighbors/approximate/reranker.hpp"
+
+namespace mf {
+namespace {
+
+// A query meets every centroid, so lists grow with the root of the number of rows.
+constexpr double kListRowsPerRoot = 0.3;
+constexpr Index kMinListRows = 64;
+// The first probes cover at least this many lists, and about this many rows for each candidate.
+constexpr Index kFirstLists = 4, kFirstRowsPerCandidate = 4;
+constexpr Index kBatchQueries = 256;
+// Far queries must find the best member of this share of the lists, in any direction.
+constexpr double kForeignQuantile = 0.95;
+// The share of the allowed misses that the sample may have. Its rows have shaped the centroids, and
+// so are found more easily than new ones.
+constexpr double kSampleShare = 0.5;
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr float kProbed = std::numeric_limits<float>::quiet_NaN();
+
+// The cosine that a member needs, to lie within `limit` of a query that is `square` from the
+// centroid. It is least for a member at the root of square - limit, or as near that as there is
+// one.
+template <class V>
+V needed_cosine(V square, V limit, V min_radius, V max_radius) {
+  const V excess = square - limit, best = xsimd::sqrt(xsimd::max(excess, V(0)));
+  const V radius = xsimd::min(xsimd::max(best, min_radius), max_radius);
+  const V cosine = (excess / radius + radius) / (V(2) * xsimd::sqrt(square) + V(kTinyLength));
+  return xsimd::select(xsimd::isnan(cosine), V(-kInfinity), cosine);
+}
+
+// The clean estimates from one query to the rows of a block.
+Buffer<float> estimates_from(const Block& block, Index count, const Codes& queries,
+                             std::int32_t query) {
+  Buffer<float> estimates(count + 2 * kLanes<float>);
+  block.compare(queries, {&query, 1}, count, {estimates.data(), 1, count});
+  clean_estimates(estimates.data(), count);
+  estimates.resize(count);
+  return estimates;
+}
+
+float quantile(std::vector<float> values, double share) {
+  const auto place = values.begin() + static_cast<Index>(share * double(values.size() - 1) + 0.5);
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
+
+}  // namespace
+
+struct QueryIndex::Batch {
+  Index first;
+  Pools pools;
+  // A row for each query and a column for each list: its score, or NaN once it has been probed.
+  Buffer<float> values;
+  Index stride;
+  std::vector<std::vector<std::int32_t>> first_lists;
+
+  float* scores(Index q) { return &values[q * stride]; }
+};
+
+QueryIndex::QueryIndex(const Codes& codes) {
+  const auto balanced = static_cast<Index>(kListRowsPerRoot * std::sqrt(codes.size()));
+  const Index wanted = divide_up(codes.size(), std::max(kMinListRows, balanced));
+  // Rows are assigned among all centroids, as queries are, so that each finds itself.
+  const Quantizer trained = Quantizer::train(codes, wanted, 512);
+  const Quantizer flat(trained.centroids().take(id_range(0, trained.size())), trained.size());
+  const Grouping members(flat.assign(codes), flat.size());
+  std::vector<std::int32_t> used;
+  for (std::int32_t list = 0; list < flat.size(); ++list) {
+    if (members.size(list) > 0) used.push_back(list);
+  }
+  centroids_ = flat.centroids().take(used);
+  centroid_blocks_ = LoadedLists::in_blocks(*centroids_);
+  lists_ = LoadedLists(codes, members.without_empty());
+
+  min_radii_.assign(round_up(n_lists(), kLanes<float>), 1.0f);
+  max_radii_ = min_radii_;
+  parallel_for(n_lists(), 16, [&](Index begin, Index end) {
+    for (auto list = static_cast<std::int32_t>(begin); list < end; ++list) {
+      const Buffer<float> squares = estimates_to(list, *centroids_, list);
+      min_radii_[list] = std::sqrt(std::ranges::min(squares)) + kTinyLength;
+      max_radii_[list] = std::sqrt(std::ranges::max(squares)) + kTinyLength;
+    }
+  });
+}
+
+Buffer<float> QueryIndex::estimates_to(Index list, const Codes& queries, std::int32_t query) const {
+  return estimates_from(lists_.block(list), lists_.members().size(list), queries, query);
+}
+
+// Probes the lists whose scores are within each query's limit.
+void QueryIndex::probe(Batch& batch, const Codes& queries, ConstSpan<float> limits) const {
+  std::vector<Pair> probes;
+  for (std::int32_t q = 0; q < batch.pools.size(); ++q) {
+    float* scores = batch.scores(q);
+    for_each_at_most(scores, n_lists(), limits[q], [&](Index list) {
+      probes.push_back({q, static_cast<std::int32_t>(list)});
+      scores[list] = kProbed;
+    });
+  }
+  const Grouping visitors(n_lists(), [&](auto add) {
+    for (const auto [q, list] : probes) add(list, batch.first + q);
+  });
+  lists_.offer(visitors, queries, batch.first, batch.pools);
+}
+
+// Probes the nearest lists, and scores each other one by the cosine that it needs.
+QueryIndex::Batch QueryIndex::probe_nearest(const Codes& queries, Index begin, Index end,
+                                            Index capacity) const {
+  const Index count = end - begin, stride = round_up(n_lists(), kLanes<float>) + kLanes<float>;
+  Batch batch{begin, Pools(count, capacity), Buffer<float>(count * stride), stride};
+  const std::vector<std::int32_t> ids = id_range(begin, end);
+  const Grouping& blocks = centroid_blocks_.members();
+  for (Index block = 0; block < blocks.n_groups(); ++block) {
+    centroid_blocks_.block(block).compare(queries, ids, blocks.size(block),
+                                          {&batch.values[blocks.offsets[block]], count, stride});
+  }
+
+  const Index n_rows = std::ssize(lists_.members().items);
+  const Index n_first =
+      std::max(kFirstLists, kFirstRowsPerCandidate * capacity * n_lists() / n_rows);
+  std::vector<float> limits(count);
+  for (Index q = 0; q < count; ++q) {
+    float* squares = batch.scores(q);
+    clean_estimates(squares, n_lists());
+    limits[q] = cutoff(squares, n_lists(), std::min(n_first, n_lists()));
+    auto& first_lists = batch.first_lists.emplace_back();
+    for_each_at_most(squares, n_lists(), limits[q],
+                     [&](Index list) { first_lists.push_back(std::int32_t(list)); });
+  }
+  probe(batch, queries, limits);
+
+  for (Index q = 0; q < count; ++q) {
+    const Floats limit(batch.pools.limit(q));
+    for (Index list = 0; list < n_lists(); list += kLanes<float>) {
+      const Floats square = load(batch.scores(q) + list);
+      const Floats cosine =
+          needed_cosine(square, limit, load(&min_radii_[list]), load(&max_radii_[list]));
+      store(batch.scores(q) + list, xsimd::select(xsimd::isnan(square), square, cosine));
+    }
+  }
+  return batch;
+}
+
+QueryIndex::Settings QueryIndex::calibrate(const Codes& codes, const Reference& reference,
+                                           double recall) const {
+  std::vector<std::int32_t> list_of(codes.size());
+  for (std::int32_t list = 0; list < n_lists(); ++list) {
+    for (const std::int32_t row : lists_.members()[list]) list_of[row] = list;
+  }
+  const auto sample = codes.take(reference.sample());
+  const Index n_neighbors = std::ssize(reference.neighbors(0));
+  // The estimates of a far query are coarser than the sample's, so it gets spare candidates.
+  const Index capacity = std::min(reference.n_reranked() + n_neighbors / 2 + 2, codes.size());
+
+  // The cosines at which the sampled rows find their neighbours, and the best member of a random
+  // list. The second is what a query needs if it is unlike all the rows.
+  std::vector<float> familiar(sample->size() * n_neighbors), foreign(sample->size());
+  parallel_for(sample->size(), kBatchQueries / 4, [&](Index begin, Index end) {
+    Batch batch = probe_nearest(*sample, begin, end, capacity);
+    const auto block = centroids_->make_block();
+    for (auto i = static_cast<std::int32_t>(begin); i < end; ++i) {
+      std::ranges::transform(reference.neighbors(i), &familiar[i * n_neighbors], [&](Index row) {
+        const float cosine = batch.scores(i - begin)[list_of[row]];
+        return std::isnan(cosine) ? -kInfinity : cosine;
+      });
+      const auto list = static_cast<std::int32_t>(Random(0, i).below(std::uint32_t(n_lists())));
+      block->load(*centroids_, {&list, 1});
+      foreign[i] = needed_cosine(estimates_from(*block, 1, *sample, i)[0],
+                                 std::ranges::min(estimates_to(list, *sample, i)), min_radii_[list],
+                                 max_radii_[list]);
+    }
+  });
+  const float max_cosine = std::max(quantile(familiar, 1 - kSampleShare * (1 - recall)),
+                                    quantile(foreign, kForeignQuantile));
+  const auto n_missed =
+      std::ranges::count_if(familiar, [&](float one) { return one > max_cosine; });
+  return {capacity, max_cosine,
+          reference.recall_of_codes() - double(n_missed) / double(familiar.size())};
+}
+
+void QueryIndex::search(const Metric& metric, const MeasuredRows& queries, const Codes& query_codes,
+                        const MeasuredRows& rows, Settings settings, const Request& request) const {
+  const Index capacity = std::max(settings.n_reranked, request.n_neighbors);
+  const Index batch_size = std::clamp<Index>(query_codes.size() / 8, 8, kBatchQueries);
+  parallel_for(query_codes.size(), batch_size, [&](Index begin, Index end) {
+    Batch batch = probe_nearest(query_codes, begin, end, capacity);
+    probe(batch, query_codes, std::vector<float>(end - begin, settings.max_cosine));
+    Reranker reranker(metric, queries, rows);
+    for (Index q = 0; q < end - begin; ++q) {
+      reranker.begin(request, begin + q, capacity,
+                     [&](Index rank) { return batch.pools.id(q, rank); });
+      if (batch.pools.limit(q) < query_codes.resolution(begin + q) && reranker.may_improve()) {
+        for (const std::int32_t list : batch.first_lists[q]) {
+          for (const std::int32_t row : lists_.members()[list]) reranker.add(row);
+        }
+      }
+      reranker.finish(request);
+    }
+  });
+}
+
+}  // namespace mf

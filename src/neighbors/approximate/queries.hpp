@@ -1,0 +1,50 @@
+// Approximate search for new rows, in an inverted file of codes.
+//
+// A query first probes its nearest few lists, which gives it a radius r. Each other list then has
+// its own test. Let the query lie at c from the list's centroid, and a member at s. By the law of
+// cosines, the member is within r only if the cosine of their angle at the centroid is at least
+//
+//     (c^2 + s^2 - r^2) / (2 c s).
+//
+// The list is probed if that is below a threshold, which is calibrated on a sample of the rows.
+// A query far from all rows needs a small cosine of many
+// lists, and so probes more than a familiar one. Under other metrics the reduced distances stand in
+// for the squares.
+#pragma once
+
+#include "neighbors/approximate/quantizer.hpp"
+#include "neighbors/approximate/reference.hpp"
+
+namespace mf {
+
+class QueryIndex {
+ public:
+  struct Settings {
+    Index n_reranked;
+    float max_cosine;
+    double recall;
+  };
+
+  explicit QueryIndex(const Codes& codes);
+
+  // The settings at which the reference's sample has the recall. `codes` are those of all rows.
+  Settings calibrate(const Codes& codes, const Reference& reference, double recall) const;
+
+  void search(const Metric& metric, const MeasuredRows& queries, const Codes& query_codes,
+              const MeasuredRows& rows, Settings settings, const Request& request) const;
+
+ private:
+  struct Batch;
+
+  Index n_lists() const { return centroids_->size(); }
+  Buffer<float> estimates_to(Index list, const Codes& queries, std::int32_t query) const;
+  Batch probe_nearest(const Codes& queries, Index begin, Index end, Index capacity) const;
+  void probe(Batch& batch, const Codes& queries, ConstSpan<float> limits) const;
+
+  std::unique_ptr<Codes> centroids_;
+  LoadedLists centroid_blocks_, lists_;
+  // For each list, the range of its members' distances from the centroid.
+  Buffer<float> min_radii_, max_radii_;
+};
+
+}  // namespace mf

@@ -1,0 +1,111 @@
+#include "neighbors/approximate/reference.hpp"
+
+#include "base/parallel.hpp"
+#include "neighbors/approximate/join.hpp"
+#include "neighbors/approximate/reranker.hpp"
+
+namespace mf {
+namespace {
+
+// The sample is large enough to show this many misses, as they come in clumps.
+constexpr double kMissesInSample = 200;
+constexpr Index kMinSample = 320, kMaxSample = 2048;
+// The share of the allowed misses that may come from coarse estimates.
+constexpr double kCodesShare = 0.1;
+constexpr std::uint64_t kSampleStream = 1000;
+
+Index sample_size(Index n_rows, Index n_neighbors, double recall) {
+  // A row's farther neighbours are missed together, so beyond some they add little precision.
+  const double size = kMissesInSample / (1 - recall) / double(std::min<Index>(n_neighbors, 20));
+  return std::min<Index>(n_rows, Index(std::clamp<double>(size, kMinSample, kMaxSample)));
+}
+
+// The best of all the rows of `codes` for each query, by brute force.
+Pools best_estimates(const Codes& codes, const Codes& queries, Index capacity) {
+  const std::vector<std::int32_t> all = id_range(0, queries.size());
+  Pools pools(queries.size(), capacity);
+  struct Scratch {
+    std::unique_ptr<Block> block;
+    Buffer<float> estimates;
+  };
+  const auto make_scratch = [&] { return Scratch{codes.make_block()}; };
+  // Blocks come in a scattered order, so that sorted rows do not fill the pools again and again.
+  const Index size = codes.max_block_rows(), n_blocks = divide_up(codes.size(), size);
+  Index stride = static_cast<Index>(0.618 * double(n_blocks));
+  while (std::gcd(stride, n_blocks) != 1) ++stride;
+  parallel_for(n_blocks, 1, make_scratch, [&](Index i, Index, Scratch& scratch) {
+    const Index first = i * stride % n_blocks * size;
+    const std::vector<std::int32_t> members = id_range(first, std::min(codes.size(), first + size));
+    scratch.block->load(codes, members);
+    offer_block(*scratch.block, members, queries, all, 0, pools, scratch.estimates);
+  });
+  return pools;
+}
+
+}  // namespace
+
+Reference::Reference(const Metric& metric, const MeasuredRows& rows, const Codes& codes,
+                     Index n_neighbors, double recall)
+    : metric_(metric),
+      rows_(rows),
+      n_neighbors_(n_neighbors),
+      sample_(stratified_sample(codes.size(), sample_size(codes.size(), n_neighbors, recall),
+                                kSampleStream)),
+      neighbors_(sample_.size() * n_neighbors),
+      last_rdists_(sample_.size()) {
+  const Index n_measured = std::min(3 * n_neighbors + 18, codes.size() - 1);
+  const Pools pools = best_estimates(codes, *codes.take(sample_), n_measured + 1);
+
+  std::vector<std::atomic<Index>> found_at_rank(n_measured);
+  const auto make_reranker = [&] { return Reranker(metric, rows, rows); };
+  parallel_for(pools.size(), 8, make_reranker, [&](Index begin, Index end, Reranker& reranker) {
+    for (Index i = begin; i < end; ++i) {
+      std::vector<std::int32_t> ids;
+      for (Index rank = 0; rank <= n_measured; ++rank) ids.push_back(pools.id(i, rank));
+      std::erase(ids, sample_[i]);
+      const auto rdists = reranker.measure(sample_[i], n_measured, [&](Index j) { return ids[j]; });
+      std::vector<double> sorted(rdists.begin(), rdists.end());
+      std::ranges::replace_if(sorted, [](double rdist) { return std::isnan(rdist); }, HUGE_VAL);
+      std::nth_element(sorted.begin(), sorted.begin() + n_neighbors - 1, sorted.end());
+      last_rdists_[i] = sorted[n_neighbors - 1];
+      for (Index rank = 0, count = 0; count < n_neighbors; ++rank) {
+        if (rdists[rank] > last_rdists_[i]) continue;
+        neighbors_[i * n_neighbors + count++] = ids[rank];
+        ++found_at_rank[rank];
+      }
+    }
+  });
+
+  const double n_allowed = kCodesShare * (1 - recall) * double(neighbors_.size());
+  Index count = n_measured;
+  Index n_late = 0;
+  while (count > n_neighbors && double(n_late + found_at_rank[count - 1]) <= n_allowed) {
+    n_late += found_at_rank[--count];
+  }
+  recall_of_codes_ = 1 - double(n_late) / double(neighbors_.size());
+  const bool has_all_rows = n_measured == codes.size() - 1;
+  if (has_all_rows || 3 * count <= 2 * n_measured) n_reranked_ = count;
+}
+
+Recall Reference::recall(Index count,
+                         const std::function<std::int32_t(Index, Index)>& candidate) const {
+  std::vector<double> shares(sample_.size());
+  const auto make_reranker = [&] { return Reranker(metric_, rows_, rows_); };
+  parallel_for(
+      std::ssize(shares), 16, make_reranker, [&](Index begin, Index end, Reranker& reranker) {
+        for (Index i = begin; i < end; ++i) {
+          const auto rdists = reranker.measure(
+              sample_[i], count, [&](Index rank) { return candidate(sample_[i], rank); });
+          const Index n_found =
+              std::ranges::count_if(rdists, [&](double rdist) { return rdist <= last_rdists_[i]; });
+          shares[i] = double(std::min(n_found, n_neighbors_)) / double(n_neighbors_);
+        }
+      });
+  const auto n = static_cast<double>(shares.size());
+  const double mean = std::accumulate(shares.begin(), shares.end(), 0.0) / n;
+  double scatter = 0;
+  for (const double share : shares) scatter += (share - mean) * (share - mean);
+  return {mean, std::sqrt(scatter) / n};
+}
+
+}  // namespace mf

@@ -1,0 +1,133 @@
+// The approximate index. It tries the codes that suit its rows from the most compact up, and takes
+// the first whose estimates rank a sample's neighbours well enough.
+#include <map>
+#include <mutex>
+
+#include "neighbors/approximate/graph.hpp"
+#include "neighbors/approximate/queries.hpp"
+
+namespace mf {
+namespace {
+
+// With this few columns, floats are compared about as fast as bytes.
+constexpr Index kMaxFloatColumns = 12;
+
+enum class Coding { projected_int8, int8, float32, bits, sparse, exact };
+
+std::vector<Coding> codings_for(const Table& rows, const Metric& metric, bool has_axes) {
+  if (rows.element == Element::bits) return {Coding::bits};
+  if (rows.offsets && metric.norm == Norm::chebyshev) return {Coding::exact};
+  if (rows.offsets) return {Coding::sparse, Coding::exact};
+  if (!metric.is_quadratic()) return {Coding::float32, Coding::exact};
+  // Where floats cannot rank the rows, the exact IVF is quicker than exact codes.
+  if (rows.columns <= kMaxFloatColumns) return {Coding::float32};
+  if (has_axes) return {Coding::projected_int8, Coding::int8, Coding::float32};
+  return {Coding::int8, Coding::float32};
+}
+
+// What has been worked out for queries. Threads that ask together may each make the same value.
+template <class Key, class Value>
+class Memo {
+ public:
+  template <class Make>
+  const Value& get(Key key, Make make) {
+    std::unique_lock lock(mutex_);
+    if (const auto found = values_.find(key); found != values_.end()) return found->second;
+    lock.unlock();
+    Value value = make();
+    lock.lock();
+    return values_.try_emplace(key, std::move(value)).first->second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<Key, Value> values_;
+};
+
+class ApproximateIndex final : public Searcher {
+ public:
+  ApproximateIndex(const Table& rows, const Metric& metric, Reduction reduction)
+      : metric_(metric),
+        rows_(rows, metric),
+        projection_(metric, reduction),
+        centring_(metric, {reduction.centre, {}}) {}
+
+  double search(const Table& table, const Request& request) const override {
+    return request.skip_self ? search_own_rows(request) : search_new_rows(table, request);
+  }
+
+ private:
+  struct Choice {
+    Coding coding;
+    std::unique_ptr<Codes> codes;
+    Reference reference;
+  };
+
+  struct Plan {
+    Coding coding = Coding::exact;
+    const QueryIndex* index = nullptr;  // none if no codes will do
+    QueryIndex::Settings settings{};
+  };
+
+  std::unique_ptr<Codes> encode(Coding coding, const MeasuredRows& rows) const {
+    switch (coding) {
+      case Coding::projected_int8:
+        return make_int8_codes(rows, metric_, projection_);
+      case Coding::int8:
+        return make_int8_codes(rows, metric_, centring_);
+      case Coding::float32:
+        return make_float_codes(rows, metric_, centring_);
+      case Coding::bits:
+        return make_bit_codes(rows, metric_);
+      case Coding::sparse:
+        return make_sparse_codes(rows, metric_);
+      default:
+        return make_exact_codes(rows, metric_);
+    }
+  }
+
+  std::optional<Choice> choose_codes(const Request& request) const {
+    for (const Coding coding : codings_for(rows_.table, metric_, projection_.is_projecting())) {
+      auto codes = encode(coding, rows_);
+      Reference reference(metric_, rows_, *codes, request.n_nearest, request.recall);
+      if (reference.n_reranked() > 0) return Choice{coding, std::move(codes), std::move(reference)};
+    }
+    return std::nullopt;
+  }
+
+  double search_own_rows(const Request& request) const {
+    std::optional<Choice> choice = choose_codes(request);
+    if (!choice) return 0;
+    return build_graph(metric_, rows_, std::move(choice->codes), choice->reference, request);
+  }
+
+  double search_new_rows(const Table& table, const Request& request) const {
+    const Plan& plan = plans_.get({request.n_nearest, request.recall}, [&] {
+      const std::optional<Choice> choice = choose_codes(request);
+      if (!choice) return Plan();
+      const auto& [coding, codes, reference] = *choice;
+      const QueryIndex& index = indexes_.get(coding, [&] { return QueryIndex(*choice->codes); });
+      return Plan{coding, &index, index.calibrate(*codes, reference, request.recall)};
+    });
+    if (!plan.index) return 0;
+    const MeasuredRows queries(table, metric_);
+    plan.index->search(metric_, queries, *encode(plan.coding, queries), rows_, plan.settings,
+                       request);
+    return plan.settings.recall;
+  }
+
+  const Metric metric_;
+  const MeasuredRows rows_;
+  const Reducer projection_, centring_;
+  mutable Memo<Coding, QueryIndex> indexes_;
+  mutable Memo<std::pair<Index, double>, Plan> plans_;
+};
+
+}  // namespace
+
+std::unique_ptr<Searcher> make_approximate_index(const Table& rows, const Metric& metric,
+                                                 Reduction reduction) {
+  return std::make_unique<ApproximateIndex>(rows, metric, reduction);
+}
+
+}  // namespace mf
