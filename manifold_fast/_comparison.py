@@ -118,7 +118,7 @@ def compare(
     >>> max(result.rows, key=lambda name: result.rows[name]["neighbor_recall"])
     'TSNE'
     """
-    rows = check_rows(X, min_rows=3)
+    rows = check_rows(X, min_rows=3, allow_nan=Metric.of(metric).allows_nan)
     n_rows = rows.shape[0]
     methods = _named(_defaults(n_rows, metric, random_state) if estimators is None else estimators)
     if not methods:

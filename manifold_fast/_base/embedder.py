@@ -9,6 +9,7 @@ from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 
 from manifold_fast._graph.overlap import shared_neighbors
+from manifold_fast._input.compact import result_dtype
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.rows import check_rows
 from manifold_fast._search.metric import Metric
@@ -54,13 +55,13 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
 
     def _training_coordinates(self, rows: Rows, fitted: FloatArray | None) -> FloatArray:
         if fitted is None:
-            return self._transform(rows).astype(rows.dtype, copy=False)
-        return fitted.astype(rows.dtype)  # A copy, so that the caller cannot change the model.
+            return self._transform(rows).astype(result_dtype(rows), copy=False)
+        return fitted.astype(result_dtype(rows))  # A copy, so the caller cannot change the model.
 
     def transform(self, X: Data) -> FloatArray:
         """Return the coordinates of new rows. The fitted map does not move."""
         with self._applying(X) as rows:
-            return self._transform(rows).astype(rows.dtype, copy=False)
+            return self._transform(rows).astype(result_dtype(rows), copy=False)
 
     @available_if(lambda self: not self.__sklearn_tags__().target_tags.required)
     def score(self, X: Data, y: Data = None) -> float:

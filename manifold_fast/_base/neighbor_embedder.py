@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar, Self
 from manifold_fast._base.embedder import SCORE_NEIGHBORS, Embedder
 from manifold_fast._graph.extension import Embedding, place_apart
 from manifold_fast._graph.fitted_map import FittedMap
+from manifold_fast._input.compact import result_dtype
 from manifold_fast._input.parameters import check_count
 from manifold_fast._search.accuracy import EXACT, Accuracy, AutoRecall
 from manifold_fast._search.graph import NeighborGraph
@@ -77,7 +78,7 @@ class NeighborEmbedder(GraphMethod):
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
         points, neighbors = without_isolated(*self._find_points(rows, graph))
         found = self._embed(points, neighbors, y)
-        self._map = FittedMap.of(points, neighbors, found, rows.dtype)
+        self._map = FittedMap.of(points, neighbors, found, result_dtype(rows))
         self.component_labels_ = found.component_labels[points.point_of_row]
         self.embedding_ = self._map.layout[points.point_of_row]
         if len(isolated := points.isolated_rows):

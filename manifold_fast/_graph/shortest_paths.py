@@ -75,7 +75,7 @@ def landmark_geodesics(graph: sp.csr_array, landmarks: IndexArray) -> FloatArray
 def lengths_of(distances: FloatArray, metric: Metric) -> FloatArray:
     """Distances as float64 lengths, which add up along a path. Those of angles are chords."""
     lengths = distances.astype(np.float64)
-    if metric.is_angular:
+    if metric.is_angular and metric.is_squared:
         lengths *= 2
     return np.sqrt(lengths) if metric.is_squared else lengths
 

@@ -1,8 +1,9 @@
-"""Rows in types narrower than float32, which the neighbour search reads as they are."""
+"""Compact forms of rows: types narrower than float32, and sparse rows without empty columns."""
 
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from manifold_fast._types import Rows
 
@@ -17,3 +18,11 @@ def result_dtype(rows: Any) -> np.dtype[Any]:
 def widened(rows: Rows) -> Rows:
     """Compact rows as floats, in a copy, and other rows as they are."""
     return rows.astype(result_dtype(rows), copy=False)
+
+
+def without_empty_columns(rows: sp.csr_array) -> sp.csr_array:
+    """The used columns of a matrix that has more columns than entries, and any other as it is."""
+    if rows.shape[1] <= rows.nnz:
+        return rows
+    used, places = np.unique(rows.indices, return_inverse=True)
+    return sp.csr_array((rows.data, places, rows.indptr), (rows.shape[0], max(len(used), 1)))

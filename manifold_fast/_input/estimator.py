@@ -21,6 +21,10 @@ class Estimator(BaseEstimator):
     """The root of every estimator. Public methods open `_fitting` or `_applying`."""
 
     _min_rows: ClassVar[int] = 1
+    #: Whether rows are read only through their distances, so that the metric may allow NaN.
+    _reads_only_distances: ClassVar[bool] = False
+    #: Whether float16, int8, uint8 and bool rows are kept in their type.
+    _keeps_compact_rows: ClassVar[bool] = False
 
     n_features_in_: int
     feature_names_in_: Annotated[NDArray[Any], Shape("features")]
@@ -52,7 +56,15 @@ class Estimator(BaseEstimator):
             yield self._check_rows(X, reset=False)
 
     def _check_rows(self, X: Data, *, reset: bool) -> Rows:
-        return check_estimator_rows(self, X, reset=reset, min_rows=self._min_rows if reset else 1)
+        tags = self.__sklearn_tags__().input_tags
+        return check_estimator_rows(
+            self,
+            X,
+            reset=reset,
+            min_rows=self._min_rows if reset else 1,
+            allow_nan=tags.allow_nan,
+            keep_compact=self._keeps_compact_rows and not tags.pairwise,
+        )
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
@@ -81,4 +93,5 @@ class Estimator(BaseEstimator):
             getattr(self, "kernel", None),
             getattr(self, "affinity", None),
         )
+        tags.input_tags.allow_nan = self._reads_only_distances and self.metric == "nan_euclidean"
         return tags

@@ -1,12 +1,22 @@
 """Principal scores that are good enough to start from: under the metric, and without outliers."""
 
+from collections.abc import Callable
+from typing import TypeAlias
+
 import numpy as np
 
+from manifold_fast._input.compact import COMPACT_TYPES, without_empty_columns
 from manifold_fast._linalg.principal_axes import leading_scores
 from manifold_fast._linalg.unit_rows import unit_rows
+from manifold_fast._search.layout import sample_of
+from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, Rows
 
+Features: TypeAlias = Callable[[Rows], Rows] | None
+
+# The squares of shorter rows may have underflowed.
+_MIN_SAFE_LENGTH = 1e-15
 _LANDMARKS = 128
 # An outlier lies this many times further out than nine tenths of the rows do.
 _OUTLIER_FACTOR = 10
@@ -23,17 +33,39 @@ def rough_scores(points: Points, count: int) -> FloatArray:
         scores = leading_scores(_landmark_products(rows), count)
         spreads = np.sqrt(scores.std(axis=0))
         return scores / np.where(spreads > 0, spreads, 1)
-    if points.metric.name == "correlation" and isinstance(rows, np.ndarray):
-        rows = rows - rows.mean(axis=1, keepdims=True)
-    if points.metric.name in ("cosine", "correlation"):
-        rows = _directions(rows) if isinstance(rows, np.ndarray) else unit_rows(rows)
-    return _robust_scores(rows, count, _MOST_FITS)
+    if not isinstance(rows, np.ndarray):
+        rows = without_empty_columns(rows)
+    return _robust_scores(rows, _features_under(points.metric, rows), count, _MOST_FITS)
 
 
-def _directions(rows: FloatArray) -> FloatArray:
-    """In the rows' own precision, as a float64 copy of many long rows would set the peak memory."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=np.float64))
-    return rows / np.where(lengths > 0, lengths, 1).astype(rows.dtype)[:, None]
+def _features_under(metric: Metric, rows: Rows) -> Features:
+    """A map of rows under which distances are roughly the metric's. None is the identity."""
+    if metric.name == "hellinger":
+        return lambda some: _directions(_single(some) ** 0.5)
+    if metric.name == "correlation" and isinstance(rows, np.ndarray):
+        return lambda some: _directions((some := _single(some)) - some.mean(axis=1, keepdims=True))
+    if metric.is_angular:
+        return lambda some: _directions(_single(some))
+    if metric.allows_nan and isinstance(rows, np.ndarray):
+        sample = np.ma.masked_invalid(_single(sample_of(rows, _SAMPLE_ROWS)))
+        typical = np.ma.median(sample, axis=0).filled(0)
+        return lambda some: np.where(np.isnan(some), typical, some)
+    return _single if rows.dtype in COMPACT_TYPES else None
+
+
+def _single(rows: Rows) -> Rows:
+    """Compact rows in float32, which holds them exactly, and others as they are."""
+    return rows.astype(np.promote_types(rows.dtype, np.float32), copy=False)
+
+
+def _directions(rows: Rows) -> Rows:
+    """The rows at unit length. Dense ones keep their precision, which is quicker."""
+    if not isinstance(rows, np.ndarray):
+        return unit_rows(rows)
+    with np.errstate(over="ignore"):
+        lengths = np.sqrt(np.vecdot(rows, rows))[:, None]
+    is_in_range = ((lengths > _MIN_SAFE_LENGTH) & (lengths < np.inf)).all()
+    return rows / lengths if is_in_range else unit_rows(rows).astype(rows.dtype)
 
 
 def _outlier_limit(sizes: FloatArray) -> float:
@@ -48,14 +80,14 @@ def _landmark_products(distances: FloatArray) -> FloatArray:
     return squares.mean(axis=1, keepdims=True) - squares
 
 
-def _robust_scores(rows: Rows, count: int, n_fits: int) -> FloatArray:
+def _robust_scores(rows: Rows, features: Features, count: int, n_fits: int) -> FloatArray:
     """Outliers would take the axes for themselves. They are left out, and put on the rim."""
-    scores = leading_scores(rows, count)
+    scores = leading_scores(rows, count, features)
     sampled = slice(None, None, max(len(scores) // _SAMPLE_ROWS, 1))
     offsets = scores - np.median(scores[sampled], axis=0)
     sizes = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
     is_far = sizes > _outlier_limit(sizes[sampled])
     if n_fits > 1 and is_far.any():
-        scores[~is_far] = inner = _robust_scores(rows[~is_far], count, n_fits - 1)
+        scores[~is_far] = inner = _robust_scores(rows[~is_far], features, count, n_fits - 1)
         scores[is_far] = offsets[is_far] * (np.abs(inner).max() / sizes[is_far, None])
     return scores

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from manifold_fast._threads import thread_count, threaded_blas, use_threads
-from manifold_fast._types import FloatArray
+from manifold_fast._types import FloatArray, IndexArray, Rows
 
 Result = TypeVar("Result")
 
@@ -51,6 +51,19 @@ def map_blocks(function: Callable[[slice], Result], n_rows: int, size: int) -> I
 def for_each_block(function: Callable[[slice], object], n_rows: int, size: int) -> None:
     """As `map_blocks`, for a function that stores its own result."""
     deque(map_blocks(function, n_rows, size), maxlen=0)
+
+
+def take_rows(rows: Rows, indices: IndexArray) -> Rows:
+    """``rows[indices]``, copied on all threads. The indices must be in range."""
+    if not isinstance(rows, np.ndarray):
+        return rows[indices]
+    taken = np.empty((len(indices), rows.shape[1]), rows.dtype)
+
+    def take_block(block: slice) -> None:
+        np.take(rows, indices[block], axis=0, out=taken[block], mode="clip")
+
+    for_each_block(take_block, len(indices), 4 * block_rows(rows.shape[1]))
+    return taken
 
 
 def scatter_block_rows(n_columns: int) -> int:

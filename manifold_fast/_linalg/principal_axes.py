@@ -15,6 +15,7 @@ from numpy.typing import DTypeLike
 
 from manifold_fast._input.centring import means_and_unit
 from manifold_fast._input.memory import require_memory
+from manifold_fast._linalg.blocks import block_rows, map_blocks
 from manifold_fast._linalg.centred_rows import CentredRows, project
 from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._linalg.eigenpairs import (
@@ -129,22 +130,35 @@ def axes_of_moments(
     return _ordered(PrincipalAxes(mean, axes, lengths * unit, norm, moments), count)
 
 
-def leading_scores(rows: Rows, n_components: int) -> FloatArray:
+def leading_scores(
+    rows: Rows, n_components: int, features: Callable[[Rows], Rows] | None = None
+) -> FloatArray:
     """Rough principal scores to initialise a layout: float64, and in a unit near their spread.
 
-    Components that the data lacks are zero. The bits do not depend on the thread count.
+    They are those of ``features(rows)``, which sees dense rows only a block at a time. Components
+    that the data lacks are zero. The bits do not depend on the thread count.
     """
     (n_rows, n_columns), is_dense = rows.shape, isinstance(rows, np.ndarray)
     n_sampled = max(_ROUGH_ENTRIES // n_columns, _ROUGH_LEAST_ROWS)
     sample = rows
     if is_dense and n_rows > n_sampled:
         sample = rows[np.sort(np.random.default_rng(0).choice(n_rows, n_sampled, replace=False))]
+    sample = sample if features is None else features(sample)
     side = min(sample.shape)
     is_long = is_dense and side > _ROUGH_SQUARED_SIDE
     solver = partial(operator_eigenpairs, tol=_ROUGH_TOLERANCE) if is_long else None
     found = _solve(sample, min(n_components, side), solver)
     spread = found.singular_values[0] / np.sqrt(sample.shape[0]) or 1.0
-    scores = project(rows, found.mean, found.axes * (found.singular_values > 0) / spread)
+    axes = found.axes * (found.singular_values > 0) / spread
+    if features is None or not is_dense:
+        scores = project(rows if is_dense else sample, found.mean, axes)
+    else:
+        blocks = map_blocks(
+            lambda block: project(features(rows[block]), found.mean, axes),
+            n_rows,
+            block_rows(n_columns),
+        )
+        scores = np.vstack(list(blocks))
     return np.pad(scores.astype(np.float64), ((0, 0), (0, n_components - scores.shape[1])))
 
 

@@ -45,9 +45,9 @@ EXACT = Accuracy()
 #: What ``neighbor_graph`` does by default.
 NEARLY_EXACT = Accuracy(DEFAULT_RECALL)
 #: Enough for a map by negative sampling, which is no better from an exact graph.
-FOR_NEGATIVE_SAMPLING = Accuracy(DEFAULT_RECALL)
+FOR_NEGATIVE_SAMPLING = Accuracy(0.85)
 #: Enough for Gaussian affinities, which give the farther neighbours little weight.
-FOR_GAUSSIAN_AFFINITIES = Accuracy(DEFAULT_RECALL)
+FOR_GAUSSIAN_AFFINITIES = Accuracy(0.95, n_nearest=15)
 
 
 def requested_accuracy(exact: bool | Literal["auto"], recall: float = DEFAULT_RECALL) -> Accuracy:

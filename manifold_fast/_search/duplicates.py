@@ -1,6 +1,7 @@
 """Decides which rows are one point: those that are equal up to rounding, or interchangeable."""
 
 import numpy as np
+import scipy.sparse as sp
 
 from manifold_fast import _native
 from manifold_fast._input.duplicates import first_duplicates
@@ -84,9 +85,8 @@ def _sketch(rows: Rows, centred: bool = False) -> FloatArray:
     if isinstance(rows, np.ndarray):
         _native.kernels.project_rows(np.ascontiguousarray(rows), np.zeros(width), axes, sketch)
     else:
-        offsets, _, values = _native.sparse_parts(rows)
-        folded = (rows.indices % width).astype(np.int32, copy=False)
-        _native.kernels.multiply_by_dense(offsets, folded, values, axes, sketch)
+        folded = sp.csr_array((rows.data, rows.indices % width, rows.indptr), (len(sketch), width))
+        _native.kernels.multiply_by_dense(*_native.sparse_parts(folded), axes, sketch)
     return sketch
 
 
@@ -100,7 +100,7 @@ def _is_rounding(rows: Rows, metric: Metric, members: IndexArray, near: IndexArr
     tolerances = np.where(is_minor & (len(leaders) >= _SAMPLE_ROWS), single, own)
     lengths = edge_lengths(rows, members, near[members], metric)
     if metric.is_angular:
-        is_close = lengths <= tolerances**2
+        is_close = lengths <= tolerances ** (2 if metric.is_squared else 1)
     else:
         is_close = _entries_agree(rows, members, near[members], tolerances)
     if (is_close & (lengths > 0)).any():

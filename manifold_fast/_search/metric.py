@@ -87,12 +87,12 @@ class Metric(Caching):
     @property
     def is_angular(self) -> bool:
         """Whether it compares the directions of rows, and ignores their lengths."""
-        return self.name in ("cosine", "correlation")
+        return self.name in ("cosine", "correlation", "hellinger")
 
     @property
     def is_squared(self) -> bool:
         """Whether it is proportional to the square of a Euclidean length."""
-        return self.is_angular or self.name == "sqeuclidean"
+        return self.name in ("cosine", "correlation", "sqeuclidean")
 
     @property
     def allows_nan(self) -> bool:

@@ -11,6 +11,7 @@ from manifold_fast._caching import Caching
 from manifold_fast._input.duplicates import unique_rows
 from manifold_fast._input.precomputed import USE_AFFINITY, check_distance_matrix, refuse_negative
 from manifold_fast._input.rows import private_copy
+from manifold_fast._linalg.blocks import take_rows
 from manifold_fast._search.accuracy import NEARLY_EXACT, Accuracy
 from manifold_fast._search.duplicates import (
     first_equal_up_to_rounding,
@@ -242,7 +243,11 @@ def _unique_values(
 ) -> Rows:
     """A copy of the unique rows. Precomputed distances without duplicates are not copied yet."""
     if not metric.is_precomputed:
-        return private_copy(rows) if len(first_row) == len(point_of_row) else rows[first_row]
+        return (
+            private_copy(rows)
+            if len(first_row) == len(point_of_row)
+            else take_rows(rows, first_row)
+        )
     if len(first_row) == len(point_of_row):
         return rows
     if isinstance(rows, np.ndarray):

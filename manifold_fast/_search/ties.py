@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from manifold_fast._input.duplicates import first_duplicates, hash_rows
+from manifold_fast._linalg.blocks import take_rows
 from manifold_fast._search.graph import NeighborGraph, without_self
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.pairwise import pairwise_distances
@@ -34,7 +35,7 @@ class ShuffledSearch:
 
     def __init__(self, search: NeighborSearch, order: IndexArray) -> None:
         self.rows, self.metric, self._order = search.rows, search.metric, order.astype(np.int32)
-        shuffled = self.rows if self.metric.is_precomputed else self.rows[order]
+        shuffled = self.rows if self.metric.is_precomputed else take_rows(self.rows, order)
         self._search = NeighborSearch(shuffled, self.metric, search.accuracy)
 
     def graph(self, n_neighbors: int) -> NeighborGraph:

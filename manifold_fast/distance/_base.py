@@ -11,6 +11,8 @@ class DissimilarityEmbedder(Embedder):
     embedding_: Annotated[FloatArray, Shape("rows", "components")]
     _training: Dissimilarities
 
+    _reads_only_distances = True
+
     @property
     def dissimilarity_matrix_(self) -> FloatArray:
         return self._training.matrix

@@ -114,6 +114,8 @@ class Isomap(NeighborEmbedder):
     array([False,  True,  True])
     """
 
+    _reads_only_distances = True
+
     def __init__(
         self,
         *,

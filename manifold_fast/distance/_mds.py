@@ -9,7 +9,6 @@ from sklearn.utils import Tags
 from manifold_fast._graph.dissimilarities import Dissimilarities
 from manifold_fast._graph.extension import SNAP_RADIUS, snap
 from manifold_fast._input.duplicates import first_duplicates
-from manifold_fast._input.rows import check_estimator_rows
 from manifold_fast._layout.smacof import best_fit, fit_stress, require_stress_memory
 from manifold_fast._layout.stress import OrdinalStress, place_by_stress
 from manifold_fast._search.graph import NeighborGraph
@@ -181,13 +180,9 @@ class MDS(DissimilarityEmbedder):
         beyond = np.maximum(distances / (self._levels[-1] or 1), 1)
         return np.interp(distances, np.r_[0, self._levels], np.r_[0, self._targets]) * beyond
 
-    def _check_rows(self, X: Data, *, reset: bool) -> Rows:
-        min_rows, allow_nan = self._min_rows if reset else 1, self.metric == "precomputed"
-        return check_estimator_rows(self, X, reset=reset, min_rows=min_rows, allow_nan=allow_nan)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self.metric == "precomputed"
+        tags.input_tags.allow_nan |= self.metric == "precomputed"
         tags.input_tags.sparse = self.metric != "precomputed"
         return tags
 

@@ -48,7 +48,8 @@ def intrinsic_dimension(
     >>> round(mf.intrinsic_dimension(make_swiss_roll(2000, random_state=0)[0]))
     2
     """
-    rows, resolved = check_rows(X, min_rows=3), Metric.of(metric)
+    resolved = Metric.of(metric)
+    rows = check_rows(X, min_rows=3, allow_nan=resolved.allows_nan)
     if n_neighbors is not None:
         if method == "twonn":
             raise ValueError("method='twonn' always uses two neighbours; leave n_neighbors out.")

@@ -79,8 +79,9 @@ class Side:
 def pair(
     X: Data, Y: Data, metric: MetricName, sample_size: int | None, random_state: Seed
 ) -> tuple[Side, Side]:
-    rows, coordinates = check_rows(X, min_rows=3), check_rows(Y, name="Y")
-    n_rows, resolved = rows.shape[0], Metric.of(metric)
+    resolved = Metric.of(metric)
+    rows = check_rows(X, min_rows=3, allow_nan=resolved.allows_nan)
+    n_rows, coordinates = rows.shape[0], check_rows(Y, name="Y")
     if coordinates.shape[0] != n_rows:
         raise ValueError(f"X has {n_rows} rows and its embedding has {coordinates.shape[0]}.")
     if resolved.is_precomputed:

@@ -7,11 +7,10 @@ from typing import Annotated, Any, Literal, TypeAlias
 import numpy as np
 import scipy.sparse as sp
 from sklearn import get_config
-from sklearn.utils import Tags
 
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.precomputed import check_distance_matrix
-from manifold_fast._input.rows import check_estimator_rows, private_copy
+from manifold_fast._input.rows import private_copy
 from manifold_fast._search.accuracy import requested_accuracy
 from manifold_fast._search.graph import NeighborGraph, sparse_rows
 from manifold_fast._search.metric import Metric
@@ -48,6 +47,8 @@ _SEARCH_PARAMETERS = """algorithm : str, default="auto"
 class NeighborEstimator(Estimator):
     """Keeps every training row, copies too. A docstring may ask for ``{search_parameters}``."""
 
+    _reads_only_distances = _keeps_compact_rows = True
+
     effective_metric_: MetricName
     effective_metric_params_: dict[str, Any]
     _search: NeighborSearch
@@ -72,13 +73,7 @@ class NeighborEstimator(Estimator):
                 f"The sparse format {X.format!r} is not supported due to its handling of explicit "
                 "zeros, which are distances here. Build the graph as CSR, CSC, COO or LIL."
             )
-        return check_estimator_rows(
-            self,
-            X,
-            reset=reset,
-            allow_nan=metric.allows_nan,
-            keep_compact=not metric.is_precomputed,
-        )
+        return super()._check_rows(X, reset=reset)
 
     def _fit_search(self, rows: Rows) -> None:
         if "p" in (self.metric_params or {}) and self.p is not None:
@@ -140,11 +135,6 @@ class NeighborEstimator(Estimator):
         check_mode(mode)
         graph = self._neighbors(X, n_neighbors)
         return graph_output(sparse_rows(graph.indices, graph.distances, self.n_samples_fit_), mode)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = Metric(self.metric).allows_nan
-        return tags
 
 
 def check_mode(mode: str) -> None:

@@ -22,6 +22,18 @@ class FloatCodes final : public DenseCodes {
     return 0.5 + static_cast<double>(depth()) / (is_cheap ? 10 : 4);
   }
 
+  // The estimate to a row that differs by a hundred roundings in each column.
+  float resolution(Index i) const override {
+    constexpr float kNearlyOne = 1 + 1e-5f;
+    if (metric_.norm == Norm::hamming || metric_.is_ratio()) return 0;
+    return with_step(metric_, [&](auto step) {
+      float sum = 0;
+      for (const float value : std::span(row(i), depth()))
+        sum = step(sum, value, value * kNearlyOne);
+      return sum;
+    });
+  }
+
   // Keeps a block within the second-level cache.
   Index max_block_rows() const override { return depth() > 128 ? 64 : 256; }
 

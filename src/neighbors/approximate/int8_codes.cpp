@@ -56,7 +56,7 @@ class Int8Codes final : public DenseCodes {
 
   // Rounding two rows adds a sixth of a squared step in each column.
   float resolution(Index i) const override {
-    constexpr float kMargin = 8;
+    constexpr float kMargin = 16;
     const float step = row(i)[depth() + kStep];
     return kMargin * step * step * static_cast<float>(width_) / 6;
   }
