@@ -8,6 +8,7 @@ import warnings
 import numpy as np
 import scipy.sparse as sp
 
+from manifold_fast._input.compact import result_dtype
 from manifold_fast._search.edges import edge_lengths
 from manifold_fast._search.graph import (
     NeighborGraph,
@@ -69,7 +70,7 @@ def complete_graph(
     if not 0 < n_neighbors <= graph.n_neighbors:
         return search.graph(n_neighbors)
     indices = graph.indices[:, :n_neighbors].copy()
-    distances = graph.distances[:, :n_neighbors].astype(search.rows.dtype, order="C")
+    distances = graph.distances[:, :n_neighbors].astype(result_dtype(search.rows), order="C")
     # A zero merges two points, so it is measured again, and so is what may be its rounding.
     is_doubtful = distances[:, 0] <= _ANGLE_ROUNDING * search.metric.is_angular
     short = np.flatnonzero(is_doubtful | np.isinf(distances[:, -1]))

@@ -20,7 +20,7 @@ from manifold_fast._search.duplicates import (
 )
 from manifold_fast._search.fingerprints import Fingerprints, may_be_far_from_itself, put_first
 from manifold_fast._search.given import check_given_graph, complete_graph, subgraph
-from manifold_fast._search.graph import NeighborGraph, entry_rows
+from manifold_fast._search.graph import NeighborGraph, entry_rows, without_self
 from manifold_fast._search.merging import (
     merge_graph,
     merge_queries,
@@ -210,6 +210,12 @@ def without_isolated(points: Points, graph: NeighborGraph) -> tuple[Points, Neig
     A row of zeros under cosine is one. Its neighbours are arbitrary, so it must not pull on them.
     """
     is_isolated = points.is_unrelated(graph)
+    if is_isolated.any() and not points.search.accuracy.is_exact(len(points), graph.n_neighbors):
+        # Approximate search can miss a row's few related points.
+        suspects, exact = np.flatnonzero(is_isolated), NeighborSearch(points.values, points.metric)
+        found = without_self(exact.query(points.values[suspects], graph.n_neighbors + 1), suspects)
+        graph.indices[suspects], graph.distances[suspects] = found.indices, found.distances
+        is_isolated = points.is_unrelated(graph)
     kept = np.flatnonzero(~is_isolated)
     if not _MIN_RELATED_POINTS <= len(kept) < len(points):
         return points, graph

@@ -71,7 +71,7 @@ def test_skipped_answers_leave_the_groups_of_a_survey_apart(layout):
 
 
 @each_embedder_with_a_metric
-@pytest.mark.parametrize("metric", ["russellrao", dice])
+@pytest.mark.parametrize("metric", ["russellrao", "sokalsneath", dice])
 def test_training_rows_return_though_far_from_themselves(kind, metric):
     X = bits()[::2]
     X[5] = False

@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 from sklearn.neighbors import kneighbors_graph
 
 import manifold_fast as mf
+from manifold_fast._search.accuracy import Accuracy
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import find_points, without_isolated
 from manifold_fast._search.search import NeighborSearch
@@ -52,6 +53,17 @@ def test_a_row_without_a_direction_is_set_aside(layout, name, value):
     assert_same_graph(graph, mf.neighbor_graph(X, 5, metric=name))
     assert points.is_unrelated(points.query(layout(rows), 5)).nonzero()[0].tolist() == [7]
     assert_array_equal(sp.csr_array(points.training_rows()).toarray(), rows)
+
+
+def test_a_row_that_approximate_search_leaves_unrelated_is_looked_up_exactly():
+    accuracy = Accuracy(0.9, exact_if_small=False)
+    points, graph = find_points(np.abs(X), Metric("cosine"), 5, accuracy=accuracy)
+    graph.distances[7] = 1
+    points, graph = without_isolated(points, graph)
+    assert not len(points.isolated_rows)
+    assert_array_equal(
+        graph.indices[7], mf.neighbor_graph(np.abs(X), 5, metric="cosine").indices[7]
+    )
 
 
 def test_zeros_of_a_distance_matrix_mark_copies():
