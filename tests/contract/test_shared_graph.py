@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 from support.awkward_inputs import CASES
 from support.estimators import assert_same_result, each_graph_method, fit, labels_for, make, outcome
 
@@ -36,14 +35,6 @@ def test_a_graph_in_the_form_of_an_approximate_index_is_read(kind):
     indices[::9, 3:], distances[::9, 3:] = -1, np.finfo(np.float32).max
     result = outcome(make(kind), X, y, graph=mf.NeighborGraph(indices, distances))
     assert_same_result(kind, result, outcome(make(kind), X, y), X)
-
-
-@each_graph_method
-def test_a_given_graph_keeps_its_distances_beside_rows_of_bytes(kind):
-    rows = CASES["dtype_uint8"]()[0]
-    graph = mf.neighbor_graph(rows, 160)
-    result, expected = (outcome(make(kind), R, y, graph=graph) for R in (rows, rows.astype(float)))
-    assert_allclose(result, expected, atol=1e-6 * np.ptp(expected))
 
 
 @each_graph_method

@@ -123,6 +123,13 @@ def test_a_given_graph_gives_what_a_search_gives(form, rows):
     assert (graph.indices.dtype, graph.distances.dtype) == (np.int32, np.float64)
 
 
+@pytest.mark.parametrize("dtype", ["u1", "i1", "f2"])
+def test_a_given_graph_keeps_its_distances_beside_compact_rows(dtype):
+    rows = (10 * X + 60).astype(dtype)
+    given = mf.neighbor_graph(rows.astype("f8"), 6)
+    assert_same_graph(find_points(rows, Metric(), 6, given=given)[1], given)
+
+
 def test_a_given_graph_spares_the_search():
     points = find_points(X, Metric(), 6, given=mf.neighbor_graph(X, 6))[0]
     assert "_index" not in vars(points.search)
