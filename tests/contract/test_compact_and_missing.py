@@ -41,6 +41,8 @@ def test_compact_rows_are_embedded_placed_and_saved(kind, dtype, metric, tmp_pat
     Y = model.fit_transform(X)
     assert Y.dtype == ("f4" if dtype == "f2" else "f8")
     assert label_agreement(Y) > 0.95
+    graph = mf.neighbor_graph(X, 239, metric=metric)
+    assert label_agreement(kind(metric=metric, random_state=0).fit_transform(X, graph=graph)) > 0.95
     mf.save(model, tmp_path / "model.mf")
     for rows in X, X.astype("f8"):
         assert_array_equal(mf.load(tmp_path / "model.mf").transform(rows), Y)
