@@ -10,12 +10,14 @@ import scipy.sparse as sp
 from sklearn.utils import check_random_state
 
 from manifold_fast._graph.coarsening import coarser_levels, diffuse
-from manifold_fast._graph.components import component_labels
+from manifold_fast._graph.components import component_labels, split_components
 from manifold_fast._graph.packing import separated_centres
 from manifold_fast._input.rows import check_rows
 from manifold_fast._layout.rough_scores import rough_scores
-from manifold_fast._linalg.eigenpairs import top_eigenpairs
+from manifold_fast._linalg.bottom_eigenpairs import Solver
+from manifold_fast._linalg.columns import unit_columns
 from manifold_fast._search.points import Points
+from manifold_fast._spectral.eigenmaps import spectrum_by_component
 from manifold_fast._threads import use_threads
 from manifold_fast._types import FloatArray, Seed
 
@@ -35,6 +37,7 @@ _SMOOTHING_WORK = 300_000
 _SMOOTHING_STEPS = (1, 20)
 # Only the largest connected components get eigenvectors of their own.
 _SOLVED_COMPONENTS = 64
+_ROUGH_SOLVER = Solver(tol=1e-3)
 
 
 def initial_layout(
@@ -115,51 +118,27 @@ def _standardized(layout: FloatArray) -> FloatArray:
 
 def _spectral_start(affinity: sp.csr_array, rough: FloatArray) -> FloatArray:
     """Laplacian eigenmaps of each connected component, about where ``rough`` has it."""
-    vectors = _bottom_eigenvectors(affinity, rough.shape[1])
-    if vectors is not None:
-        return vectors + _PCA_SHARE * rough
-
-    labels = component_labels(affinity)
-    largest = np.argsort(-np.bincount(labels), kind="stable")[:_SOLVED_COMPONENTS]
-    components = [np.flatnonzero(labels == label) for label in largest]
-    spreads = np.sqrt([len(members) / len(labels) for members in components]) / 2
-    centres = separated_centres(
-        np.array([rough[members].mean(axis=0) for members in components]), 2 * spreads
-    )
-    layout = rough.copy()
-    for members, centre, spread in zip(components, centres, spreads, strict=True):
-        shape = _standardized(rough[members])
-        vectors = _bottom_eigenvectors(affinity[members][:, members], rough.shape[1])
-        layout[members] = centre + spread * (
-            shape if vectors is None else vectors + _PCA_SHARE * shape
-        )
+    components = split_components(affinity, component_labels(affinity))
+    solved = sorted(components, key=lambda part: -len(part[0]))[:_SOLVED_COMPONENTS]
+    spreads = np.sqrt([len(members) / len(rough) for members, _ in solved]) / 2
+    centres = np.array([rough[members].mean(axis=0) for members, _ in solved])
+    centres, layout = separated_centres(centres, 2 * spreads), rough.copy()
+    for (members, graph), centre, spread in zip(solved, centres, spreads, strict=True):
+        vectors = _multilevel_eigenvectors(graph, rough.shape[1])
+        layout[members] = centre + spread * (vectors + _PCA_SHARE * _standardized(rough[members]))
     return layout
 
 
-def _bottom_eigenvectors(affinity: sp.csr_array, count: int) -> FloatArray | None:
-    """Eigenvectors of a coarse graph, smoothed level by level. None if it is not connected."""
-    levels = list(coarser_levels(affinity))
-    if not levels or levels[-1].affinity.shape[0] > 1:
-        return None
+@use_threads(1)  # Even a large dense solve then gives the same bits on any number of threads.
+def _multilevel_eigenvectors(affinity: sp.csr_array, count: int) -> FloatArray:
+    """Rough eigenvectors of a connected graph: those of a coarse one, smoothed level by level."""
     fewest = max(_COARSE_POINTS, _COARSE_POINTS_PER_AXIS * count)
-    levels = [level for level in levels if level.affinity.shape[0] >= fewest]
+    levels = [level for level in coarser_levels(affinity) if level.affinity.shape[0] >= fewest]
     graphs = [affinity, *(level.affinity for level in levels)]
-
-    vectors = _solve(graphs.pop(), count)
+    coarsest = graphs.pop().astype(np.float64)
+    whole = np.zeros(coarsest.shape[0], np.int32)
+    vectors = spectrum_by_component(coarsest, count, labels=whole, solver=_ROUGH_SOLVER).vectors
     for graph, level in zip(reversed(graphs), reversed(levels), strict=True):
         n_steps = np.clip(_SMOOTHING_WORK // graph.nnz, *_SMOOTHING_STEPS)
-        vectors = diffuse(vectors[level.groups], graph, n_steps)
-    return _standardized(vectors)
-
-
-@use_threads(1)  # Even a large dense solve then gives the same bits on any number of threads.
-def _solve(affinity: sp.csr_array, count: int) -> FloatArray:
-    n = affinity.shape[0]
-    scaling = sp.diags_array(affinity.sum(axis=1, dtype=np.float64) ** -0.5)
-    found = top_eigenpairs(scaling @ affinity @ scaling, min(count + 1, n), tol=1e-3)[1]
-    # Where eigenvalues crowd at 1, the constant vector is mixed into all of theirs.
-    found = scaling @ found
-    axes = np.linalg.svd(found - found.mean(axis=0), full_matrices=False)[0][:, :-1]
-    vectors = np.zeros((n, count), np.float32)
-    vectors[:, : axes.shape[1]] = axes
-    return vectors
+        vectors = diffuse(vectors[level.groups].astype(np.float32), graph, n_steps)
+    return _standardized(unit_columns(vectors - vectors.mean(axis=0)))

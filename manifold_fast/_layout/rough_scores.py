@@ -5,12 +5,14 @@ from typing import TypeAlias
 
 import numpy as np
 
+from manifold_fast._graph.landmarks import choose_landmarks
 from manifold_fast._input.compact import COMPACT_TYPES, without_empty_columns
 from manifold_fast._linalg.principal_axes import leading_scores
 from manifold_fast._linalg.unit_rows import unit_rows
 from manifold_fast._search.layout import sample_of
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points
+from manifold_fast._spectral.classical_scaling import landmark_scaling
 from manifold_fast._types import FloatArray, Rows
 
 Features: TypeAlias = Callable[[Rows], Rows] | None
@@ -29,10 +31,9 @@ def rough_scores(points: Points, count: int) -> FloatArray:
     """The points along their ``count`` leading axes, in no particular unit."""
     rows = points.values
     if points.metric.is_precomputed:
-        # These are scores of the centred Gram matrix, whose spreads are those of the data squared.
-        scores = leading_scores(_landmark_products(rows), count)
-        spreads = np.sqrt(scores.std(axis=0))
-        return scores / np.where(spreads > 0, spreads, 1)
+        landmarks = choose_landmarks(np.arange(len(points)), _LANDMARKS, 0)
+        table = rows.take(landmarks, axis=1).astype(np.float64)
+        return landmark_scaling(np.fmin(table, _outlier_limit(table) or 1), landmarks, count).layout
     if not isinstance(rows, np.ndarray):
         rows = without_empty_columns(rows)
     return _robust_scores(rows, _features_under(points.metric, rows), count, _MOST_FITS)
@@ -70,14 +71,6 @@ def _directions(rows: Rows) -> Rows:
 
 def _outlier_limit(sizes: FloatArray) -> float:
     return _OUTLIER_FACTOR * float(np.quantile(sizes, 0.9, method="lower"))
-
-
-def _landmark_products(distances: FloatArray) -> FloatArray:
-    """Inner products with some of the points, up to a shift of each column."""
-    landmarks = np.random.default_rng(0).permutation(len(distances))[:_LANDMARKS]
-    to_landmarks = distances.take(landmarks, axis=1).astype(np.float64)
-    squares = np.fmin(to_landmarks / (_outlier_limit(to_landmarks) or 1), 1) ** 2
-    return squares.mean(axis=1, keepdims=True) - squares
 
 
 def _robust_scores(rows: Rows, features: Features, count: int, n_fits: int) -> FloatArray:

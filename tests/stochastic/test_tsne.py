@@ -58,9 +58,18 @@ def test_the_reported_divergence_is_that_of_the_map(parameters, n_neighbors, ker
     assert model.kl_divergence_ == pytest.approx(expected, abs=1e-3)
 
 
+def measured_divergence(model):
+    """The cost of a map of `X`, from the definition."""
+    dof = model.dof or max(model.n_components - 1, 1)
+    P = dense_probabilities(X, model.perplexity, int(3 * model.perplexity))
+    return dense_divergence(P, model.embedding_, dof, model.dof or (dof + 1) / 2)
+
+
 def test_the_default_schedule_reaches_scikit_learns_divergence():
-    theirs = manifold.TSNE(method="exact", random_state=0).fit(X[:150])
-    assert fit(X[:150], method="exact").kl_divergence_ < 1.02 * theirs.kl_divergence_
+    P = dense_probabilities(X[:150], 30, 149)
+    theirs = manifold.TSNE(method="exact", random_state=0).fit_transform(X[:150])
+    ours = fit(X[:150], method="exact").embedding_
+    assert dense_divergence(P, ours) < 1.02 * dense_divergence(P, theirs)
 
 
 @pytest.mark.parametrize(
@@ -77,8 +86,8 @@ def test_the_default_schedule_reaches_scikit_learns_divergence():
     ],
 )
 def test_the_automatic_rate_does_as_well_as_the_classic_optimiser(parameters):
-    classic = fit(learning_rate=50, **parameters)
-    assert fit(**parameters).kl_divergence_ < 1.06 * classic.kl_divergence_
+    classic, automatic = fit(learning_rate=50, **parameters), fit(**parameters)
+    assert measured_divergence(automatic) < 1.06 * measured_divergence(classic)
 
 
 def test_a_given_rate_and_start_give_the_textbook_first_step():
