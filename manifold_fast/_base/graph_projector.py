@@ -1,5 +1,6 @@
 """The bases of the methods that learn a map of the features from a neighbour graph."""
 
+from manifold_fast._base.embedder import Embedder
 from manifold_fast._base.neighbor_embedder import GraphMethod
 from manifold_fast._base.projector import Projector
 from manifold_fast._graph.laplacian import laplacian
@@ -24,7 +25,7 @@ def refuse_precomputed_metric(method: GraphMethod) -> None:
         )
 
 
-class GraphProjector(Projector, GraphMethod):
+class GraphProjector(Projector, GraphMethod, Embedder):
     """A projector that starts from a neighbour graph."""
 
     _auto_accuracy = NEARLY_EXACT
@@ -55,7 +56,7 @@ class GraphProjector(Projector, GraphMethod):
         return None if self._kernel_picks_neighbors else self._neighbor_count(n_rows)
 
 
-class MarginalGraphMethod(GraphMethod):
+class MarginalGraphMethod(GraphMethod, Embedder):
     """A method on the graphs of marginal Fisher analysis. ``n_neighbors`` counts within a class."""
 
     _auto_accuracy = NEARLY_EXACT

@@ -1,21 +1,26 @@
 """The bases of the methods that start from a neighbour graph."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Annotated, Any, ClassVar, Self
+
+from sklearn.base import TransformerMixin
 
 from manifold_fast._base.embedder import SCORE_NEIGHBORS, Embedder
 from manifold_fast._graph.extension import Embedding, place_apart
 from manifold_fast._graph.fitted_map import FittedMap
 from manifold_fast._input.compact import result_dtype
+from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.parameters import check_count
 from manifold_fast._search.accuracy import EXACT, Accuracy, AutoRecall
 from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points, find_points, without_isolated
 from manifold_fast._types import Data, FloatArray, IndexArray, Rows, Shape
 
 
-class GraphMethod(Embedder):
-    """An embedder whose `fit` takes ``graph=``. Its `_fit` hands that to `_find_points`."""
+class GraphMethod(TransformerMixin, Estimator):
+    """A mixin before `Embedder`. It gives `fit` a ``graph=`` for `_find_points`."""
 
     #: What ``recall="auto"`` means. A method without that parameter searches exactly.
     _auto_accuracy: ClassVar[Accuracy] = EXACT
@@ -24,6 +29,8 @@ class GraphMethod(Embedder):
 
     n_neighbors: Any
     recall: AutoRecall = "auto"
+    _metric: Callable[..., Metric]
+    _training_coordinates: Callable[..., FloatArray]
 
     @abstractmethod
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray | None: ...
@@ -64,7 +71,7 @@ class GraphMethod(Embedder):
         return self._auto_accuracy if self.recall == "auto" else Accuracy(float(self.recall))
 
 
-class NeighborEmbedder(GraphMethod):
+class NeighborEmbedder(GraphMethod, Embedder):
     """A method that gives coordinates to the distinct training rows. It implements `_embed`."""
 
     embedding_: Annotated[FloatArray, Shape("rows", "components")]
@@ -93,11 +100,11 @@ class NeighborEmbedder(GraphMethod):
         return self._map.neighbors_before_and_after(rows, SCORE_NEIGHBORS)
 
     def novelty(self, X: Data) -> FloatArray:
-        """For each new row, the share of training rows that lie closer to their neighbours.
+        """For each new row, the share of training rows that fit their surroundings better.
 
         `transform` puts every row somewhere on the map, even one that resembles nothing in it.
         Rows like the training data score evenly between 0 and 1, and foreign rows score 1.
-        Closeness is the mean distance to the nearest ten, or to as many as the fit used.
+        A row's mean distance to its nearest ten is divided by theirs, so density does not matter.
         """
         with self._applying(X) as rows:
             return self._map.novelty(rows)

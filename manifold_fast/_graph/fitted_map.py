@@ -15,7 +15,7 @@ from manifold_fast._types import FloatArray, IndexArray, NonNegativeInt, Rows, S
 # Enough neighbours to average out chance, and few enough to stay local.
 _NOVELTY_NEIGHBORS = 10
 # Bounds the neighbour lists that `transform` holds at once.
-_TRANSFORM_BLOCK = 2**16
+_TRANSFORM_EDGES = 2**21
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,25 +25,29 @@ class FittedMap:
     points: Points
     layout: Annotated[FloatArray, Shape("points", "components")]
     extension: Extension
-    n_fitted_neighbors: NonNegativeInt
-    #: The training rows' mean distances to their nearest points, ascending.
-    spacings: Annotated[FloatArray, Shape("rows")]
+    n_spacing_neighbors: NonNegativeInt
+    #: Each point's mean distance to that many nearest others.
+    spacings: Annotated[FloatArray, Shape("points")]
+    #: Each training row's spacing over the mean spacing of those neighbours, ascending.
+    ratios: Annotated[FloatArray, Shape("rows")]
 
     @classmethod
     def of(cls, points: Points, graph: NeighborGraph, found: Embedding, dtype: np.dtype) -> Self:
-        spacings = np.sort(_spacing(graph)[points.point_of_row])
+        count = min(graph.n_neighbors, _NOVELTY_NEIGHBORS)
+        spacings = _row_means(graph.distances[:, :count])
+        ratios = _ratios(spacings, graph.indices[:, :count], spacings)[points.point_of_row]
         layout = np.ascontiguousarray(found.coordinates, dtype)
-        return cls(points, layout, found.extension, graph.n_neighbors, spacings)
+        return cls(points, layout, found.extension, count, spacings, np.sort(ratios))
 
     def transform(self, rows: Rows) -> FloatArray:
         """The coordinates of new rows."""
         n_rows = rows.shape[0]
         if len(self.points) == 1:
             return np.zeros((n_rows, self.layout.shape[1]))
-        if n_rows <= _TRANSFORM_BLOCK:
+        step = _TRANSFORM_EDGES // max(self.extension.n_neighbors, 32) + 1
+        if n_rows <= step:
             return self.extension.transform(rows, self.points, self.layout)
-        starts = range(0, n_rows, _TRANSFORM_BLOCK)
-        return np.vstack([self.transform(rows[i : i + _TRANSFORM_BLOCK]) for i in starts])
+        return np.vstack([self.transform(rows[i : i + step]) for i in range(0, n_rows, step)])
 
     def neighbors_before_and_after(self, rows: Rows, count: int) -> tuple[IndexArray, IndexArray]:
         """The nearest points of new rows, in the data and on the map."""
@@ -53,12 +57,16 @@ class FittedMap:
         return before.indices, after.indices
 
     def novelty(self, rows: Rows) -> FloatArray:
-        """For each new row, the share of training rows that lie closer to their neighbours."""
-        count = max(min(self.n_fitted_neighbors, _NOVELTY_NEIGHBORS), 1)
-        spacings = _spacing(self.points.query(rows, count))
-        return np.searchsorted(self.spacings, spacings) / len(self.spacings)
+        """The rank of each new row's simplified local outlier factor among the training rows'."""
+        nearest = self.points.query(rows, max(self.n_spacing_neighbors, 1))
+        ratios = _ratios(_row_means(nearest.distances), nearest.indices, self.spacings)
+        return np.searchsorted(self.ratios, ratios) / len(self.ratios)
 
 
-def _spacing(neighbors: NeighborGraph) -> FloatArray:
-    nearest = neighbors.distances[:, :_NOVELTY_NEIGHBORS]
-    return nearest.sum(axis=1, dtype=np.float64) / max(nearest.shape[1], 1)
+def _ratios(own: FloatArray, indices: IndexArray, spacings: FloatArray) -> FloatArray:
+    around = _row_means(spacings[indices])
+    return own / np.where(around > 0, around, 1)
+
+
+def _row_means(values: FloatArray) -> FloatArray:
+    return values.sum(axis=1, dtype=np.float64) / max(values.shape[1], 1)

@@ -9,11 +9,13 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast import _native
+from manifold_fast._graph.shortest_paths import lengths_of
 from manifold_fast._input.centring import power_of_two
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import for_each_block
 from manifold_fast._linalg.unit_rows import unit_rows
 from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.pairwise import pairwise_distances
 from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray, Rows
 
@@ -25,6 +27,10 @@ _MOST_MISSING = 0.02
 # Jacobi's method, with a matrix in each SIMD lane, beats LAPACK up to this size.
 _MOST_JACOBI_SIZE = 40
 _LAPACK_BLOCK_ENTRIES = 2**15
+# The metrics whose lengths are Euclidean among the rows, or the rows at unit length.
+_FROM_ROWS = ("euclidean", "sqeuclidean", "cosine")
+# Under others, all pairs among about this many points are measured at once, to save calls.
+_MEASURED_POINTS = 64
 
 
 def gram_blocks(
@@ -43,10 +49,17 @@ def gram_blocks(
         block = slice(start, start + step)
         indices = np.ascontiguousarray(neighbors.indices[block], np.int32)
         if points.metric.is_precomputed:
-            yield block, _grams_from_distances(values, indices, neighbors.distances[block], scale)
-        else:
-            rows = values[np.asarray(centres[block], int)] if centres.ndim == 1 else centres[block]
+            to_centre = neighbors.distances[block]
+            yield (
+                block,
+                _grams_from_distances(_look_up(values, indices, to_centre), to_centre, scale),
+            )
+            continue
+        rows = values[np.asarray(centres[block], int)] if centres.ndim == 1 else centres[block]
+        if points.metric.name in _FROM_ROWS:
             yield block, _grams_from_rows(points, indices, rows, scale)
+        else:
+            yield block, _grams_from_distances(*_measure(points, indices, rows), scale)
 
 
 def small_eigenpairs(matrices: FloatArray, count: int) -> tuple[FloatArray, FloatArray]:
@@ -88,22 +101,41 @@ def _grams_from_rows(
     return grams.reshape(n, k, k)
 
 
-def _grams_from_distances(
-    distances: Rows, indices: IndexArray, to_centre: FloatArray, scale: float
-) -> FloatArray:
+def _measure(points: Points, indices: IndexArray, centres: Rows) -> tuple[FloatArray, FloatArray]:
+    """The lengths among each row's neighbours, and from its centre to them, under the metric."""
+    metric, (n, k) = points.metric, indices.shape
+    among: FloatArray = np.empty((n, k, k))
+    to_centre: FloatArray = np.empty((n, k))
+    step = 1 if callable(metric.name) else max(_MEASURED_POINTS // k, 1)
+    for start in range(0, n, step):
+        block = slice(start, start + step)
+        listed = points.values[indices[block].ravel()]
+        own = np.arange(listed.shape[0] // k)
+        pairs = pairwise_distances(listed, listed, metric, np.float64)
+        among[block] = pairs.reshape(len(own), k, len(own), k)[own, :, own]
+        pairs = pairwise_distances(centres[block], listed, metric, np.float64)
+        to_centre[block] = pairs.reshape(len(own), len(own), k)[own, own]
+    among, to_centre = (lengths_of(np.maximum(each, 0), metric) for each in (among, to_centre))
+    among[indices[:, :, None] == indices[:, None, :]] = 0
+    # A pair that the metric leaves undefined gets the path through the centre.
+    to_centre = np.nan_to_num(to_centre, posinf=0)
+    detours = to_centre[:, :, None] + to_centre[:, None, :]
+    return np.where(np.isfinite(among), among, detours), to_centre
+
+
+def _grams_from_distances(among: FloatArray, to_centre: FloatArray, scale: float) -> FloatArray:
     """Gram matrices by the law of cosines, clipped to be positive semi-definite."""
-    if isinstance(distances, np.ndarray):
-        among = distances[indices[:, :, None], indices[:, None, :]]
-    else:
-        among = _look_up(distances, indices, to_centre)
     squares = np.multiply(to_centre, scale, dtype=np.float64) ** 2
     among = np.multiply(among, scale, dtype=np.float64, order="C") ** 2
     grams = (squares[:, :, None] + squares[:, None, :] - among) / 2
-    values, vectors = small_eigenpairs(grams, indices.shape[1])
+    values, vectors = small_eigenpairs(grams, grams.shape[1])
     return (vectors.transpose(0, 2, 1) * np.maximum(values, 0)[:, None]) @ vectors
 
 
-def _look_up(graph: sp.csr_array, indices: IndexArray, to_centre: FloatArray) -> FloatArray:
+def _look_up(graph: Rows, indices: IndexArray, to_centre: FloatArray) -> FloatArray:
+    """The precomputed distances among each row's neighbours."""
+    if isinstance(graph, np.ndarray):
+        return graph[indices[:, :, None], indices[:, None, :]]
     rows, columns = np.broadcast_arrays(indices[:, :, None], indices[:, None, :])
     among = np.asarray(graph[rows.ravel(), columns.ravel()]).reshape(rows.shape)
     among = np.maximum(among, among.transpose(0, 2, 1))

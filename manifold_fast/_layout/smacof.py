@@ -12,12 +12,13 @@ from sklearn.utils import check_random_state
 from manifold_fast._graph.components import component_labels
 from manifold_fast._graph.dissimilarities import USE_LANDMARKS
 from manifold_fast._graph.shortest_paths import all_geodesics, undirected
+from manifold_fast._input.duplicates import first_duplicates
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.precomputed import check_symmetric
 from manifold_fast._input.rows import check_rows, dense
 from manifold_fast._layout.stress import MetricStress, OrdinalStress, Stress, StressFit
 from manifold_fast._spectral.classical_scaling import classical_scaling
-from manifold_fast._types import Data, FloatArray, Seed
+from manifold_fast._types import Data, FloatArray, IndexArray, Seed
 
 # Bytes for each entry of the matrix, beyond the matrix: the sorted pairs with their working
 # arrays, and the weights with the inverse of their Laplacian.
@@ -44,6 +45,7 @@ def fit_stress(
     max_iter: int,
     eps: float,
     random_state: Seed,
+    ties_duplicates: bool = False,
 ) -> tuple[Stress, list[StressFit]]:
     """One fit from ``init``, or ``n_init`` fits of which the first may start classically."""
     n = len(dissimilarities)
@@ -63,6 +65,8 @@ def fit_stress(
     weights = _check_weights(weights, dissimilarities)
     require_stress_memory(n, 0, is_metric=is_metric, is_weighted=weights is not None)
     stress = (MetricStress if is_metric else OrdinalStress)(dissimilarities, weights)
+    if ties_duplicates:
+        stress.first = _first_duplicates(dissimilarities, weights)
     return stress, [
         stress.minimize(start, max_iter, eps) for start in given or islice(starts(), n_init)
     ]
@@ -75,6 +79,15 @@ def best_fit(
     is_normalized = not is_metric if normalized == "auto" else normalized
     stresses = [fit.normalized_stress if is_normalized else fit.raw_stress for fit in fits]
     return fits[np.argmin(stresses)], min(stresses)
+
+
+def _first_duplicates(dissimilarities: FloatArray, weights: FloatArray | None) -> IndexArray | None:
+    """Each row's first with the same dissimilarities and weights; None if all rows differ."""
+    if weights is not None:
+        is_apart = dissimilarities > 0
+        dissimilarities = np.hstack([np.nan_to_num(dissimilarities, nan=-1), weights * is_apart])
+    first = first_duplicates(np.ascontiguousarray(dissimilarities))
+    return None if (first == np.arange(len(first))).all() else first
 
 
 def _check_start(init: Data, n_rows: int, n_init: int) -> FloatArray:

@@ -18,7 +18,7 @@ from manifold_fast._graph.laplacian import laplacian
 from manifold_fast._input.centring import power_of_two
 from manifold_fast._progress import progress
 from manifold_fast._threads import threaded_blas
-from manifold_fast._types import FloatArray
+from manifold_fast._types import FloatArray, IndexArray
 
 # The monotone map from dissimilarities to targets is kept at this many places.
 _KNOTS = 512
@@ -47,6 +47,8 @@ class Stress(ABC):
 
     #: The scale by which the dissimilarities were divided.
     unit = 1.0
+    #: If given, each row's first duplicate, with which it shares its coordinates.
+    first: IndexArray | None = None
 
     def __init__(self, weights: FloatArray | None) -> None:
         self._inverse = None if weights is None else _laplacian_inverse(weights)
@@ -56,6 +58,7 @@ class Stress(ABC):
 
     def minimize(self, start: FloatArray, max_iter: int, eps: float) -> StressFit:
         """Step until the stress falls by less than ``eps`` times the sum of ``w d²``."""
+        start = self._tied(start.T).T
         start = start - start.mean(axis=0)
         start = np.ascontiguousarray(start.T / power_of_two(np.abs(start).max()))
         with progress("SMACOF", max_iter) as advance:
@@ -76,9 +79,16 @@ class Stress(ABC):
     def _step(self, state: _State) -> _State:
         n = state.layout.shape[1]
         if self._inverse is None:
-            return self._evaluate(state.layout + state.forces / n)
+            return self._evaluate(self._tied(state.layout + state.forces / n))
         moves = np.array([scipy.linalg.blas.dsymv(1, self._inverse, row) for row in state.forces])
-        return self._evaluate(state.layout + moves - moves.mean(axis=1, keepdims=True))
+        return self._evaluate(self._tied(state.layout + moves - moves.mean(axis=1, keepdims=True)))
+
+    def _tied(self, layout: FloatArray) -> FloatArray:
+        """Duplicates moved to their mean. The least rounding would let the steps split them."""
+        if self.first is None:
+            return layout
+        sums = np.array([np.bincount(self.first, axis)[self.first] for axis in layout])
+        return sums / np.bincount(self.first)[self.first]
 
 
 class MetricStress(Stress):

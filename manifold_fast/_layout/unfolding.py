@@ -23,6 +23,7 @@ from manifold_fast._linalg.sparse_operators import STRIP
 from manifold_fast._progress import progress
 from manifold_fast._spectral.classical_scaling import classical_scaling
 from manifold_fast._spectral.eigenmaps import laplacian_eigenpairs
+from manifold_fast._spectral.localization import Repairs
 from manifold_fast._types import FloatArray
 
 
@@ -79,10 +80,14 @@ class Unfolding(NamedTuple):
 class EdgeConstraints:
     """The edges of a path graph, each once, in a ``unit`` that is their median length."""
 
-    def __init__(self, graph: sp.csr_array) -> None:
+    def __init__(self, graph: sp.csr_array, repairs: Repairs) -> None:
         self.n_points, self.unit = graph.shape[0], float(np.median(graph.data))
-        lengths = np.maximum(graph.data / self.unit, _OPTIONS.shortest_edge)
-        lengths = np.minimum(lengths, _OPTIONS.longest_edge * np.quantile(lengths, 0.9))
+        lengths = graph.data / self.unit
+        longest = _OPTIONS.longest_edge * np.quantile(lengths, 0.9)
+        clipped = np.clip(lengths, _OPTIONS.shortest_edge, longest)
+        if repairs.are_allowed and (clipped != lengths).any():
+            repairs.note("extreme edge lengths: clipped")
+            lengths = clipped
         self.graph = sp.csr_array((lengths, graph.indices, graph.indptr), graph.shape)
         #: The size of each point's perturbation: a share of its shortest edge.
         self.noise = _OPTIONS.noise * np.minimum.reduceat(lengths, graph.indptr[:-1])[:, None]

@@ -18,6 +18,8 @@ from manifold_fast._types import FloatArray, MetricName, Rows
 EigenSolver: TypeAlias = Literal["arpack", "lobpcg", "amg"] | None
 
 ON_NEIGHBORS = ("nearest_neighbors", "heat", "precomputed_nearest_neighbors")
+# A remote row's kernel is widened to reach this many others, or a twentieth of a few rows.
+_REACHED_ROWS = 10
 
 
 def graph_metric(affinity: object, name: MetricName, parameters: dict[str, Any] | None) -> Metric:
@@ -60,6 +62,16 @@ def kernel_affinity(rows: Rows, kernel: Kernel) -> FloatArray:
     if kernel.name == "linear":  # KernelColumns would shift the origin, as only centring allows.
         kernel = Kernel("poly", gamma=1, degree=1, coef0=0)
     return refuse_negative_affinity(KernelColumns(kernel, rows)(rows))
+
+
+def attach_remote_rows(affinity: FloatArray) -> None:
+    """Alter a kernel ``exp(-exponent)`` in place, so that a few remote rows are no cheap cut."""
+    rank = min(_REACHED_ROWS, len(affinity) // 20 + 1)
+    remote = np.flatnonzero(np.count_nonzero(affinity > 1 / np.e, axis=1) <= rank)
+    exponents = -np.log(np.maximum(affinity[remote], np.finfo(affinity.dtype).tiny))
+    widened = np.exp(-exponents / np.partition(exponents, rank, axis=1)[:, rank, None])
+    affinity[remote] = widened
+    affinity[:, remote] = np.maximum(affinity[:, remote], widened.T)
 
 
 def checked_affinity(affinity: Rows) -> Rows:

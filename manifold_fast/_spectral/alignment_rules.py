@@ -8,21 +8,17 @@ from manifold_fast._graph.barycentric import weights_from_grams
 from manifold_fast._graph.local_grams import small_eigenpairs
 from manifold_fast._linalg.bottom_eigenpairs import Solver, bottom_eigenpairs
 from manifold_fast._linalg.sparse_operators import SquaredOperator
-from manifold_fast._spectral.alignment import (
-    Aligned,
-    Patches,
-    affine_basis,
-    orthonormalize,
-    repair_localization,
-    solve_alignment,
-)
+from manifold_fast._spectral.alignment import Aligned, Patches, affine_basis, orthonormalize
+from manifold_fast._spectral.alignment_repair import repair_alignment, solve_alignment
 from manifold_fast._spectral.partition import has_one_closed_class, open_closed_classes
 from manifold_fast._types import FloatArray, Mask
 
 
 def standard_lle(patches: Patches, count: int, solver: Solver, ridge: float) -> Aligned:
     """LLE: each point keeps the barycentric weights that rebuild it in the data."""
-    patches = open_closed_classes(patches)
+    if patches.repairs.are_allowed and not has_one_closed_class(patches):
+        patches.repairs.note("closed classes: rewired to list a point outside")
+        patches = open_closed_classes(patches)
     weights = patches.map(partial(weights_from_grams, ridge=ridge))
     residuals = np.column_stack([np.ones(len(weights)), -weights])
     if not has_one_closed_class(patches):
@@ -31,8 +27,8 @@ def standard_lle(patches: Patches, count: int, solver: Solver, ridge: float) -> 
         patches.matrix(residuals), np.ones(len(patches)), patches.closed_classes >= 0
     )
     values, vectors = bottom_eigenpairs(operator, count, solver)
-    if patches.is_localized(vectors):
-        return repair_localization(patches, patches.align(residuals[:, None]), count, solver)
+    if patches.needs_repair(vectors):
+        return repair_alignment(patches, patches.align(residuals[:, None]), count, solver)
     return Aligned(vectors, values.sum())
 
 
@@ -87,8 +83,9 @@ def hessian_eigenmaps(patches: Patches, count: int, solver: Solver) -> Aligned:
     if patches.neighbors.n_neighbors <= least_quadratic_neighbors(count):
         return ltsa(patches, count, solver)  # On so small a patch the two methods coincide.
     basis = patches.map(partial(affine_basis, n_components=count))
-    if _rank(basis) == 1:
+    if _rank(basis) == 1 and patches.repairs.are_allowed:
         # One constraint a patch cannot fix a curve, since patches on it often hold the same points.
+        patches.repairs.note("one-dimensional patches: aligned as in LTSA")
         return solve_alignment(patches, patches.align(basis, complement=True), 1, solver)
     first, second = np.triu_indices(count)
     products = basis[:, 1 + first] * basis[:, 1 + second]

@@ -6,10 +6,12 @@ from sklearn.utils import check_random_state
 from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._input.centring import power_of_two
 from manifold_fast._input.memory import require_memory
+from manifold_fast._linalg.bottom_eigenpairs import Solver
 from manifold_fast._linalg.centred_rows import CentredRows
 from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._linalg.eigenpairs import dense_eigenpairs
 from manifold_fast._spectral.alignment import NO_EXTENT, Aligned, Patches
+from manifold_fast._spectral.alignment_repair import first_delocalized, last_resorts
 from manifold_fast._spectral.charts import fit_charts
 from manifold_fast._spectral.localization import SPARE_AXES, delocalized_axes
 from manifold_fast._types import FloatArray, IndexArray, Seed
@@ -27,25 +29,27 @@ def chart_manifold(patches: Patches, n_components: int, n_charts: int, seed: See
     n_bytes = 40 * n_charts * (n_dimensions + 1) * sum(rows.stored.shape)
     require_memory(n_bytes, f"Fitting {n_charts} charts", "Lower n_charts.")
 
-    while True:
-        charts = fit_charts(rows, _cells(patches, n_charts, random), n_dimensions, random)
-        aligned = _align(patches, charts.coordinates(rows), charts.posteriors)
-        # A chart on a few outlying points can take an axis. Larger charts absorb them.
-        if n_charts == 1 or not patches.is_localized(aligned.vectors):
-            break
-        n_charts //= 2
-    patches.refuse_collapse(aligned.vectors)
+    def align(count: int) -> Aligned:
+        charts = fit_charts(rows, _cells(patches, count, random), n_dimensions, random)
+        # In many dimensions posteriors are all or nothing, and charts would share no points.
+        means = patches.matrix(np.full(patches.indices.shape, 1 / patches.indices.shape[1]))
+        vectors, errors, rank = _connect(charts.coordinates(rows), (means @ charts.posteriors.T).T)
+        axes: IndexArray = np.arange(rank)
+        if patches.needs_repair(vectors[:, axes]):
+            patches.repairs.note("localised axis: localised eigenvectors skipped")
+            axes = delocalized_axes(vectors, rank, patches.radii)
+        return Aligned(vectors[:, axes], errors[axes].sum())
+
+    first = aligned = align(n_charts)
+    # A chart on a few outlying points can take an axis. Larger charts absorb them.
+    while patches.needs_repair(aligned.vectors):
+        if n_charts == 1:
+            attempts = last_resorts(patches, first.vectors, Solver())
+            return Aligned(first_delocalized(patches, attempts), first.error)
+        aligned = align(n_charts := n_charts // 2)
+    if aligned is not first:
+        patches.repairs.note(f"localised axis: n_charts lowered to {n_charts}")
     return aligned
-
-
-def _align(patches: Patches, coordinates: FloatArray, posteriors: FloatArray) -> Aligned:
-    # In many dimensions posteriors are all or nothing, and charts would share no points.
-    means = patches.matrix(np.full(patches.indices.shape, 1 / patches.indices.shape[1]))
-    vectors, errors, count = _connect(coordinates, (means @ posteriors.T).T)
-    axes: IndexArray = np.arange(count)
-    if patches.is_localized(vectors[:, axes]):
-        axes = delocalized_axes(vectors, count, patches.radii)
-    return Aligned(vectors[:, axes], errors[axes].sum())
 
 
 def _centred_rows(patches: Patches) -> CentredRows:

@@ -43,7 +43,7 @@ def linear_components(
     found = principal_axes(unit_rows(rows) if cosine else rows, min(count, *rows.shape), solver)
     with np.errstate(over="ignore"):
         values = found.singular_values**2
-    kept = found.singular_values > np.sqrt(_NULL[rows.dtype]) * found.singular_values[0]
+    kept = found.singular_values > 0
     projection = LinearProjection(found.mean, found.axes * kept, cosine)
     return KernelComponents(values * kept, projection(rows), projection)
 

@@ -19,6 +19,7 @@ from manifold_fast._input.parameters import check_count
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
 from manifold_fast._spectral.alignment import Aligned, Patches
+from manifold_fast._spectral.localization import Repairs
 from manifold_fast._spectral.partition import alignable_components, closed_classes, find_outliers
 from manifold_fast._types import FloatArray, IndexArray
 
@@ -45,20 +46,30 @@ def embed_locally(
     graph: NeighborGraph,
     rule: Rule,
     n_components: int,
+    repair: bool,
     *,
     ridge: float = RIDGE,
-    omits_outliers: bool = True,
-) -> tuple[Embedding, float]:
-    """The embedding, and the objective at it. ``ridge`` is that of the out-of-sample extension."""
+    leniency: float = 1,
+) -> tuple[Embedding, float, list[str]]:
+    """The embedding, the objective at it, and the repairs.
+
+    ``ridge`` is that of the extension, and ``leniency`` multiplies the distance to an outlier.
+    """
     if len(points) == 1:
-        return single_point_embedding(n_components), 0.0
+        return single_point_embedding(n_components), 0.0, []
     require_distances_among_neighbors(points, graph)
-    classes = closed_classes(graph.indices)
-    outliers = find_outliers(graph) if omits_outliers else np.zeros(len(points), bool)
-    labels = alignable_components(graph, classes, outliers)
+    classes, repairs = closed_classes(graph.indices), Repairs(repair)
+    if repair:
+        outliers = find_outliers(graph, leniency)
+        labels = alignable_components(graph, classes, outliers)
+        for kind, omitted in ("outliers", outliers), ("bridges", (labels < 0) & ~outliers):
+            if omitted.any():
+                repairs.note(f"{kind}: {omitted.sum()} left out, and placed as new rows")
+    else:
+        labels = graph.component_labels()
     aligned, layout, error = labels >= 0, np.zeros((len(points), n_components)), 0.0
     for members in component_members(labels):
-        patches = Patches(points, members, _rows_of(graph, members), classes[members])
+        patches = Patches(points, members, _rows_of(graph, members), classes[members], repairs)
         found = rule(patches, min(n_components, len(members) - 1))
         share = len(members) / np.count_nonzero(aligned)  # Gives all points equal areas.
         layout[members, : found.vectors.shape[1]] = share * found.vectors
@@ -66,7 +77,7 @@ def embed_locally(
     layout[aligned] = pack_components(layout[aligned], labels[aligned])
     _place_omitted(points, graph, layout, labels)
     extension = BarycentricExtension(graph.n_neighbors, labels, float(ridge))
-    return Embedding(layout, labels, extension), error
+    return Embedding(layout, labels, extension), error, repairs.made
 
 
 def _place_omitted(

@@ -1,5 +1,7 @@
 """Detects localised eigenvectors: those whose variance sits on a few weakly connected points."""
 
+from dataclasses import dataclass, field
+
 import numpy as np
 
 from manifold_fast._types import FloatArray, IndexArray
@@ -13,6 +15,20 @@ _CHECKED_AXES = 3
 _POINTS_PER_AXIS = 10
 #: The further eigenvectors from which `delocalized_axes` can choose.
 SPARE_AXES = 8
+# An axis is localised too if this share of the points is this much more crowded than in the data.
+_BULK_SHARE, _MOST_CROWDING = 0.8, 1000
+
+
+@dataclass
+class Repairs:
+    """Whether a fit may depart from the textbook problem, and how it has."""
+
+    are_allowed: bool
+    made: list[str] = field(default_factory=list)
+
+    def note(self, change: str) -> None:
+        if change not in self.made:
+            self.made.append(change)
 
 
 class CollapseError(ValueError):
@@ -52,7 +68,15 @@ def _support(axis: FloatArray, radii: FloatArray | None) -> IndexArray:
         return none
     squares = (axis - axis.mean()) ** 2
     largest = np.argpartition(squares, -count)[-count:]
+    if radii is not None and _crowding(axis) > _MOST_CROWDING * _crowding(radii, 0):
+        return largest
     if squares[largest].sum() <= squares.sum() / 2:
         return none
     extents = np.ones(len(axis)) if radii is None else (radii / (radii.max() or 1)) ** 2
     return largest if extents[largest].sum() < extents.sum() / 4 else none
+
+
+def _crowding(values: FloatArray, centre: float | None = None) -> float:
+    """How much further the extreme value lies from the centre, or median, than the bulk does."""
+    sizes = np.abs(values - (np.median(values) if centre is None else centre), dtype=np.float64)
+    return sizes.max() / (max(np.quantile(sizes, _BULK_SHARE), 1e-16 * sizes.max()) or 1)

@@ -1,5 +1,7 @@
 """Decides which points are aligned together, and which are only placed afterwards."""
 
+from dataclasses import replace
+
 import numpy as np
 import scipy.sparse as sp
 
@@ -12,17 +14,24 @@ from manifold_fast._types import IndexArray, Mask
 # An outlier's middle neighbour is this many times as far as its neighbours' farthest. In a corner
 # of an evenly sampled surface the ratio is about 1.2.
 _OUTLIER_RATIO = 2
+# A group of outliers lists mostly itself, and then a point this many of that point's radii away.
+_GROUP_RATIO = 3
 # Closed classes are separate components if at most this share of the points lies between them.
 _BRIDGE_SHARE = 0.1
 _MAX_OPENING_ROUNDS = 20
 
 
-def find_outliers(graph: NeighborGraph) -> Mask:
+def find_outliers(graph: NeighborGraph, leniency: float = 1) -> Mask:
     """Which points lie far from their neighbours, and are listed by no ordinary point."""
     middle = graph.n_neighbors // 2
     radii = graph.distances[:, -1].astype(np.float64)
     usual = radii[graph.indices[:, middle:]].mean(axis=1)
-    outliers = graph.distances[:, middle] > _OUTLIER_RATIO * usual
+    outliers = graph.distances[:, middle] > leniency * _OUTLIER_RATIO * usual
+    # A group can also hide behind another outlier, so those take their neighbours' least radius.
+    for _ in range(2):
+        listed = radii[graph.indices]
+        outliers |= (graph.distances > leniency * _GROUP_RATIO * listed).any(axis=1)
+        radii = np.where(outliers, listed.min(axis=1), radii)
     listers = ~outliers
     while outliers.any() and listers.any():
         is_listed = np.zeros(len(outliers), bool)
@@ -79,7 +88,7 @@ def open_closed_classes(patches: Patches) -> Patches:
         nearest = order[firsts]
         indices[traders, -1], distances[traders, -1] = outsiders[nearest], lengths[nearest]
         neighbors = NeighborGraph(patches.members[indices], distances)
-        patches = Patches(patches.points, patches.members, neighbors, closed_classes(indices))
+        patches = replace(patches, neighbors=neighbors, closed_classes=closed_classes(indices))
     return patches
 
 

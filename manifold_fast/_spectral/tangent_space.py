@@ -13,6 +13,7 @@ from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.pairwise import pairwise_distances
 from manifold_fast._search.points import Points
 from manifold_fast._spectral.classical_scaling import classical_scaling
+from manifold_fast._spectral.partition import find_outliers
 from manifold_fast._types import FloatArray, IndexArray
 
 # A small component has its centre found from all its distances, and a large one from a sample.
@@ -58,6 +59,8 @@ def based_components(
     """
     given, components = -1 if base_row is None else points.point_of_row[base_row], []
     tie_ranks = np.argsort(points.tie_order)
+    # Outliers would draw the centre out to themselves.
+    is_ordinary = ~find_outliers(neighbors) if len(points) > 1 else np.ones(1, bool)
     for members, graph in component_path_graphs(neighbors, points.metric, labels):
         if points.shuffles_ties:  # Tied geodesics are then ordered as tied neighbours are.
             order = np.argsort(tie_ranks[members])
@@ -65,9 +68,10 @@ def based_components(
         if given in members:
             base = np.argmax(members == given)
         else:
-            n = len(members)
-            count = n if n <= _EXACT_CENTRE_POINTS else _CENTRE_SOURCES
-            base = remoteness(geodesics_from(graph, np.arange(count) * n // count), axis=1).argmin()
+            sources = np.flatnonzero(is_ordinary[members])
+            if (n := len(sources)) > _EXACT_CENTRE_POINTS:
+                sources = sources[np.arange(_CENTRE_SOURCES) * n // _CENTRE_SOURCES]
+            base = remoteness(geodesics_from(graph, sources), axis=1).argmin()
         components.append(BasedComponent(points, members, graph, int(base)))
     return components
 

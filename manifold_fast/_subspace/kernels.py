@@ -42,6 +42,9 @@ KernelName: TypeAlias = (
 # The kernels exp(-gamma * distance), by SciPy's name for the distance.
 _DISTANCES = {"rbf": "sqeuclidean", "exponential": "euclidean", "laplacian": "cityblock"}
 _BANDWIDTH_SAMPLE = 256
+# A row is isolated if under three others of the sample lie within two bandwidths. Fewer than eight
+# such rows are outliers. More are the spread-out part of data whose majority is one tight group.
+_NEAR_ROWS, _NEAR_BANDWIDTHS, _LEAST_ISOLATED = 3, 2, 8
 _WIDEST_RANGE = 1e140
 # A difference of two sums of products that is below this share of them is rounding.
 _CANCELLATION = 1e-13
@@ -203,9 +206,10 @@ def _distances(left: Rows, right: Rows, name: KernelName) -> FloatArray:
 
 
 def _median_distance(rows: Rows, name: KernelName) -> float:
-    """The median of the positive distances within a fixed sample, or 1 if there are none."""
-    from scipy.spatial.distance import pdist
+    """The median of the positive distances within a fixed sample, or 1 if there are none.
 
+    If that would leave many rows isolated, it is the median of those rows' distances.
+    """
     sample = np.random.default_rng(0).permutation(rows.shape[0])[:_BANDWIDTH_SAMPLE]
     chosen = rows[sample]
     if not isinstance(chosen, np.ndarray):
@@ -216,17 +220,24 @@ def _median_distance(rows: Rows, name: KernelName) -> float:
             f"The rows differ by about {unit:.0e}, which puts their squared distances "
             "out of the range of float64. Rescale the data."
         )
-    distances = _rough_squares(chosen) if name == "rbf" else pdist(chosen, _DISTANCES[str(name)])
-    return float(np.median(distances[distances > 0])) if distances.any() else 1.0
+    distances = _rough_squares(chosen) if name == "rbf" else _distances(chosen, chosen, name)
+    is_positive = distances > 0
+    if not is_positive.any():
+        return 1.0
+    median = np.median(distances[np.triu(is_positive)])
+    is_isolated = (distances < _NEAR_BANDWIDTHS * median).sum(axis=1) <= _NEAR_ROWS
+    if is_isolated.sum() >= _LEAST_ISOLATED:
+        median = np.median(distances[is_positive & is_isolated])
+    return float(median)
 
 
 def _rough_squares(rows: FloatArray) -> FloatArray:
-    """The squared distances of all pairs by one product, less those that are only rounding."""
+    """The squared distances of all pairs by one product, and zero where they are rounding."""
     deviations = centred(rows, robust_centre(rows))
     products = deviations @ deviations.T
     sizes = products.diagonal() + products.diagonal()[:, None]
     squares = sizes - 2 * products
-    return squares[np.triu(squares > _CANCELLATION * sizes)]
+    return np.where(squares > _CANCELLATION * sizes, squares, 0)
 
 
 def _other_kernel(kernel: Kernel, rows: Rows, landmarks: Rows) -> FloatArray:

@@ -22,6 +22,7 @@ from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._linalg.eigenpairs import ConvergenceError, dense_eigenpairs
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
+from manifold_fast._spectral.localization import Repairs
 from manifold_fast._types import (
     Count,
     Data,
@@ -63,6 +64,8 @@ class MaximumVarianceUnfolding(NeighborEmbedder):
         Arguments of the metric.
     random_state : int, RandomState or None, default=0
         Seeds the initialisation and its perturbations.
+    repair : bool, default=True
+        Let "auto" take the "laplacian" solver, and clip extreme edge lengths. False does neither.
     n_jobs : int, optional
         The number of threads. None uses the cores that the process may use.
     verbose : bool, default=False
@@ -80,6 +83,8 @@ class MaximumVarianceUnfolding(NeighborEmbedder):
         The share of ``trace_`` in each coordinate.
     n_iter_ : int
         The number of rounds.
+    repairs_ : list of str
+        What the fit changed in the textbook problem. Empty if nothing.
     component_labels_ : array of shape (n_samples,)
         The connected component of each row.
 
@@ -98,6 +103,7 @@ class MaximumVarianceUnfolding(NeighborEmbedder):
     trace_: float
     explained_variance_ratio_: Annotated[FloatArray, Shape("components")]
     n_iter_: int
+    repairs_: list[str]
 
     def __init__(
         self,
@@ -112,6 +118,7 @@ class MaximumVarianceUnfolding(NeighborEmbedder):
         random_state: Seed = 0,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
+        repair: bool = True,
     ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
@@ -123,15 +130,17 @@ class MaximumVarianceUnfolding(NeighborEmbedder):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.repair = repair
 
     def _embed(self, points: Points, neighbors: NeighborGraph, y: Data) -> Embedding:
         labels, random = neighbors.component_labels(), check_random_state(self.random_state)
         layout = np.zeros((len(points), self.n_components))
-        self.duality_gap_, self.trace_, self.n_iter_ = 0.0, 0.0, 0
+        repairs = Repairs(self.repair)
+        self.duality_gap_, self.trace_, self.n_iter_, self.repairs_ = 0.0, 0.0, 0, repairs.made
         for members, graph in component_path_graphs(neighbors, points.metric, labels):
             if len(members) == 1:
                 continue
-            unfolded, lower, upper, n_rounds = self._unfold(graph, random)
+            unfolded, lower, upper, n_rounds = self._unfold(graph, random, repairs)
             axes = dense_eigenpairs(unfolded.T @ unfolded, self.n_components)[1]
             layout[members] = fix_signs(unfolded @ axes)
             self.trace_ += float(np.vdot(unfolded, unfolded))
@@ -141,10 +150,14 @@ class MaximumVarianceUnfolding(NeighborEmbedder):
         extension = BarycentricExtension(neighbors.n_neighbors, labels)
         return Embedding(pack_components(layout, labels), labels, extension)
 
-    def _unfold(self, graph: sp.csr_array, random: np.random.RandomState) -> Unfolding:
-        edges = EdgeConstraints(graph)
-        is_large = edges.n_points > _MOST_CERTIFIED_POINTS
-        if self.solver == "laplacian" or (self.solver == "auto" and is_large):
+    def _unfold(
+        self, graph: sp.csr_array, random: np.random.RandomState, repairs: Repairs
+    ) -> Unfolding:
+        edges = EdgeConstraints(graph, repairs)
+        switches = self.solver == "auto" and self.repair and edges.n_points > _MOST_CERTIFIED_POINTS
+        if switches:
+            repairs.note("large component: the penalised problem of solver='laplacian' solved")
+        if self.solver == "laplacian" or switches:
             return unfold_in_basis(edges, self.n_components, random)
         result = unfold_at_low_rank(edges, self.n_components, self.tol, self.max_iter, random)
         if result.lower < (1 - self.tol) * result.upper:

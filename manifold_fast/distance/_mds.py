@@ -146,6 +146,7 @@ class MDS(DissimilarityEmbedder):
             max_iter=self.max_iter,
             eps=self.eps,
             random_state=self.random_state,
+            ties_duplicates=True,
         )
         stress, fits = solve(init, n_init=self.n_init)
         fit, self.stress_ = best_fit(fits, self.normalized_stress, self.metric_mds)

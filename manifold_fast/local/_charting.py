@@ -26,6 +26,9 @@ class ManifoldCharting(NeighborEmbedder):
         make charts overlap, and place new rows. By default 12, or more for many components.
     random_state : int or RandomState, optional
         Seeds the starting charts.
+    repair : bool, default=True
+        Alter the problem where its solution would show only a few points. False solves the
+        textbook problem on each connected component, whatever comes of it.
     n_jobs : int, optional
         The number of threads. By default, all the usable cores.
     verbose : bool, default=False
@@ -37,6 +40,8 @@ class ManifoldCharting(NeighborEmbedder):
         Orthonormal columns, if the neighbour graph is connected.
     reconstruction_error_ : float
         The sum of the squared distances between each point and where its charts put it.
+    repairs_ : list of str
+        What the fit changed in the textbook problem. Empty if nothing.
     component_labels_ : array of shape (n_samples,)
         The connected component that each row was embedded with.
 
@@ -50,6 +55,7 @@ class ManifoldCharting(NeighborEmbedder):
     """
 
     reconstruction_error_: float
+    repairs_: list[str]
 
     def __init__(
         self,
@@ -60,6 +66,7 @@ class ManifoldCharting(NeighborEmbedder):
         random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
+        repair: bool = True,
     ) -> None:
         self.n_components = n_components
         self.n_charts = n_charts
@@ -67,11 +74,12 @@ class ManifoldCharting(NeighborEmbedder):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.repair = repair
 
     def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
         rule = partial(chart_manifold, n_charts=self.n_charts, seed=self.random_state)
-        embedding, self.reconstruction_error_ = embed_locally(
-            points, graph, rule, self.n_components
+        embedding, self.reconstruction_error_, self.repairs_ = embed_locally(
+            points, graph, rule, self.n_components, self.repair
         )
         return embedding
 

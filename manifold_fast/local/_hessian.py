@@ -28,8 +28,7 @@ class HessianEigenmaps(NeighborEmbedder):
     n_components : int, default=2
         The dimension of the tangent spaces, and of the embedding.
     metric : str or callable, default="euclidean"
-        Picks the neighbours. Their geometry comes from the distances if this is "precomputed",
-        from rows of unit length if it is "cosine", and otherwise from the rows as they are.
+        The distance that picks the neighbours and gives their geometry, or "precomputed".
     metric_params : dict, optional
         Further arguments of the metric.
     eigen_solver : {"auto", "arpack", "dense"}, default="auto"
@@ -39,6 +38,9 @@ class HessianEigenmaps(NeighborEmbedder):
         The eigenvectors' residuals, relative to the eigenvalues.
     random_state : int or RandomState, optional
         Seeds the eigensolver's start, which moves the result by about ``tol``.
+    repair : bool, default=True
+        Alter the problem where its solution would show only a few points. False solves the
+        textbook problem on each connected component, whatever comes of it.
     n_jobs : int, optional
         The number of threads. By default, all the usable cores.
     verbose : bool, default=False
@@ -50,6 +52,8 @@ class HessianEigenmaps(NeighborEmbedder):
         Orthonormal columns, if the neighbour graph is connected.
     reconstruction_error_ : float
         The objective at the embedding.
+    repairs_ : list of str
+        What the fit changed in the textbook problem. Empty if nothing.
     component_labels_ : array of shape (n_samples,)
         The connected component that each row was embedded with.
 
@@ -63,6 +67,7 @@ class HessianEigenmaps(NeighborEmbedder):
     """
 
     reconstruction_error_: float
+    repairs_: list[str]
 
     def __init__(
         self,
@@ -76,6 +81,7 @@ class HessianEigenmaps(NeighborEmbedder):
         random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
+        repair: bool = True,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.n_components = n_components
@@ -86,12 +92,13 @@ class HessianEigenmaps(NeighborEmbedder):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.repair = repair
 
     def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
         solver = Solver.of(self.eigen_solver, self.tol, self.random_state)
         rule = partial(hessian_eigenmaps, solver=solver)
-        embedding, self.reconstruction_error_ = embed_locally(
-            points, graph, rule, self.n_components
+        embedding, self.reconstruction_error_, self.repairs_ = embed_locally(
+            points, graph, rule, self.n_components, self.repair
         )
         return embedding
 

@@ -64,12 +64,14 @@ class LocallyLinearEmbedding(NeighborEmbedder):
     neighbors_algorithm : {"auto", "brute", "kd_tree", "ball_tree"}, default="auto"
         Passed to ``nbrs_``. The search is exact, so all give the same result.
     metric : str or callable, default="euclidean"
-        Picks the neighbours. Their geometry comes from the distances if this is "precomputed",
-        from rows of unit length if it is "cosine", and otherwise from the rows as they are.
+        The distance that picks the neighbours and gives their geometry, or "precomputed".
     metric_params : dict, optional
         Further arguments of the metric.
     random_state : int or RandomState, optional
         Seeds the eigensolver's start, which moves the result by about ``tol``.
+    repair : bool, default=True
+        Alter the problem where its solution would show only a few points. False solves the
+        textbook problem on each connected component, whatever comes of it.
     n_jobs : int, optional
         The number of threads. By default, all the usable cores.
     verbose : bool, default=False
@@ -81,6 +83,8 @@ class LocallyLinearEmbedding(NeighborEmbedder):
         Orthonormal columns, if the neighbour graph is connected.
     reconstruction_error_ : float
         The objective at the embedding.
+    repairs_ : list of str
+        What the fit changed in the textbook problem. Empty if nothing.
     component_labels_ : array of shape (n_samples,)
         The connected component that each row was embedded with.
     nbrs_ : NearestNeighbors
@@ -97,6 +101,7 @@ class LocallyLinearEmbedding(NeighborEmbedder):
     """
 
     reconstruction_error_: float
+    repairs_: list[str]
 
     def __init__(
         self,
@@ -116,6 +121,7 @@ class LocallyLinearEmbedding(NeighborEmbedder):
         random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
+        repair: bool = True,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.n_components = n_components
@@ -132,12 +138,19 @@ class LocallyLinearEmbedding(NeighborEmbedder):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
+        self.repair = repair
 
     def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
-        # One weight vector puts no strain on its neighbours, so standard LLE can keep outliers.
-        omits = self.method != "standard"
-        embedding, self.reconstruction_error_ = embed_locally(
-            points, graph, self._align, self.n_components, ridge=self.reg, omits_outliers=omits
+        # One weight vector hardly strains its neighbours, so only gross outliers harm standard LLE.
+        leniency = 10 if self.method == "standard" else 1
+        embedding, self.reconstruction_error_, self.repairs_ = embed_locally(
+            points,
+            graph,
+            self._align,
+            self.n_components,
+            self.repair,
+            ridge=self.reg,
+            leniency=leniency,
         )
         return embedding
 

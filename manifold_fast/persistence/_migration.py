@@ -25,13 +25,10 @@ _STEPS: dict[str, Callable[[State], None]] = {
     **SUBSPACE_STEPS,
     "NeighborSearch": _neighbor_search,
 }
-#: The current names of the classes that were renamed.
-_RENAMED: dict[str, str] = {}
 
 
-def from_version_1(name: str, state: State) -> tuple[str, State]:
-    """The current class name and attributes of one part."""
+def from_version_1(name: str, state: State) -> None:
+    """Rewrite the attributes of one part, of the class ``name``, in place."""
     is_unfitted = "n_jobs" in state and "n_features_in_" not in state
     if name in _STEPS and not is_unfitted:
         _STEPS[name](state)
-    return _RENAMED.get(name, name), state

@@ -1,8 +1,11 @@
 """Migrates the neighbour embedders of version 1, whose private attributes became a `FittedMap`."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from manifold_fast._graph.barycentric import BarycentricExtension
 from manifold_fast._graph.extension import Extension
@@ -11,12 +14,37 @@ from manifold_fast._graph.perplexity import NEIGHBORS_PER_PERPLEXITY
 from manifold_fast._layout.riemannian import AngleExtension
 from manifold_fast._layout.sampled_placement import AttractionExtension
 from manifold_fast._layout.sne_placement import DivergenceExtension
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.points import Points
+from manifold_fast._search.search import NeighborSearch
 from manifold_fast._spectral.geodesic_scaling import GeodesicExtension
 from manifold_fast._spectral.logmap import LogmapExtension
 from manifold_fast._spectral.nystrom import AffinityMap, NystromExtension
-from manifold_fast._types import IndexArray
+from manifold_fast._types import FloatArray, IndexArray, Rows
 
 State = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class EuclideanExtension(Extension):
+    """Version 1 fitted and placed by Euclidean local geometry, whatever picked the neighbours."""
+
+    inner: BarycentricExtension | AngleExtension
+
+    def place(
+        self, rows: Rows, neighbors: NeighborGraph, points: Points, layout: FloatArray
+    ) -> FloatArray:
+        # sqeuclidean has the same geometry, and tells `lengths_of` to take the same roots.
+        metric = Metric("sqeuclidean" if points.metric.is_squared else "euclidean")
+        if points.metric.is_angular:
+            neighbors = NeighborGraph(neighbors.indices, 2 * neighbors.distances)
+        plain = replace(points, search=NeighborSearch(points.values, metric))
+        return self.inner.place(rows, neighbors, plain, layout)
+
+    @property
+    def snap_radius(self) -> float:  # type: ignore[override]
+        return self.inner.snap_radius
 
 
 def _force_law(state: State) -> None:
@@ -28,7 +56,13 @@ def fitted_map(extension_of: Callable[[State, int], Extension], state: State) ->
     count = state.pop("_n_fitted_neighbors")
     extension = extension_of(state, count)
     points, layout, spacings = (state.pop(name) for name in ("_points", "_layout", "_spacings"))
-    state["_map"] = FittedMap(points, layout, extension, count, spacings)
+    if isinstance(extension, BarycentricExtension | AngleExtension) and not (
+        points.metric.is_precomputed or points.metric.name in ("euclidean", "cosine")
+    ):
+        extension = EuclideanExtension(extension.n_neighbors, extension)
+    # Novelty ranked the spacings themselves, which are the ratios to an even density.
+    even = np.ones(len(points))
+    state["_map"] = FittedMap(points, layout, extension, min(count, 10), even, spacings)
 
 
 def _labels(state: State) -> IndexArray:
@@ -58,6 +92,7 @@ def _local(state: State, count: int) -> Extension:
 
 
 def _diffusion(state: State, count: int) -> Extension:
+    state["n_neighbors_"] = count
     count += not state["_points"].is_graph
     labels, values = state.pop("_pieces"), state.pop("_extension")
     kernel = state["epsilon_"], state.pop("_n_held"), state.pop("_log_discounts")

@@ -142,7 +142,7 @@ class Decoder:
             case [("object", [name, state])]:
                 state = {key: self._value(state[key]) for key in state}
                 if self._version == 1:
-                    name, state = from_version_1(name, state)
+                    from_version_1(name, state)
                     if name not in self._classes:  # Its owner's step takes it apart.
                         return state
                 return _rebuild(self._classes[name], state)

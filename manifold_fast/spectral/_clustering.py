@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.base import ClusterMixin
 from sklearn.utils import Tags, check_random_state
 
-from manifold_fast._graph.components import component_labels
+from manifold_fast._graph.components import component_labels, number_by_first_point
 from manifold_fast._input.duplicates import first_duplicates
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.parameters import check_count
@@ -16,6 +16,7 @@ from manifold_fast._search.points import find_points
 from manifold_fast._spectral.affinities import (
     ON_NEIGHBORS,
     EigenSolver,
+    attach_remote_rows,
     checked_affinity,
     graph_metric,
     kernel_affinity,
@@ -45,6 +46,9 @@ from manifold_fast._types import (
 
 # The kernels of a distance, whose default gamma comes from the data.
 _WITH_BANDWIDTH = ("rbf", "laplacian", "exponential")
+# The nodes of a connected component are isolated if it has under this share of a mean cluster's,
+# within these bounds.
+_LEAST_SHARE, _LEAST_SIZES = 0.05, (2, 10)
 
 
 class SpectralClustering(ClusterMixin, Estimator):
@@ -64,7 +68,7 @@ class SpectralClustering(ClusterMixin, Estimator):
         The number of runs of k-means, of which the best is kept.
     gamma : float, optional
         The kernel's coefficient. By default 1 / the median distance in its exponent for "rbf",
-        "laplacian" and "exponential", and 1 for the other kernels.
+        "laplacian" and "exponential", where remote rows then get wider kernels, and else 1.
     affinity : str or callable, default="rbf"
         A kernel of `KernelPCA` whose values are not negative, "nearest_neighbors", "precomputed"
         for a matrix of affinities, or "precomputed_nearest_neighbors" for one of distances.
@@ -157,20 +161,44 @@ class SpectralClustering(ClusterMixin, Estimator):
             check_count("n_clusters", self.n_clusters, n_rows, f"n_samples={n_rows}")
             check_count("n_components", count, n_rows, f"n_samples={n_rows}")
             affinity, node_of_row = self._build_graph(rows, graph)
-            labels = component_labels(affinity)
-            if labels.any():
-                warnings.warn(
-                    f"The graph is not fully connected: it has {labels.max() + 1} components, "
-                    "which are told apart before any of them is cut.",
-                    stacklevel=2,
-                )
-            random = check_random_state(self.random_state)
-            solver = Solver.of(self.eigen_solver, self.eigen_tol, random)
-            vectors = graph_eigenvectors(
-                affinity, min(count, len(labels)), labels=labels, solver=solver
-            )
-            self.labels_ = self._assign(vectors[node_of_row], random).astype(np.int32)
+            self.labels_ = self._cluster(affinity, node_of_row, count)
         return self
+
+    def _cluster(self, affinity: Rows, node_of_row: IndexArray, count: int) -> IndexArray:
+        """The label of each row. Isolated nodes take no part, and join the largest cluster."""
+        components = component_labels(affinity)
+        sizes = np.bincount(components)
+        least = np.clip(_LEAST_SHARE * len(components) / self.n_clusters, *_LEAST_SIZES)
+        is_kept = (sizes >= least)[components]
+        if is_kept.sum() < max(count, self.n_clusters, len(is_kept) / 2):
+            is_kept[:] = True
+        if len(sizes) > 1:
+            isolated = "" if is_kept.all() else f" {(~is_kept).sum()} isolated nodes are left out."
+            warnings.warn(
+                f"The graph is not fully connected: it has {len(sizes)} components, which are told "
+                f"apart before any of them is cut.{isolated}",
+                stacklevel=3,
+            )
+        if not is_kept.all():
+            affinity = affinity[is_kept][:, is_kept]
+            components = number_by_first_point(components[is_kept])
+        random = check_random_state(self.random_state)
+        solver = Solver.of(self.eigen_solver, self.eigen_tol, random)
+        count = min(count, len(components))
+        vectors = graph_eigenvectors(affinity, count, labels=components, solver=solver)
+        if self._has_default_bandwidth:
+            # k-means would spend its clusters on long tails, and at unit length it would merge rare
+            # groups.
+            vectors /= np.sqrt(np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-300))
+        is_assigned = is_kept[node_of_row]
+        assigned = self._assign(vectors[np.cumsum(is_kept)[node_of_row[is_assigned]] - 1], random)
+        labels = np.full(len(node_of_row), np.bincount(assigned).argmax(), np.int32)
+        labels[is_assigned] = assigned
+        return labels
+
+    @property
+    def _has_default_bandwidth(self) -> bool:
+        return self.gamma is None and self.affinity in _WITH_BANDWIDTH
 
     def _build_graph(self, rows: Rows, graph: Data) -> tuple[Rows, IndexArray]:
         """The affinity without loops, and the node of it whose label each row takes."""
@@ -190,6 +218,8 @@ class SpectralClustering(ClusterMixin, Estimator):
         name = cast("KernelName", self.affinity)
         kernel = Kernel.for_rows(rows, name, gamma, self.degree, self.coef0, self.kernel_params)
         self.affinity_matrix_ = kernel_affinity(rows, kernel)
+        if self._has_default_bandwidth:
+            attach_remote_rows(self.affinity_matrix_)
         return without_loops(self.affinity_matrix_), first_duplicates(rows)
 
     def _assign(self, vectors: FloatArray, random: np.random.RandomState) -> IndexArray:

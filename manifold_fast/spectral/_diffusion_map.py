@@ -13,7 +13,13 @@ from manifold_fast._input.parameters import check_count
 from manifold_fast._search.accuracy import NEARLY_EXACT, AutoRecall
 from manifold_fast._search.graph import NeighborGraph, stored_neighbor_counts
 from manifold_fast._search.points import Points, find_points
-from manifold_fast._spectral.diffusion import BANDWIDTH_RANK, KERNEL_NEIGHBORS, solve_walk
+from manifold_fast._spectral.diffusion import (
+    BANDWIDTH_RANK,
+    KERNEL_NEIGHBORS,
+    default_kernel_graph,
+    solve_walk,
+)
+from manifold_fast._spectral.localization import Repairs
 from manifold_fast._spectral.nystrom import Eigenmap, NystromExtension
 from manifold_fast._types import (
     Count,
@@ -41,17 +47,15 @@ class DiffusionMap(NeighborEmbedder):
         The number of coordinates.
     epsilon : float, optional
         The kernel is ``exp(-distance**2 / epsilon)``. By default, the median squared distance to
-        the tenth neighbour. If that cuts remote points off, or they take over an axis, their
-        nearest links are strengthened, and an axis that still shows only a clump is passed over.
+        the tenth neighbour.
     alpha : float, default=1
         How much of the sampling density is removed: 1 leaves only the geometry, and 0 gives the
         plain random walk on the kernel.
     t : float, default=1
         The number of steps of the walk. More steps shrink the finer coordinates.
     n_neighbors : int, optional
-        The kernel is zero unless one point is among this many nearest of the other. By default all
-        pairs count up to 1,000 rows, and 64 neighbours above that. From 20,000 rows the search may
-        miss 1% of the neighbours.
+        The kernel is zero unless one point is among this many nearest of the other. By default 15
+        on data of many dimensions. On data of few, all pairs up to 1,000 rows and 64 above that.
     metric : str or callable, default="euclidean"
         The distance in the kernel.
     metric_params : dict, optional
@@ -59,6 +63,9 @@ class DiffusionMap(NeighborEmbedder):
     recall : float or "auto", default="auto"
         The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
         to leave the result as good, and 1 is exact.
+    repair : bool, default=True
+        Alter the kernel where it cuts remote points off, or they take over an axis. False solves
+        the textbook problem on each connected component, whatever comes of it.
     n_jobs : int, optional
         The number of threads. By default, all the usable cores.
     verbose : bool, default=False
@@ -70,6 +77,9 @@ class DiffusionMap(NeighborEmbedder):
     eigenvalues_ : array of shape (n_components,)
         Those of one step of the walk, descending and without the 1, on the largest component.
     epsilon_ : float
+    n_neighbors_ : int
+    repairs_ : list of str
+        What the fit changed in the textbook problem. Empty if nothing.
     component_labels_ : array of shape (n_samples,)
         The connected component of each row. The walk does not get from one to another.
 
@@ -90,6 +100,8 @@ class DiffusionMap(NeighborEmbedder):
 
     eigenvalues_: Annotated[FloatArray, Shape("components")]
     epsilon_: float
+    n_neighbors_: int
+    repairs_: list[str]
 
     def __init__(
         self,
@@ -104,6 +116,7 @@ class DiffusionMap(NeighborEmbedder):
         n_jobs: int | None = None,
         verbose: Verbosity = False,
         recall: AutoRecall = "auto",
+        repair: bool = True,
     ) -> None:
         self.n_components = n_components
         self.epsilon = epsilon
@@ -115,14 +128,16 @@ class DiffusionMap(NeighborEmbedder):
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.recall = recall
+        self.repair = repair
 
     def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
+        if self.n_neighbors is None:
+            graph = default_kernel_graph(graph)
+        self.n_neighbors_, repairs = graph.n_neighbors, Repairs(self.repair)
         spacings = graph.distances[:, :BANDWIDTH_RANK][:, -1:]
         self.epsilon_ = float(self.epsilon or median_square(spacings))
-        walk, spectrum = solve_walk(
-            graph, self.epsilon_, self.alpha, self.n_components, repair=self.epsilon is None
-        )
-        shares = spectrum.shares()
+        walk, spectrum = solve_walk(graph, self.epsilon_, self.alpha, self.n_components, repairs)
+        shares, self.repairs_ = spectrum.shares(), repairs.made
         self.eigenvalues_ = (1 - spectrum.values[shares.argmax()]) * (len(points) > 1)
         # Each eigenvector gets unit variance under its component's stationary distribution.
         volumes = np.bincount(spectrum.labels, degrees_of(walk.weights))

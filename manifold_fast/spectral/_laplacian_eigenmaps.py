@@ -1,6 +1,7 @@
 """Laplacian eigenmaps (Belkin and Niyogi, 2003)."""
 
 from collections.abc import Callable
+from math import isclose
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -181,8 +182,10 @@ class SpectralEmbedding(NeighborEmbedder):
             return Embedding(layout, labels, BarycentricExtension(count, labels))
         weights, bandwidth, n_floored = np.ones_like(graph.distances), None, 0
         if self.affinity == "heat":
-            self.gamma_ = float(self.gamma or 1 / median_square(graph.distances))
-            bandwidth, n_floored = 1 / self.gamma_, 0 if self.gamma else count // 2
+            default = 1 / median_square(graph.distances)
+            self.gamma_ = float(self.gamma or default)
+            # The floor goes with the default's value, so that a fitted gamma_ reproduces the fit.
+            bandwidth, n_floored = 1 / self.gamma_, count // 2 * isclose(self.gamma_, default)
             weights[:] = np.exp(heat_exponents(graph.distances, bandwidth, n_floored))
         affinity, self.affinity_matrix_ = neighbor_affinities(points, graph, weights)
         labels, layout, values = self._solve(affinity)

@@ -1,5 +1,6 @@
 """Uniform manifold approximation and projection (McInnes, Healy and Melville, 2018)."""
 
+import warnings
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 
@@ -58,7 +59,7 @@ class UMAP(NeighborEmbedder):
     ----------
     n_neighbors : int, default=15
         The size of a neighbourhood, the row itself included. Larger values favour the overall
-        shape over detail. On fewer than 15 rows, the default takes them all.
+        shape over detail. It is cut down to the number of rows.
     n_components : int, default=2
         The dimension of the map.
     metric : str or callable, default="euclidean"
@@ -208,6 +209,9 @@ class UMAP(NeighborEmbedder):
         targets = None if y is None else self._check_targets(y, n_rows)
         self._force_law()  # These two refuse bad parameters before the search.
         check_init(self.init, n_rows, self.n_components)
+        if n_rows < self.n_neighbors != _DEFAULT_NEIGHBORS:
+            message = f"n_neighbors={self.n_neighbors} is larger than n_samples={n_rows}."
+            warnings.warn(f"{message} It is cut down to that.", stacklevel=3)
         self.n_epochs_ = default_epochs(n_rows) if self.n_epochs is None else self.n_epochs
         return super()._fit(rows, targets, graph)
 
@@ -279,8 +283,6 @@ class UMAP(NeighborEmbedder):
         return encode_labels(y, n_rows, allow_unlabelled=True)[1]
 
     def _neighbor_count(self, n_rows: int) -> int:
-        if self.n_neighbors != _DEFAULT_NEIGHBORS:
-            check_count("n_neighbors", self.n_neighbors, n_rows, f"n_samples={n_rows}", least=2)
         return min(self.n_neighbors, n_rows) - 1
 
     def _metric(self) -> Metric:

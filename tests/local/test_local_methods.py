@@ -8,7 +8,7 @@ import scipy.sparse as sp
 import sklearn.manifold
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 from sklearn.datasets import make_blobs, make_swiss_roll
 from support.manifolds import affine_error, cylinder, flat, share_of_ten, subspace_angle
 
@@ -205,12 +205,20 @@ def test_a_small_clump_of_outliers_moves_no_other_point(method):
     assert_allclose(Y[:500], METHODS[method]().fit_transform(X), atol=1e-9)
 
 
+def assert_shows_the_data(X, Y):
+    """Not collapsed, and neighbours in the data are much nearer on the map than random pairs."""
+    assert share_of_ten(Y) < 0.5
+    nearest = KDTree(X).query(X, 6)[1][:, 1:]
+    share = np.median(np.linalg.norm(Y[nearest] - Y[:, None], axis=2)) / np.median(pdist(Y))
+    assert share < 0.8
+
+
 @pytest.mark.parametrize("method", ["modified", "ltsa", "hessian"])
 def test_a_collapse_is_repaired_or_else_refused(method, monkeypatch):
     X = np.random.default_rng(0).normal(size=(500, 20))
     model = METHODS[method](n_neighbors=12)
     Y = model.fit_transform(X)
-    assert share_of_ten(Y) < 0.5
+    assert_shows_the_data(X, Y)
     assert_allclose(Y.T @ Y, np.eye(2), atol=1e-9)
     monkeypatch.setattr(alignment, "is_localized", lambda *_: True)
     with pytest.raises(CollapseError, match="n_neighbors"):
@@ -219,13 +227,13 @@ def test_a_collapse_is_repaired_or_else_refused(method, monkeypatch):
 
 def test_a_collapse_is_repaired_after_closed_classes_are_opened():
     X = make_blobs(600, 10, centers=40, cluster_std=2.5, random_state=0)[0]
-    assert share_of_ten(LLE(n_neighbors=3).fit_transform(X)) < 0.5
+    assert_shows_the_data(X, LLE(n_neighbors=3).fit_transform(X))
 
 
 @pytest.mark.parametrize("kind", [mf.LocallyLinearEmbedding, mf.LTSA, mf.HessianEigenmaps])
 def test_tails_that_earn_every_low_eigenvector_are_no_reason_to_refuse(kind):
     X = np.random.default_rng(0).standard_t(2, size=(1500, 50))
-    assert share_of_ten(kind().fit_transform(X)) < 0.5
+    assert_shows_the_data(X, kind().fit_transform(X))
 
 
 @pytest.mark.parametrize("n_features", [3, 10, 50])
@@ -233,7 +241,7 @@ def test_charts_on_a_few_outlying_points_are_no_reason_to_refuse(n_features):
     X = np.random.default_rng(0).lognormal(size=(1000, n_features))
     Y = mf.ManifoldCharting(random_state=0).fit_transform(X)
     outliers = find_outliers(mf.neighbor_graph(X, 12))  # These are outliers, and land as such.
-    assert share_of_ten(Y[~outliers]) < 0.5
+    assert_shows_the_data(X[~outliers], Y[~outliers])
 
 
 @pytest.mark.parametrize("size", [12, 60])

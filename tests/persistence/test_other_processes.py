@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support.estimators import ESTIMATORS, ITERATIVE, apply, fit, make
+from support.estimators import ESTIMATORS, apply, fit, make
 
 import manifold_fast as mf
 from manifold_fast import _native
@@ -30,13 +30,13 @@ def fitted(kind):
 
 
 def assert_same_placement(name, result, expected):
-    # Methods that iterate take another path under other rounding, and end close by.
-    share = 0.05 if name in ITERATIVE | {"MDS"} else 1e-5
+    # These descend in single precision, and stop a little elsewhere under other rounding.
+    share = {"TSNE": 1e-3, "SNE": 1e-3, "UMAP": 1e-4, "LargeVis": 1e-4}.get(name, 1e-5)
     assert_allclose(result, expected, rtol=0, atol=share * np.ptp(expected), err_msg=name)
 
 
 @pytest.mark.parametrize(
-    "path", sorted(HERE.glob("models/*/*.mf")), ids=lambda path: f"{path.parent.name}-{path.stem}"
+    "path", sorted(HERE.glob("models/v*/*.mf")), ids=lambda path: f"{path.parent.name}-{path.stem}"
 )
 def test_a_model_from_each_format_still_works(path):
     assert_same_placement(path.stem, apply(mf.load(path), NEW), np.load(path.with_suffix(".npy")))

@@ -4,6 +4,8 @@ from functools import cache
 
 import numpy as np
 import pytest
+from sklearn.decomposition import PCA
+from sklearn.manifold import trustworthiness
 from support.manifolds import share_of_ten
 
 import manifold_fast as mf
@@ -29,15 +31,21 @@ def images(path, count):
     return pixels.reshape(len(pixels), -1).astype(np.float32)
 
 
-def assert_sound(Y):
+def assert_sound(X, Y):
+    """Noise has a trustworthiness of 0.5, and PCA of 0.74 to 0.89 on these sets."""
     assert share_of_ten(Y) < 0.5
+    X, Y = X[:: len(X) // 1000], Y[:: len(X) // 1000]
+    score, linear = (trustworthiness(X, each) for each in (Y, PCA(2).fit_transform(X)))
+    assert score > linear - 0.05
 
 
 @pytest.mark.parametrize("name", ["mnist", "coil20_32", "frey"])
 @pytest.mark.parametrize("model", MODELS)
-def test_no_ten_images_hold_half_of_an_axis(data_folder, name, model):
-    assert_sound(MODELS[model].fit_transform(images(data_folder / f"{name}.npz", 10_000)))
+def test_images_keep_their_neighbours(data_folder, name, model):
+    X = images(data_folder / f"{name}.npz", 10_000)
+    assert_sound(X, MODELS[model].fit_transform(X))
 
 
 def test_laplacian_eigenmaps_of_all_of_mnist(data_folder):
-    assert_sound(mf.SpectralEmbedding().fit_transform(images(data_folder / "mnist.npz", 70_000)))
+    X = images(data_folder / "mnist.npz", 70_000)
+    assert_sound(X, mf.SpectralEmbedding().fit_transform(X))

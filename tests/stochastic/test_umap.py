@@ -100,6 +100,11 @@ def test_a_continuous_target_orders_the_map():
     assert neighbor_overlap(y, guided) > 0.4 > 0.1 > neighbor_overlap(y, plain)
 
 
+def test_too_many_neighbours_are_cut_down_with_a_warning():
+    with pytest.warns(UserWarning, match="n_neighbors=50 .* n_samples=30"):
+        assert_array_equal(graph_of(X[:30], n_neighbors=50), graph_of(X[:30], n_neighbors=30))
+
+
 def test_a_copy_is_linked_to_its_first_row_alone():
     graph = graph_of(np.r_[X[:1], X, X[7:8]])
     distinct = np.r_[0, 2:201]
