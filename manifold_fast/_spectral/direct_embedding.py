@@ -44,7 +44,7 @@ def direct_embedding(weights: Rows, constraint: Rows, count: int, maximize: bool
 def _sparse_embedding(
     weights: sp.csr_array, masses: FloatArray, count: int, by_degree: bool
 ) -> FloatArray:
-    """First come the contrasts between the graph's pieces, at no cost, and then their own modes."""
+    """The contrasts between connected components, which cost nothing, and then their modes."""
     labels = component_labels(weights, WEAKEST_EDGE)
     roots = np.sqrt(np.bincount(labels, masses))
     n_contrasts = min(len(roots) - 1, count)
@@ -54,6 +54,6 @@ def _sparse_embedding(
         spectrum = spectrum_by_component(weights, n_modes, labels=labels, normalized=by_degree)
         exists = np.arange(n_modes) < np.bincount(labels)[:, None] - 1
         order = np.argsort(spectrum.values[exists], kind="stable")[:n_modes]
-        for piece, mode in np.argwhere(exists)[order]:
-            columns.append(spectrum.vectors[:, mode] * (labels == piece))
+        for label, mode in np.argwhere(exists)[order]:
+            columns.append(spectrum.vectors[:, mode] * (labels == label))
     return fix_signs(padded(np.column_stack(columns), count))

@@ -1,6 +1,5 @@
 """Metric and non-metric multidimensional scaling (Kruskal 1964)."""
 
-from functools import partial
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -8,7 +7,6 @@ from sklearn.utils import Tags
 
 from manifold_fast._graph.dissimilarities import Dissimilarities
 from manifold_fast._graph.extension import SNAP_RADIUS, snap
-from manifold_fast._input.duplicates import first_duplicates
 from manifold_fast._layout.smacof import best_fit, fit_stress, require_stress_memory
 from manifold_fast._layout.stress import OrdinalStress, place_by_stress
 from manifold_fast._search.graph import NeighborGraph
@@ -24,9 +22,6 @@ from manifold_fast._types import (
     Verbosity,
 )
 from manifold_fast.distance._base import DissimilarityEmbedder
-
-# Duplicates this close, as a share of the map's size, have converged to one place.
-_SAME_PLACE = 1e-2
 
 
 class MDS(DissimilarityEmbedder):
@@ -136,27 +131,21 @@ class MDS(DissimilarityEmbedder):
             rows.shape[0], n_bytes, is_metric=self.metric_mds, is_weighted=is_weighted
         )
         self._training = Dissimilarities.of(rows, self._metric())
-        solve = partial(
-            fit_stress,
+        stress, fits = fit_stress(
             self._training.matrix,
             weights,
+            init,
             is_metric=self.metric_mds,
             is_classical=self.init == "classical_mds",
             n_components=self.n_components,
+            n_init=self.n_init,
             max_iter=self.max_iter,
             eps=self.eps,
             random_state=self.random_state,
             ties_duplicates=True,
         )
-        stress, fits = solve(init, n_init=self.n_init)
         fit, self.stress_ = best_fit(fits, self.normalized_stress, self.metric_mds)
-        # Duplicates share coordinates, unless weights tell them apart. A random initialisation can
-        # leave them in different minima; once joined, they feel the same forces.
-        first = first_duplicates(rows) if weights is None else np.arange(rows.shape[0])
-        if np.abs(fit.layout[first] - fit.layout).max() > _SAME_PLACE * fit.layout.std():
-            stress, fits = solve(fit.layout[first], n_init=1)
-            fit, self.stress_ = best_fit(fits, self.normalized_stress, self.metric_mds)
-        self.embedding_, self.n_iter_ = fit.layout[first].astype(rows.dtype), fit.n_iter
+        self.embedding_, self.n_iter_ = fit.layout.astype(rows.dtype, copy=False), fit.n_iter
         self._levels, self._targets = (
             stress.curve(fit.layout) if isinstance(stress, OrdinalStress) else (None, None)
         )

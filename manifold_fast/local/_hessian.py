@@ -1,19 +1,12 @@
 """Hessian eigenmaps (Donoho and Grimes, 2003)."""
 
-from functools import partial
-from typing import Any
-
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
-from manifold_fast._graph.extension import Embedding
-from manifold_fast._linalg.bottom_eigenpairs import Solver
-from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._search.points import Points
 from manifold_fast._spectral.alignment_rules import hessian_eigenmaps, least_quadratic_neighbors
-from manifold_fast._spectral.local_embedding import EigenSolver, embed_locally, local_neighbor_count
-from manifold_fast._types import Count, Data, MetricName, NonNegative, Seed, Verbosity
+from manifold_fast._spectral.local_embedding import local_neighbor_count
+from manifold_fast.local._base import TangentMethod
 
 
-class HessianEigenmaps(NeighborEmbedder):
+class HessianEigenmaps(TangentMethod, NeighborEmbedder):
     """Hessian eigenmaps, by Donoho and Grimes's estimator.
 
     The coordinates are the functions with the least second derivative along the manifold, which is
@@ -66,41 +59,7 @@ class HessianEigenmaps(NeighborEmbedder):
     (1000, 2)
     """
 
-    reconstruction_error_: float
-    repairs_: list[str]
-
-    def __init__(
-        self,
-        *,
-        n_neighbors: Count | None = None,
-        n_components: Count = 2,
-        metric: MetricName = "euclidean",
-        metric_params: dict[str, Any] | None = None,
-        eigen_solver: EigenSolver = "auto",
-        tol: NonNegative = 1e-6,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-        verbose: Verbosity = False,
-        repair: bool = True,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.n_components = n_components
-        self.metric = metric
-        self.metric_params = metric_params
-        self.eigen_solver = eigen_solver
-        self.tol = tol
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.repair = repair
-
-    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
-        solver = Solver.of(self.eigen_solver, self.tol, self.random_state)
-        rule = partial(hessian_eigenmaps, solver=solver)
-        embedding, self.reconstruction_error_, self.repairs_ = embed_locally(
-            points, graph, rule, self.n_components, self.repair
-        )
-        return embedding
+    _rule = staticmethod(hessian_eigenmaps)
 
     def _neighbor_count(self, n_rows: int) -> int:
         least = least_quadratic_neighbors(self.n_components)

@@ -114,7 +114,11 @@ def test_useless_labels_are_refused(kind, case, message):
 def test_too_many_neighbours_names_the_range(kind, case):
     X, _, settings = CASES[case]()
     estimator = make(kind, **{name: value + 1 for name, value in settings.items()})
-    with pytest.raises(ValueError, match=r"(n_neighbors|perplexity).*\b(28|29|30)\b"):
+    # UMAP cuts the number down, as umap-learn does.
+    expect, outcome = (
+        (pytest.warns, UserWarning) if kind is mf.UMAP else (pytest.raises, ValueError)
+    )
+    with expect(outcome, match=r"(n_neighbors|perplexity).*\b(28|29|30)\b"):
         estimator.fit(X)
 
 

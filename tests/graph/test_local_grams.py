@@ -10,6 +10,7 @@ from manifold_fast._graph.local_grams import small_eigenpairs
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import find_points
 from manifold_fast._spectral.alignment import Patches, orthonormalize
+from manifold_fast._spectral.localization import Repairs
 
 
 @pytest.mark.parametrize("form", ["float64", "float32", "sparse"])
@@ -52,7 +53,7 @@ def test_orthonormalize_is_a_thin_qr_that_zeroes_dependent_rows(instruction_set)
 def test_alignment_sums_the_patches(instruction_set, complement):
     rng, n = np.random.default_rng(0), 700
     points, graph = find_points(rng.normal(size=(n, 4)), Metric(), 6)
-    patches = Patches(points, np.arange(n), graph, np.zeros(n, int))
+    patches = Patches(points, np.arange(n), graph, np.zeros(n, int), Repairs(False))
     vectors = rng.normal(size=(n, 3, 7))
     expected = np.zeros((n, n))
     for patch, V in zip(patches.indices, vectors, strict=True):
