@@ -27,11 +27,15 @@ class Blocks:
     source: Any
 
     @classmethod
-    def of(cls, X: Data) -> "Blocks":
-        """Takes a Dask collection, or anything that `dask.array.asarray` does, such as Zarr."""
+    def of(cls, X: Data, *, as_written: bool = False) -> "Blocks":
+        """The blocks of a Dask collection, or of anything that `dask.array.asarray` takes.
+
+        ``as_written`` skips Dask's optimiser. That merges partitions, and gives each collection a
+        shuffle of its own, after which the rows of two parts of one frame no longer match.
+        """
         refuse_annotated_data(X)
         if hasattr(X, "npartitions") and not isinstance(X, da.Array):
-            return cls(X.to_delayed(), None, X)
+            return cls(X.to_delayed(not as_written), None, X)
         if hasattr(X, "columns") and hasattr(X, "iloc"):
             import dask.dataframe as dd
 
@@ -40,11 +44,11 @@ class Blocks:
         if array.npartitions > len(array.chunks[0]):
             array = array.rechunk(dict.fromkeys(range(1, array.ndim), -1))
         lengths = None if np.isnan(array.shape[0]) else list(map(int, array.chunks[0]))
-        return cls(list(array.to_delayed().ravel()), lengths, array)
+        return cls(list(array.to_delayed(not as_written).ravel()), lengths, array)
 
     @classmethod
-    def of_table(cls, X: Data) -> "Blocks":
-        blocks = cls.of(X)
+    def of_table(cls, X: Data, *, as_written: bool = False) -> "Blocks":
+        blocks = cls.of(X, as_written=as_written)
         if blocks.source.ndim < 2:
             raise ValueError("X must have a row for each sample and a column for each feature.")
         return blocks

@@ -61,7 +61,7 @@ def fit(
     is_exact = isinstance(estimator, MomentEstimator) and estimator._moments_suffice
     if is_exact:
         check_parameters(estimator)
-    blocks = Blocks.of_table(X).measured()
+    blocks = Blocks.of_table(X, as_written=dask.is_dask_collection(y)).measured()
     if blocks.n_rows == 0:
         raise ValueError("X has no rows.")
     labels = _aligned_labels(y, blocks)
@@ -82,7 +82,9 @@ def _aligned_labels(y: Data, blocks: Blocks) -> list[Delayed | None]:
         y = np.asarray(y)
         _check_lengths(blocks.n_rows, len(y))
         return [dask.delayed(y[a:b], traverse=False) for _, a, b in blocks.filled()]
-    given = Blocks.of(y).measured()
+    given = Blocks.of(y, as_written=True)
+    _refuse_separate_shuffles(blocks, given)
+    given = given.measured()
     _check_lengths(blocks.n_rows, given.n_rows)
     parts = list(given.filled())
     firsts = [first for _, first, _ in parts]
@@ -96,6 +98,22 @@ def _aligned_labels(y: Data, blocks: Blocks) -> list[Delayed | None]:
             task(_cut)([part for part, _, _ in covering], start - skipped, stop - skipped)
         )
     return labels
+
+
+def _refuse_separate_shuffles(rows: Blocks, labels: Blocks) -> None:
+    """A frame is optimised when it becomes an array, and then has a shuffle of its own."""
+    if rows.is_frame and labels.is_frame:
+        return
+    # The shuffles whose order depends on timing are those that wait at a barrier.
+    first, second = (
+        {key for key in blocks.parts[0].dask if "barrier" in dask.utils.key_split(key)}
+        for blocks in (rows, labels)
+    )
+    if first and second and first != second:
+        raise ValueError(
+            "X and y come from separate shuffles, so their rows may not match. Pass the frame's "
+            "columns without converting them to arrays, or persist() the frame first."
+        )
 
 
 def _check_lengths(n_rows: int, n_labels: int) -> None:

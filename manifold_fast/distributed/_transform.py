@@ -38,7 +38,7 @@ def transform(model: Any, X: Data) -> Any:
     ((300, 300, 300, 100), (2,))
     """
     check_is_fitted(model)
-    blocks, snapshot = Blocks.of_table(X), _Snapshot(model)
+    blocks, snapshot = Blocks.of_table(X, as_written=True), _Snapshot(model)
     if blocks.n_columns != model.n_features_in_:
         raise ValueError(
             f"X has {blocks.n_columns} features, but {type(model).__name__} is expecting "
