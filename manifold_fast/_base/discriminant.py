@@ -44,7 +44,7 @@ class Discriminant(Supervised, Projector, MomentEstimator, Embedder):
     def _fit(self, rows: Rows, y: Data) -> None:
         codes = self._encode(y, rows.shape[0])
         self._component_count(rows.shape[0])
-        space = self._feature_space(rows)
+        space = self._feature_space(rows, codes)
         moments = Moments.of(space.features, codes, len(self.classes_))
         basis = np.eye(len(moments.scatter)) if space.is_independent else None
         self._solve(moments, space.back_project, basis)

@@ -15,6 +15,8 @@ from manifold_fast._types import Data, IndexArray, Rows
 
 # Under these kernels, rows have the same neighbours as their features.
 _ORDER_KEEPING_KERNELS = (None, "linear", "rbf", "exponential")
+# The default ``n_neighbors`` that goes with the paper's penalty graph.
+_TEXTBOOK_NEIGHBORS = 5
 
 
 def refuse_precomputed_metric(method: GraphMethod) -> None:
@@ -31,7 +33,7 @@ class GraphProjector(Projector, GraphMethod, Embedder):
     _auto_accuracy = NEARLY_EXACT
 
     def _space_and_neighbors(
-        self, rows: Rows, graph: Data
+        self, rows: Rows, graph: Data, codes: IndexArray | None = None
     ) -> tuple[FeatureSpace, Points, NeighborGraph]:
         """The feature space, the distinct points, and their neighbours.
 
@@ -39,7 +41,7 @@ class GraphProjector(Projector, GraphMethod, Embedder):
         """
         refuse_precomputed_metric(self)
         self._neighbor_count(rows.shape[0])
-        space = self._feature_space(rows)
+        space = self._feature_space(rows, codes)
         if self._kernel_picks_neighbors and (graph is None or self._kernel_name == "precomputed"):
             rows = space.features[first_duplicates(rows)]
         with use_threads(None):  # The search holds BLAS to one thread.
@@ -60,18 +62,21 @@ class MarginalGraphMethod(GraphMethod, Embedder):
     """A method on the graphs of marginal Fisher analysis. ``n_neighbors`` counts within a class."""
 
     _auto_accuracy = NEARLY_EXACT
-    _default_neighbors = 5
 
     n_pairs: int | None
 
     def _neighbor_count(self, n_rows: int) -> int:
-        return listed_neighbor_count(super()._neighbor_count(n_rows), n_rows)
+        return listed_neighbor_count(self._same_class_count(n_rows), n_rows)
+
+    def _same_class_count(self, n_rows: int) -> int:
+        is_textbook = self.n_neighbors is None and self.n_pairs is not None
+        return _TEXTBOOK_NEIGHBORS if is_textbook else super()._neighbor_count(n_rows)
 
     @use_threads(None)
     def _marginal_laplacians(
         self, points: Points, neighbors: NeighborGraph, codes: IndexArray
     ) -> tuple[Rows, Rows]:
         """The Laplacians of the intrinsic graph and of the penalty graph."""
-        n_neighbors = super()._neighbor_count(len(codes))
+        n_neighbors = self._same_class_count(len(codes))
         intrinsic, penalty = marginal_graphs(points, neighbors, codes, n_neighbors, self.n_pairs)
         return laplacian(intrinsic), laplacian(penalty)

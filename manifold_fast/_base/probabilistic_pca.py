@@ -4,17 +4,18 @@ from typing import Annotated
 
 import numpy as np
 
+from manifold_fast._base.used_columns import UsedColumns, by_feature
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._linalg.centred_rows import project, residual_squares
 from manifold_fast._types import Data, FloatArray, Shape
 
 
-class ProbabilisticPCA(Estimator):
+class ProbabilisticPCA(UsedColumns, Estimator):
     """A Gaussian with its own variance along each component, and one noise variance elsewhere."""
 
-    components_: Annotated[FloatArray, Shape("components", "features")]
+    components_: Annotated[FloatArray, Shape("components", "features")] = by_feature()
     explained_variance_: Annotated[FloatArray, Shape("components")]
-    mean_: Annotated[FloatArray, Shape("features")]
+    mean_: Annotated[FloatArray, Shape("features")] = by_feature()
     noise_variance_: float
     #: What `mean_` lost in the cast to the data's type.
     _mean_remainder: Annotated[FloatArray, Shape("features")]
@@ -23,7 +24,8 @@ class ProbabilisticPCA(Estimator):
 
     @property
     def _exact_mean(self) -> FloatArray:
-        return self.mean_ + self._mean_remainder
+        """The mean in float64, for the used columns."""
+        return vars(self)["mean_"] + self._mean_remainder
 
     def get_covariance(self) -> FloatArray:
         """Return the covariance matrix of the model."""
@@ -39,12 +41,12 @@ class ProbabilisticPCA(Estimator):
         """Return the log-likelihood of each row. Directions without variance are left out."""
         with self._applying(X) as rows:
             variances, noise = self._variances(), self.noise_variance_
-            axes = self.components_.T.astype(np.float64)
-            squares = project(rows, self._exact_mean, axes, np.float64) ** 2
+            mean, axes = self._in_all_columns(self._exact_mean), self.components_.T.astype(float)
+            squares = project(rows, mean, axes, np.float64) ** 2
             distances = squares @ _inverse(variances)
             log_volume = np.log(2 * np.pi * variances[variances > 0]).sum()
             if noise > 0:
-                distances += residual_squares(rows, self._exact_mean, axes) / noise
+                distances += residual_squares(rows, mean, axes) / noise
                 log_volume += (len(axes) - len(variances)) * np.log(2 * np.pi * noise)
             return (-(distances + log_volume) / 2).astype(rows.dtype)
 

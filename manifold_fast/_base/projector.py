@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from manifold_fast._base.used_columns import UsedColumns
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.columns import padded
@@ -18,13 +19,14 @@ from manifold_fast._subspace.feature_spaces import (
     linear_space,
 )
 from manifold_fast._subspace.kernels import Kernel, KernelName
-from manifold_fast._subspace.projections import LinearProjection
+from manifold_fast._subspace.projections import KernelProjection, LinearProjection
 from manifold_fast._subspace.ridge import KERNEL_RIDGE_FLOOR
+from manifold_fast._subspace.supervised_bandwidth import tuned_kernel
 from manifold_fast._threads import threaded_blas
-from manifold_fast._types import Data, FloatArray, Rows, Seed
+from manifold_fast._types import Data, FloatArray, IndexArray, Rows, Seed
 
 
-class Projector(Estimator):
+class Projector(UsedColumns, Estimator):
     """A method finds axes in its `_feature_space`, and hands them to `_set_axes`."""
 
     n_components: Any
@@ -45,14 +47,17 @@ class Projector(Estimator):
             with threaded_blas((n_rows, n_rows if self._has_kernel else n_columns)):
                 yield rows
 
-    def _feature_space(self, rows: Rows) -> FeatureSpace:
+    def _feature_space(self, rows: Rows, codes: IndexArray | None = None) -> FeatureSpace:
+        """The rows' own space or their kernel's, whose default bandwidth suits the ``codes``."""
         if self._kernel_name is not None:
             kernel = Kernel.for_rows(rows, self._kernel_name, self.gamma, self.degree, self.coef0)
+            if self.gamma is None and codes is not None and kernel.has_bandwidth:
+                kernel = tuned_kernel(kernel, rows, codes)
             return kernel_space(rows, kernel, self.n_landmarks, self.random_state)
         for name, value in {"gamma": self.gamma, "n_landmarks": self.n_landmarks}.items():
             if value not in (None, "auto"):
                 raise ValueError(f"{name} has no effect without a kernel. Pass kernel= too.")
-        return linear_space(rows)
+        return linear_space(self._fit_columns(rows))
 
     @property
     def _kernel_name(self) -> KernelName | None:
@@ -82,7 +87,7 @@ class Projector(Estimator):
         self._projection = back_project(centre, padded(axes, count)).with_fixed_signs()
 
     def _transform(self, rows: Rows) -> FloatArray:
-        return self._projection(rows)
+        return self._projection(self._in_used_columns(rows))
 
     @property
     def _n_features_out(self) -> int:
@@ -91,12 +96,20 @@ class Projector(Estimator):
     @property
     def components_(self) -> FloatArray:
         """The axes, a row for each. ``transform(X)`` is ``(X - mean_) @ components_.T``."""
-        return self._linear_projection().axes.T
+        return self._in_all_columns(self._linear_projection().axes.T)
 
     @property
     def mean_(self) -> FloatArray:
         """The point that maps to the origin."""
-        return self._linear_projection().mean
+        return self._in_all_columns(self._linear_projection().mean)
+
+    @property
+    def gamma_(self) -> float:
+        """The kernel's coefficient, as given or as chosen."""
+        self._check_fitted()
+        if not isinstance(self._projection, KernelProjection):
+            raise AttributeError("Only a kernel form has a gamma.")
+        return self._projection.columns.kernel.gamma
 
     def _linear_projection(self) -> LinearProjection:
         self._check_fitted()

@@ -10,6 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils import Tags
 
+from manifold_fast._base.used_columns import UsedColumns
 from manifold_fast._input.centring import centred, means_and_unit
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.memory import require_memory
@@ -31,11 +32,13 @@ _MODE_COMPONENTS = 10
 # The automatic ridge. It cannot be estimated from a mode's spectrum, which pools many correlated
 # fibres and so hides how few the samples are.
 _MODE_RIDGE = 0.1
+# It goes by the mean variance, up to this many medians: one channel may be in far larger units.
+_MOST_ABOVE_MEDIAN = 10
 # The centred samples, their products with two graphs, and one unfolding.
 _COPIES_AT_PEAK = 5
 
 
-class TensorInput(Estimator):
+class TensorInput(UsedColumns, Estimator):
     """Takes arrays of shape (n_samples, height, width, ...), or flat rows and a ``shape``."""
 
     shape: Sequence[int] | None
@@ -72,8 +75,10 @@ class TensorProjector(TensorInput):
     ridge: Ridge
     max_iter: int
     tol: float
+    repair: bool
 
     n_iter_: int
+    repairs_: list[str]
     _projection: TensorProjection
 
     def _mode_counts(self, for_vectors: int) -> list[int]:
@@ -95,15 +100,22 @@ class TensorProjector(TensorInput):
     def _has_vectors(self) -> bool:
         return prod(self.sample_shape_) == max(self.sample_shape_)
 
-    def _mode_ridge(self) -> Ridge:
-        return _MODE_RIDGE if self.ridge == "auto" and not self._has_vectors else self.ridge
+    def _mode_ridge(self, total: FloatArray) -> Ridge:
+        """``ridge`` for a mode with this total scatter."""
+        if self.ridge != "auto" or self._has_vectors:
+            return self.ridge
+        variances = total.diagonal()[total.diagonal() > 0]
+        if not len(variances):
+            return _MODE_RIDGE
+        typical = np.quantile(variances, 0.5, method="lower")
+        return _MODE_RIDGE * min(1, _MOST_ABOVE_MEDIAN * typical / variances.mean())
 
     def _ratio_solver(self, degrees_of_freedom: int) -> ModeSolver:
         """A solver for the least ratio of two scatters, the first with a ridge, given the total."""
 
         def solve(scatters: list[FloatArray], count: int) -> FloatArray:
             cost, constraint, total = scatters
-            cost = with_ridge(cost, self._mode_ridge(), total, degrees_of_freedom)
+            cost = with_ridge(cost, self._mode_ridge(total), total, degrees_of_freedom)
             return least_ratio_directions(cost, constraint, count)
 
         return solve
@@ -116,27 +128,33 @@ class TensorProjector(TensorInput):
         solve: ModeSolver,
     ) -> None:
         """Fit a factor for each mode. ``pairs_of`` takes the centred flat samples."""
+        if len(self.sample_shape_) == 1:
+            rows = self._fit_columns(rows)
         n_rows, n_columns = rows.shape
         size = 8 * _COPIES_AT_PEAK * n_rows * (min(rows.shape) if self._has_vectors else n_columns)
         require_memory(size, f"{type(self).__name__} on {n_rows:,} samples", "Fit to a sample.")
         shape, ((mean,), unit) = self.sample_shape_, means_and_unit(rows)
-        sweep = partial(alternate, solve=solve, max_iter=self.max_iter, tol=self.tol)
+        sweep = partial(
+            alternate, solve=solve, max_iter=self.max_iter, tol=self.tol, repair=self.repair
+        )
         if not self._has_vectors:
-            factors, self.n_iter_ = sweep(pairs_of(centred(dense(rows), mean, unit)), shape, counts)
+            pairs = pairs_of(centred(dense(rows), mean, unit))
+            factors, self.n_iter_, self.repairs_ = sweep(pairs, shape, counts)
         else:  # The one mode may be far longer than the samples are many, so use their span.
             with threaded_blas(rows.shape):
                 space = linear_space(rows)
                 span = Span.of(space.features)
                 basis = span.basis if span.basis.size else np.zeros((len(span.basis), 1))
                 samples = project(space.features, span.mean, basis / span.unit, np.float64)
-                [inner], self.n_iter_ = sweep(pairs_of(samples), basis.shape[1:], [max(counts)])
+                found = sweep(pairs_of(samples), basis.shape[1:], [max(counts)])
+                [inner], self.n_iter_, self.repairs_ = found
                 axes = fix_signs(space.back_project(span.mean, basis @ inner).axes)
             factors = [np.ones((1, 1)) for _ in shape]
             factors[np.argmax(shape)] = axes
         self._projection = TensorProjection(mean, factors)
 
     def _transform(self, rows: Rows) -> FloatArray:
-        return self._projection(rows)
+        return self._projection(self._in_used_columns(rows))
 
     @property
     def _n_features_out(self) -> int:
@@ -145,9 +163,9 @@ class TensorProjector(TensorInput):
     @property
     def factors_(self) -> list[FloatArray]:
         """For each mode, an array of shape (its length, its components)."""
-        return self._projection.factors
+        return [self._in_all_columns(factor, 0) for factor in self._projection.factors]
 
     @property
     def mean_(self) -> FloatArray:
         """The mean sample."""
-        return self._projection.mean.reshape(self.sample_shape_)
+        return self._in_all_columns(self._projection.mean).reshape(self.sample_shape_)

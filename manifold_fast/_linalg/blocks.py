@@ -18,6 +18,8 @@ _BLOCK_ENTRIES = 2**18
 _BLOCKS_PER_THREAD = 2
 # Adding up a block's square product costs as much as multiplying about a hundred of its rows.
 _LEAST_SQUARED_ROWS = 2048
+# Blocks twice as long are a tenth quicker, where there are this many to share among the threads.
+_MANY_BLOCKS = 32
 # Above this size, a square product for each thread would take too much memory.
 _LARGEST_PRIVATE_SQUARE = 1024
 
@@ -75,6 +77,7 @@ def sum_square_products(
 ) -> FloatArray:
     """The sum in float64 of a ``size`` by ``size`` product of each block of rows."""
     total, step = np.zeros((size, size)), scatter_block_rows(size)
+    step *= 2 if n_rows > _MANY_BLOCKS * step else 1
     if size <= _LARGEST_PRIVATE_SQUARE:
         for square in map_blocks(product, n_rows, step):
             total += square

@@ -9,9 +9,10 @@ from numpy.typing import DTypeLike
 
 from manifold_fast import _native
 from manifold_fast._input.centring import centred, full_columns, power_of_two, shift_stored
+from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import block_rows, for_each_block, map_blocks
 from manifold_fast._threads import threaded_blas
-from manifold_fast._types import FloatArray, Rows
+from manifold_fast._types import FloatArray, IndexArray, Rows
 
 # A sparse product costs about a hundred times more for each term than BLAS does, and the number
 # of terms goes with the square of the density.
@@ -47,6 +48,15 @@ class CentredRows:
     def transposed_times(self, vectors: FloatArray) -> FloatArray:
         product = vectors.astype(self.stored.dtype, copy=False).T @ self.stored
         return (product - np.outer(vectors.sum(axis=0), self.remainder)).T
+
+    def split_columns(self, columns: IndexArray) -> tuple["CentredRows", FloatArray]:
+        """The matrix with these columns set to zero, and the columns themselves."""
+        taken = dense(self.stored[:, columns]) - self.remainder[columns]
+        if not len(columns):
+            return self, taken
+        keeps = np.ones(len(self.remainder))
+        keeps[columns] = 0
+        return CentredRows(self.stored @ sp.diags_array(keeps), self.remainder * keeps), taken
 
     def gram(self) -> FloatArray:
         """The inner products of the rows."""
@@ -150,10 +160,11 @@ def project(
     return result
 
 
-def residual_squares(rows: Rows, centre: FloatArray, axes: FloatArray) -> FloatArray:
+def residual_squares(rows: Rows, centre: FloatArray, axes: FloatArray, axis: int = 1) -> FloatArray:
     """The squared distance of each row from the span of orthonormal ``axes`` through ``centre``.
 
     Dense rows have their projection taken off entry by entry, so that a small residual survives.
+    With ``axis=0``, their squared residuals are summed for each column instead.
     """
     if not isinstance(rows, np.ndarray):
         data = CentredRows.of(rows, centre)
@@ -162,9 +173,10 @@ def residual_squares(rows: Rows, centre: FloatArray, axes: FloatArray) -> FloatA
     def measure(block: slice) -> FloatArray:
         deviations = centred(rows[block], centre)
         deviations -= deviations @ axes @ axes.T
-        return squared_norms(deviations)
+        return squared_norms(deviations if axis else deviations.T)
 
-    return np.concatenate(list(map_blocks(measure, len(rows), block_rows(rows.shape[1]))))
+    parts = map_blocks(measure, len(rows), block_rows(rows.shape[1]))
+    return np.concatenate(list(parts)) if axis else sum(parts, np.zeros(len(centre)))
 
 
 def _project_on_few(rows: FloatArray, centre: FloatArray, axes: FloatArray) -> FloatArray:

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas, lapack
 
+from manifold_fast._linalg.columns import unit_columns
+from manifold_fast._linalg.graded import completed_basis
 from manifold_fast._threads import threaded_blas
 from manifold_fast._types import FloatArray, IndexArray
 
@@ -102,8 +104,7 @@ class Cholesky:
 
 def range_basis(matrix: FloatArray) -> FloatArray:
     """An orthonormal basis of the range. It mixes only coordinates that depend on each other."""
-    null, dependent = Cholesky.of(matrix, RANK_TOLERANCE).null_basis()
+    null = Cholesky.of(matrix, RANK_TOLERANCE).null_basis()[0]
     if not null.size:
         return np.eye(len(matrix))
-    order = np.r_[dependent, np.setdiff1d(np.arange(len(matrix)), dependent)]
-    return np.linalg.qr(null[order], mode="complete")[0][np.argsort(order), len(dependent) :]
+    return completed_basis(unit_columns(null))[:, null.shape[1] :]

@@ -1,5 +1,7 @@
 """Generalised eigenproblems between scatter matrices, which may be singular."""
 
+import numpy as np
+
 from manifold_fast._linalg.cholesky import Cholesky
 from manifold_fast._linalg.eigenpairs import dense_eigenpairs
 from manifold_fast._types import FloatArray
@@ -13,11 +15,14 @@ def least_ratio_directions(
     Where the cost is positive semi-definite, the problem is solved against the sum of the two
     matrices. That has the same directions, and lets either matrix be singular.
     """
-    weight = constraint.trace() / cost.trace() if definite and cost.trace() > 0 else 0
+    weight = _typical_ratio(constraint.diagonal(), cost.diagonal()) if definite else 0
     factor = Cholesky.of(constraint + weight * cost)
-    return factor.unwhiten(top_directions(-factor.whiten_form(cost), count))
+    return factor.unwhiten(dense_eigenpairs(-factor.whiten_form(cost), count)[1])
 
 
-def top_directions(matrix: FloatArray, count: int) -> FloatArray:
-    """The top eigenvectors: ``count`` of them, or as many as there are."""
-    return dense_eigenpairs(matrix, count)[1]
+def _typical_ratio(numerators: FloatArray, denominators: FloatArray) -> float:
+    """The median ratio of the features' variances, which no one feature's unit can sway."""
+    both = (numerators > 0) & (denominators > 0)
+    if both.any():
+        return float(np.median(numerators[both] / denominators[both]))
+    return float(numerators.sum() / (denominators.sum() or np.inf))

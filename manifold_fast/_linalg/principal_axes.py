@@ -22,8 +22,8 @@ from manifold_fast._linalg.eigenpairs import (
     Operand,
     operator_eigenpairs,
     prefers_dense,
-    top_eigenpairs,
 )
+from manifold_fast._linalg.graded import is_graded, scatter_eigenpairs
 from manifold_fast._linalg.lanczos import Multiply
 from manifold_fast._linalg.moments import Moments, product_type
 from manifold_fast._linalg.sparse_gram import sparse_gram_eigenpairs
@@ -51,10 +51,16 @@ class PrincipalAxes:
     #: Orthonormal columns, with fixed signs.
     axes: FloatArray
     singular_values: FloatArray
-    #: The root of the sum of squares of the centred rows.
-    norm: float
+    #: The root of the sum of squares of each centred column.
+    column_norms: FloatArray
     #: The statistics of the rows, if they were formed on the way.
     moments: Moments | None = None
+
+    @property
+    def norm(self) -> float:
+        """The root of the sum of squares of the centred rows."""
+        largest = self.column_norms.max(initial=0) or 1.0
+        return float(largest * np.linalg.norm(self.column_norms / largest))
 
 
 def principal_axes(rows: Rows, n_components: float, solver: Solver | None = None) -> PrincipalAxes:
@@ -84,15 +90,16 @@ def _solve(rows: Rows, n_components: float, solver: Solver | None) -> PrincipalA
         require_memory(32 * n_rows**2, job, "Pass a smaller number as n_components.")
         values, vectors, count = _pairs_to_refine(data.gram(), n_components, dtype)
     elif solver is None and not isinstance(rows, np.ndarray):
-        values, vectors = sparse_gram_eigenpairs(data, count)
+        values, vectors = _iterate_sparse(data, count)
     else:
         values, vectors = _iterate(data, count, solver or partial(operator_eigenpairs, dtype=dtype))
     if n_rows >= n_columns:
         lengths, axes = _refine(values, vectors, data.times, dtype)
     else:
         lengths, axes = _axes_from_scores(data, values, vectors, dtype)
+    lengths[lengths <= _NULL * lengths.max(initial=0)] = 0
     _zero_rounding(lengths, axes, squares, n_rows, mean / unit, rows.dtype)
-    return _ordered(PrincipalAxes(mean, axes, lengths * unit, np.sqrt(squares.sum()) * unit), count)
+    return _ordered(PrincipalAxes(mean, axes, lengths * unit, np.sqrt(squares) * unit), count)
 
 
 def axes_of_moments(
@@ -112,12 +119,16 @@ def axes_of_moments(
     values, vectors, count = _pairs_to_refine(scatter, n_components, dtype)
     axes: FloatArray = np.zeros((len(mean), len(values)))
     axes[varies] = vectors
+    # Each eigenvalue of a graded matrix is found to the scale of its own features.
+    scales = squares @ axes**2 if is_graded(squares) else values.max(initial=0)
     if rows is None:
-        lengths = np.sqrt(values * (values > _NULL / 10 * values.max(initial=0)))
+        lengths = np.sqrt(values * (values > _NULL / 10 * scales))
     else:
         scores = partial(project, rows, mean, dtype=dtype)
         lengths, axes = _refine(values, axes, lambda unresolved: scores(unresolved / unit), dtype)
         stored_as = rows.dtype
+        scales = squares @ axes**2 if is_graded(squares) else scales
+    lengths[lengths <= _NULL * np.sqrt(scales)] = 0
     _zero_rounding(lengths, axes, squares, moments.n_rows, mean / unit, stored_as)
     if dtype == np.float32 and _count_resolved(values, dtype) < len(values):
         # The scatter may be merged with others later, so replace its noise by the refined values.
@@ -126,8 +137,8 @@ def axes_of_moments(
         constant = np.flatnonzero(~varies)[: count - len(values)]
         axes = np.hstack([axes, np.arange(len(mean))[:, None] == constant])
         lengths = np.append(lengths, np.zeros(len(constant)))
-    norm = np.sqrt(squares.sum()) * unit
-    return _ordered(PrincipalAxes(mean, axes, lengths * unit, norm, moments), count)
+    norms = np.sqrt(squares) * unit
+    return _ordered(PrincipalAxes(mean, axes, lengths * unit, norms, moments), count)
 
 
 def leading_scores(
@@ -165,7 +176,7 @@ def leading_scores(
 def leading_pairs(matrix: FloatArray, wanted: float) -> tuple[FloatArray, FloatArray]:
     """The top eigenpairs of a scatter matrix: a count, or enough to pass a share of the trace."""
     is_share = 0 < wanted < 1
-    values, vectors = top_eigenpairs(matrix, len(matrix) if is_share else int(wanted))
+    values, vectors = scatter_eigenpairs(matrix, len(matrix) if is_share else int(wanted))
     values = np.maximum(values, 0)
     if not is_share:
         return values, vectors
@@ -204,6 +215,18 @@ def _iterate(data: CentredRows, count: int, solver: Solver) -> tuple[FloatArray,
     return values, vectors
 
 
+def _iterate_sparse(data: CentredRows, count: int) -> tuple[FloatArray, FloatArray]:
+    """As `_iterate`, by ARPACK. Columns in large units are deflated inside the products."""
+    values, vectors = sparse_gram_eigenpairs(data, count)
+    n_resolved, squares = _count_resolved(values, np.float64), data.column_squares
+    hidden = (squares > 0) & (squares < _RESOLVED_SHARE[np.dtype(np.float64)] * values[0])
+    if 0 < n_resolved < count and hidden.any():
+        rest = sparse_gram_eigenpairs(data, count - n_resolved, vectors[:, :n_resolved])
+        values[n_resolved:], vectors[:, n_resolved:] = rest
+        vectors = np.linalg.qr(vectors)[0]
+    return values, vectors
+
+
 def _count_resolved(values: FloatArray, dtype: DTypeLike) -> int:
     return int(np.count_nonzero(values > _RESOLVED_SHARE[np.dtype(dtype)] * values[:1]))
 
@@ -219,7 +242,7 @@ def _refine(
     if n_resolved < len(values):
         unresolved = axes[:, n_resolved:]
         scores = scores_along(unresolved).astype(np.float64, copy=False)
-        squares, rotation = np.linalg.eigh(scores.T @ scores)
+        squares, rotation = scatter_eigenpairs(scores.T @ scores, scores.shape[1])
         lengths[n_resolved:] = np.sqrt(np.maximum(squares, 0))
         axes[:, n_resolved:] = unresolved @ rotation
     return lengths, axes
@@ -258,7 +281,7 @@ def _zero_rounding(
     """Zero the singular values that the rounding of the data alone could give to their axes."""
     sizes = 16 * squares + n_rows / 4 * (mean * (squares > 0)) ** 2
     of_entries = np.finfo(stored_as).eps * np.sqrt(sizes @ axes**2)
-    lengths[lengths <= of_entries + _NULL * lengths.max(initial=0)] = 0
+    lengths[lengths <= of_entries] = 0
 
 
 def _ordered(found: PrincipalAxes, count: int) -> PrincipalAxes:

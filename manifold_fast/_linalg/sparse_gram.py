@@ -15,7 +15,10 @@ from manifold_fast._types import FloatArray
 _TOLERANCE = 1e-13
 
 
-def sparse_gram_eigenpairs(data: CentredRows, count: int) -> tuple[FloatArray, FloatArray]:
+def sparse_gram_eigenpairs(
+    data: CentredRows, count: int, known: FloatArray | None = None
+) -> tuple[FloatArray, FloatArray]:
+    """The top eigenpairs, or those that follow the ``known`` eigenvectors."""
     from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
     (n_rows, n_columns), mean = data.stored.shape, data.remainder
@@ -24,13 +27,16 @@ def sparse_gram_eigenpairs(data: CentredRows, count: int) -> tuple[FloatArray, F
         return np.zeros(count), np.eye(size, count)
     parts = _native.sparse_parts(data.stored if is_tall else data.stored.T.tocsr())  # type: ignore[union-attr]
 
+    def deflated(vector: FloatArray) -> FloatArray:
+        return vector if known is None else vector - known @ (vector @ known)
+
     def multiply(vector: FloatArray) -> FloatArray:
-        product = np.empty(size)
+        vector, product = deflated(vector), np.empty(size)
         _native.kernels.gram_product(
             *parts, vector if is_tall else vector - vector.sum() / size, product
         )
         product -= n_rows * (mean @ vector) * mean if is_tall else product.sum() / size
-        return product
+        return deflated(product)
 
     operator = LinearOperator((size, size), multiply, dtype=np.float64)
     start = np.random.default_rng(0).uniform(-1, 1, size)

@@ -23,9 +23,13 @@ def quadratic_forms(matrix: FloatArray, directions: FloatArray) -> FloatArray:
 
 
 def is_semidefinite(matrix: FloatArray) -> bool:
-    rounding = RANK_TOLERANCE * np.linalg.norm(matrix) or 1
+    """Whether no eigenvalue is clearly negative, once the larger features are scaled down."""
+    sizes = np.abs(matrix.diagonal())
+    if sizes.any():
+        scales = np.sqrt(np.maximum(sizes, np.quantile(sizes[sizes > 0], 0.5, method="lower")))
+        matrix = matrix / scales / scales[:, None]
     try:
-        np.linalg.cholesky(plus_identity(matrix, rounding))
+        np.linalg.cholesky(plus_identity(matrix, RANK_TOLERANCE * np.linalg.norm(matrix) or 1))
     except np.linalg.LinAlgError:
         return False
     return True

@@ -8,7 +8,7 @@ import numpy as np
 
 from manifold_fast._linalg.cholesky import RANK_TOLERANCE, Cholesky, range_basis
 from manifold_fast._linalg.columns import unit_columns
-from manifold_fast._linalg.generalized_eigenpairs import top_directions
+from manifold_fast._linalg.graded import completed_basis, scatter_eigenpairs
 from manifold_fast._linalg.moments import Moments
 from manifold_fast._linalg.symmetric import in_basis, quadratic_forms
 from manifold_fast._subspace.ridge import Ridge, with_ridge
@@ -78,7 +78,7 @@ class ClassScatters:
 
     def top_axes(self, matrix: FloatArray, count: int) -> FloatArray:
         """The top eigenvectors of a matrix in these coordinates, as orthonormal axes."""
-        return self.basis @ top_directions(matrix, count)
+        return self.basis @ scatter_eigenpairs(matrix, count)[1]
 
     def split_at_null_within(self) -> tuple[Self, Self]:
         """The scatters in the null space of Sw, and in its orthogonal complement."""
@@ -87,5 +87,5 @@ class ClassScatters:
         size = null.shape[1]
         if not size:
             return self.restricted(np.empty((len(self.within), 0))), self
-        columns = np.linalg.qr(unit_columns(factor.unwhiten(null)), mode="complete")[0]
+        columns = completed_basis(unit_columns(factor.unwhiten(null)))
         return self.restricted(columns[:, :size]), self.restricted(columns[:, size:])

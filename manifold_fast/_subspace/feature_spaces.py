@@ -35,6 +35,8 @@ DEFAULT_LANDMARKS = 1500
 _MOST_EXACT_ROWS = 3000
 # The matrix, its factor, and the scatter matrices and bases that follow.
 _MATRICES_AT_PEAK = 8
+# Beside a column with this many times their variance, others lose six digits in a Gram matrix.
+_LARGE_COLUMN = 1e6
 # A given kernel matrix was made by sums of products, which are off by a few roundings.
 _ENTRY_ROUNDINGS = 8
 
@@ -75,15 +77,20 @@ def linear_space(rows: Rows) -> FeatureSpace:
     )
     (mean,), unit = means_and_unit(rows)
     data = CentredRows.of(rows, mean, unit)
+    # A few columns in large units would hide the others in the Gram matrix, so they stay apart.
+    squares = data.column_squares
+    large = np.flatnonzero(squares > _LARGE_COLUMN * np.partition(squares, -n_rows)[-n_rows])
+    data, kept = data.split_columns(large)
     factor = _gram_factor(data.gram())
 
     def back_project(centre: FloatArray, directions: FloatArray) -> LinearProjection:
-        projected = data.transposed_times(factor.unwhiten(np.column_stack([centre, directions])))
+        inner, own = np.split(np.column_stack([centre, directions]), [factor.rank])
+        projected = data.transposed_times(factor.unwhiten(inner))
+        projected[large] = own
         return LinearProjection(mean + projected[:, 0], projected[:, 1:])
 
-    return FeatureSpace.of_coordinates(
-        factor.coordinates() * unit, back_project, is_independent=True
-    )
+    features = np.hstack([factor.coordinates(), kept]) * unit
+    return FeatureSpace.of_coordinates(features, back_project, is_independent=not len(large))
 
 
 def kernel_space(rows: Rows, kernel: Kernel, n_landmarks: Landmarks, seed: Seed) -> FeatureSpace:

@@ -19,8 +19,9 @@ from manifold_fast._input.centring import (
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import block_rows, for_each_block
 from manifold_fast._linalg.centred_rows import inner_products, squared_norms
+from manifold_fast._linalg.sparse_columns import fold_other_columns, select_columns, used_columns
 from manifold_fast._linalg.unit_rows import unit_rows
-from manifold_fast._types import FloatArray, Rows, Shape
+from manifold_fast._types import FloatArray, IndexArray, Rows, Shape
 
 KernelName: TypeAlias = (
     Literal[
@@ -78,6 +79,11 @@ class Kernel:
         if gamma is None:
             gamma = 1 / (_median_distance(rows, name) if name in _DISTANCES else rows.shape[1])
         return cls(name, float(gamma), degree, coef0, dict(parameters or {}))
+
+    @property
+    def has_bandwidth(self) -> bool:
+        """Whether the kernel is exp(-gamma * distance)."""
+        return self.name in _DISTANCES
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,6 +148,7 @@ class KernelColumns(Caching):
 
     def _prepare(self, rows: Rows) -> Rows:
         """The rows in float64, moved and scaled so that their inner products give the kernel."""
+        rows = self._compressed(rows)
         if self.kernel.name == "cosine":
             return unit_rows(rows)
         if self.kernel.name not in ("rbf", "linear"):
@@ -158,11 +165,20 @@ class KernelColumns(Caching):
     @cached_property
     def _origin(self) -> FloatArray:
         """A point amid the landmarks. It changes a linear kernel only by what centring removes."""
-        if isinstance(self.landmarks, np.ndarray):
-            return robust_centre(self.landmarks)
-        full, origin = full_columns(self.landmarks), np.zeros(self.landmarks.shape[1])
-        origin[full] = robust_centre(self.landmarks[:, full].toarray())
+        landmarks = self._compressed(self.landmarks)
+        if isinstance(landmarks, np.ndarray):
+            return robust_centre(landmarks)
+        full, origin = full_columns(landmarks), np.zeros(landmarks.shape[1])
+        origin[full] = robust_centre(landmarks[:, full].toarray())
         return origin
+
+    def _compressed(self, rows: Rows) -> Rows:
+        """Hashed rows in the landmarks' columns, and one more for the length of the rest."""
+        return rows if self._used is None else fold_other_columns(rows, self._used)
+
+    @cached_property
+    def _used(self) -> IndexArray | None:
+        return used_columns(self.landmarks)
 
     @cached_property
     def _prepared(self) -> Rows:
@@ -201,7 +217,7 @@ def _distances(left: Rows, right: Rows, name: KernelName) -> FloatArray:
 
     if sp.issparse(left) and sp.issparse(right):
         used = np.union1d(left.indices, right.indices)  # type: ignore[union-attr]
-        left, right = left[:, used], right[:, used]
+        left, right = select_columns(left, used), select_columns(right, used)
     return cdist(dense(left), dense(right), _DISTANCES[str(name)])
 
 
@@ -213,7 +229,7 @@ def _median_distance(rows: Rows, name: KernelName) -> float:
     sample = np.random.default_rng(0).permutation(rows.shape[0])[:_BANDWIDTH_SAMPLE]
     chosen = rows[sample]
     if not isinstance(chosen, np.ndarray):
-        chosen = dense(chosen[:, np.unique(chosen.indices)])
+        chosen = dense(select_columns(chosen, np.unique(chosen.indices)))
     unit = float(np.ptp(chosen, axis=0).max(initial=0)) or 1.0
     if not 1 / _WIDEST_RANGE < unit < _WIDEST_RANGE:
         raise ValueError(

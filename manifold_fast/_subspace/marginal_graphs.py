@@ -1,7 +1,10 @@
 """The intrinsic and penalty graphs of marginal Fisher analysis.
 
-Both are read off one neighbour graph, and only the rows whose lists are too short are searched
-again: within their class, or among the other classes.
+The paper's penalty graph has a fixed number of pairs for each class. On a large class they are its
+oddest members, so the default links every row to its nearest of other classes.
+
+Both graphs are read off one neighbour graph, and only the rows whose lists are too short are
+searched again: within their class, or among the other classes.
 """
 
 from typing import NamedTuple
@@ -16,12 +19,11 @@ from manifold_fast._types import FloatArray, IndexArray, Mask
 
 
 class _Options(NamedTuple):
-    #: Lists are longer than ``n_neighbors`` by this much, to take in rows of other classes.
-    spare_neighbors: int = 5
-    #: The default for ``n_pairs``.
-    pairs_per_class: int = 40
-    #: The first search for a row's pairs finds this many, and each later one four times as many.
-    first_search: int = 20
+    #: By default each row is linked to this many of other classes. With ``n_pairs``, a row's first
+    #: search finds as many, and each later one four times more.
+    other_neighbors: int = 20
+    #: One round leaves some hubs, and ten were less accurate on real data.
+    sinkhorn_rounds: int = 3
     #: Among classes of up to this size, one wider search is enough to get past a row's own.
     small_class: int = 64
 
@@ -46,17 +48,17 @@ class _Edges(NamedTuple):
     def where(self, chosen: Mask | IndexArray) -> "_Edges":
         return _Edges(self.starts[chosen], self.ends[chosen], self.lengths[chosen])
 
-    def shortest(self, groups: IndexArray, count: int | IndexArray) -> "_Edges":
+    def shortest(self, groups: IndexArray, count: int) -> "_Edges":
         """The ``count`` shortest edges from each group of rows, with ties in index order."""
         order = np.lexsort((self.ends, self.starts, self.lengths, groups[self.starts]))
         owners = groups[self.starts[order]]
         ranks = np.arange(len(order)) - np.searchsorted(owners, owners)
-        return self.where(order[ranks < np.broadcast_to(count, groups.max() + 1)[owners]])
+        return self.where(order[ranks < count])
 
 
 def listed_neighbor_count(n_neighbors: int, n_rows: int) -> int:
     """The width of the neighbour graph that `marginal_graphs` should be given."""
-    return min(n_neighbors + _OPTIONS.spare_neighbors, n_rows - 1)
+    return min(n_neighbors + _OPTIONS.other_neighbors, n_rows - 1)
 
 
 def marginal_graphs(
@@ -81,14 +83,27 @@ def marginal_graphs(
         directed = sp.csr_array((np.ones(len(edges.starts)), ends), (len(codes),) * 2)
         return (directed + directed.T).sign()
 
-    # All pairs of a tiny class would start at the same few rows, and let them take an axis.
-    counts = n_pairs or np.minimum(_OPTIONS.pairs_per_class, 2 * np.bincount(classes) ** 2)
-    intrinsic = _same_class_neighbors(search, graph, classes, n_neighbors)
-    return adjacency(intrinsic), adjacency(_shortest_pairs(search, graph, classes, counts))
+    intrinsic = adjacency(_same_class_neighbors(search, graph, classes, n_neighbors))
+    if n_pairs is not None:
+        return intrinsic, adjacency(_shortest_pairs(search, graph, classes, n_pairs))
+    penalty = adjacency(_nearest_pairs(search, graph, classes, _OPTIONS.other_neighbors))
+    return _without_hubs(intrinsic), _without_hubs(penalty)
+
+
+def _without_hubs(weights: sp.csr_array) -> sp.csr_array:
+    """The graph with nearly equal degrees, by a few rounds of Sinkhorn's scaling.
+
+    In many dimensions a few rows are everyone's neighbours, and would each take an axis.
+    """
+    for _ in range(_OPTIONS.sinkhorn_rounds):
+        degrees = weights.sum(axis=1)
+        scales = sp.diags_array(np.where(degrees > 0, degrees, 1) ** -0.5)
+        weights = sp.csr_array(scales @ weights @ scales)
+    return weights
 
 
 def _among(search: NeighborSearch, chosen: IndexArray) -> NeighborSearch:
-    return NeighborSearch(search.rows[chosen], search.metric)
+    return NeighborSearch(search.rows[chosen], search.metric, search.accuracy)
 
 
 def _search_edges(
@@ -143,22 +158,36 @@ def _other_class_neighbors(
     return _Edges.joined(*parts)
 
 
-def _shortest_pairs(
-    search: NeighborSearch, graph: NeighborGraph, classes: IndexArray, counts: int | IndexArray
+def _listed_pairs(graph: NeighborGraph, classes: IndexArray) -> _Edges:
+    """The edges of the graph that join two classes."""
+    edges = _Edges.of(np.arange(len(classes)), graph.indices, graph.distances)
+    return edges.where(classes[edges.starts] != classes[edges.ends])
+
+
+def _nearest_pairs(
+    search: NeighborSearch, graph: NeighborGraph, classes: IndexArray, count: int
 ) -> _Edges:
-    """For each class, its ``counts`` shortest pairs of a member and a row of any other class."""
+    """The edges from each row to its ``count`` nearest of other classes."""
+    nodes, listed = np.arange(len(classes)), _listed_pairs(graph, classes)
+    is_short = np.bincount(listed.starts, minlength=len(nodes)) < count
+    found = _other_class_neighbors(search, classes, nodes[is_short], nodes, count)
+    return _Edges.joined(listed.where(~is_short[listed.starts]), found).shortest(nodes, count)
+
+
+def _shortest_pairs(
+    search: NeighborSearch, graph: NeighborGraph, classes: IndexArray, count: int
+) -> _Edges:
+    """For each class, its ``count`` shortest pairs of a member and a row of any other class."""
     nodes, sizes = np.arange(len(classes)), np.bincount(classes)
-    counts = np.broadcast_to(counts, len(sizes))
-    most = np.minimum(counts, len(nodes) - sizes)[classes]
-    pairs = _Edges.of(nodes, graph.indices, graph.distances)
-    pairs = pairs.where(classes[pairs.starts] != classes[pairs.ends])
+    most = np.minimum(count, len(nodes) - sizes)[classes]
+    pairs = _listed_pairs(graph, classes)
     # All of a row's pairs that are shorter than its radius are known.
-    radii, width = graph.distances[:, -1].copy(), _OPTIONS.first_search
+    radii, width = graph.distances[:, -1].copy(), _OPTIONS.other_neighbors
     while True:
-        pairs = pairs.shortest(classes, counts)
+        pairs = pairs.shortest(classes, count)
         longest = np.zeros(len(sizes))
         np.maximum.at(longest, classes[pairs.starts], pairs.lengths)
-        longest[np.bincount(classes[pairs.starts], minlength=len(sizes)) < counts] = np.inf
+        longest[np.bincount(classes[pairs.starts], minlength=len(sizes)) < count] = np.inf
         in_doubt = (radii <= longest[classes]) & (
             np.bincount(pairs.starts, None, len(nodes)) < most
         )
@@ -170,5 +199,5 @@ def _shortest_pairs(
         np.maximum.at(radii, found.starts, found.lengths)
         pairs = _Edges.joined(pairs.where(~in_doubt[pairs.starts]), found)
         if width >= most.max():
-            return pairs.shortest(classes, counts)
+            return pairs.shortest(classes, count)
         width *= 4

@@ -14,6 +14,9 @@ from manifold_fast._subspace.feature_spaces import FeatureSpace
 from manifold_fast._subspace.graph_embedding import Span
 from manifold_fast._types import FloatArray, IndexArray
 
+# Smoothing helped on real data where nine edges in ten stay within a class, and hurt below seven.
+_PURITY_POWER = 8
+
 
 def semi_supervised_scatters(
     space: FeatureSpace, points: Points, neighbors: NeighborGraph, codes: IndexArray
@@ -26,3 +29,16 @@ def semi_supervised_scatters(
     scales = sp.diags_array(np.maximum(weights.sum(axis=1), 1) ** -0.5)
     roughness = span.scatter(sp.csr_array(scales @ laplacian(weights) @ scales))
     return span.mean, scatters, roughness * scatters.total.trace() / (roughness.trace() or 1)
+
+
+def graph_purity(points: Points, neighbors: NeighborGraph, codes: IndexArray) -> float:
+    """An estimate of the chance that eight neighbours of a row all share its class.
+
+    It comes from the edges between labelled rows, and is 1 if there are none. Smoothing over a
+    graph that joins classes would draw them together.
+    """
+    classes = np.full(len(points), UNLABELLED)
+    np.maximum.at(classes, points.point_of_row, codes)
+    own, listed = classes[:, None], classes[neighbors.indices]
+    is_known = (own != UNLABELLED) & (listed != UNLABELLED)
+    return float((((own == listed)[is_known].sum() + 1) / (is_known.sum() + 1)) ** _PURITY_POWER)

@@ -114,7 +114,10 @@ def _whitener(
         return basis - null @ (null.T @ basis)
     freedom = n_rows - len(centred_means)
     is_undersampled = freedom < _SAMPLES_PER_DIMENSION * factor.rank
-    ridge = max(estimated_ridge(covariance, freedom) if is_undersampled else 0, tol**2)
+    ridge = max(
+        estimated_ridge(covariance, np.ones(len(covariance)), freedom) if is_undersampled else 0,
+        tol**2,
+    )
     return Cholesky.of(plus_identity(covariance, ridge)).whitener()
 
 

@@ -35,11 +35,12 @@ def alternate(
     solve: ModeSolver,
     max_iter: int,
     tol: float,
-) -> tuple[list[FloatArray], int]:
-    """Return a factor of unit columns for each mode, and the number of sweeps that were made.
+    repair: bool,
+) -> tuple[list[FloatArray], int, list[str]]:
+    """A factor of unit columns for each mode, the number of sweeps, and a report of any repair.
 
     The sweeps optimise no single objective, and need not converge. Once their steps stop shrinking
-    they only magnify rounding, so they stop there, and the sweep with the least step is returned.
+    they only magnify rounding, so ``repair`` stops there and returns the sweep with the least step.
     """
     factors: dict[int, FloatArray] = {}  # A mode without a factor yet keeps all its directions.
     least_step, best_sweep = np.inf, 0
@@ -54,13 +55,16 @@ def alternate(
                     step, np.inf if previous is None else _step_size(previous, factors[mode])
                 )
             advance(1)
-            if step <= least_step:
+            if step <= least_step or not repair:
                 least_step, best_sweep = step, sweep
                 best = [factors[mode] for mode in range(len(shape))]
             if step <= tol or len(shape) == 1 or sweep - best_sweep == _PATIENCE:
                 break
         advance(max_iter - sweep)
-    return best, sweep
+    if not repair or least_step <= tol or len(shape) == 1:
+        return best, sweep, []
+    report = f"The sweeps did not converge, so sweep {best_sweep} of {sweep} was kept"
+    return best, sweep, [f"{report}: it moved least, by {least_step:.1e}."]
 
 
 def _mode_scatters(

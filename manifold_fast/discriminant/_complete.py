@@ -3,16 +3,18 @@
 import numpy as np
 
 from manifold_fast._base.discriminant import Discriminant
-from manifold_fast._linalg.columns import unit_columns
 from manifold_fast._subspace.class_scatters import ClassScatters
 from manifold_fast._subspace.feature_spaces import BackProjection
+from manifold_fast._subspace.ridge import estimated_ridge, with_floor
 from manifold_fast._types import FloatArray
 
 
 class CompleteLDA(Discriminant):
     """Discriminants from the null space of the scatter within classes, and then from its range.
 
-    All axes have unit length. Without a null space, they are LDA's.
+    The axes are scaled so that new rows of a class have about unit variance. Without a null space,
+    they are LDA's. If the scatter is nearly singular within its range, its small eigenvalues are
+    raised to the estimated ridge.
 
     Parameters
     ----------
@@ -50,6 +52,10 @@ class CompleteLDA(Discriminant):
 
     def _axes(self, scatters: ClassScatters, count: int) -> FloatArray:
         null, rest = scatters.split_at_null_within()
-        irregular = null.top_axes(null.between, scatters.n_classes - 1)
-        regular = unit_columns(rest.fisher_axes(rest.within, scatters.n_classes - 1))
+        freedom, most = scatters.degrees_of_freedom, scatters.n_classes - 1
+        ridge = estimated_ridge(scatters.within, scatters.total.diagonal(), freedom)
+        # New rows do vary in the null space, by about the ridge.
+        scale = np.sqrt(freedom / (ridge or null.between.trace() or 1)) / scatters.unit
+        irregular = null.top_axes(null.between, most) * scale
+        regular = rest.fisher_axes(with_floor(rest.within, ridge), most)
         return np.hstack([irregular, regular])[:, :count]

@@ -4,6 +4,7 @@ import numpy as np
 
 from manifold_fast._base.discriminant import Discriminant
 from manifold_fast._linalg.cholesky import RANK_TOLERANCE
+from manifold_fast._linalg.graded import orthonormal_basis
 from manifold_fast._subspace.class_scatters import ClassScatters
 from manifold_fast._types import FloatArray
 
@@ -40,7 +41,10 @@ class DirectLDA(Discriminant):
     """
 
     def _axes(self, scatters: ClassScatters, count: int) -> FloatArray:
-        _, lengths, rotation = np.linalg.svd(scatters.centred_means, full_matrices=False)
-        spanning = lengths**2 > RANK_TOLERANCE * lengths.max(initial=0) ** 2
-        among_means = scatters.restricted(rotation[spanning].T)
+        # The rank of the means is judged on standardised features, where no unit can hide one.
+        variances = scatters.total.diagonal()
+        standardised = scatters.centred_means / np.sqrt(np.where(variances > 0, variances, 1))
+        contrasts, lengths, _ = np.linalg.svd(standardised, full_matrices=False)
+        spanning = contrasts[:, lengths**2 > RANK_TOLERANCE * lengths.max(initial=0) ** 2]
+        among_means = scatters.restricted(orthonormal_basis(scatters.centred_means.T @ spanning))
         return among_means.fisher_axes(among_means.within, count)

@@ -10,6 +10,7 @@ from sklearn.base import ClassifierMixin
 from manifold_fast._base.embedder import Embedder
 from manifold_fast._base.moment_estimator import MomentEstimator
 from manifold_fast._base.supervised import Supervised
+from manifold_fast._base.used_columns import UsedColumns, by_feature
 from manifold_fast._linalg.centred_rows import near_origin, project
 from manifold_fast._linalg.checked_moments import checked_moments
 from manifold_fast._linalg.columns import fix_signs, padded
@@ -36,7 +37,9 @@ from manifold_fast._types import (
 )
 
 
-class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEstimator, Embedder):
+class LinearDiscriminantAnalysis(
+    ClassifierMixin, UsedColumns, Supervised, MomentEstimator, Embedder
+):
     """Gaussian classes with one covariance. A drop-in for scikit-learn's class.
 
     Where the classes differ along a direction in which none of them varies, the covariance gets a
@@ -85,15 +88,15 @@ class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEstimator, E
     (0.98, (150, 2))
     """
 
-    coef_: Annotated[FloatArray, Shape("decisions", "features")]
+    coef_: Annotated[FloatArray, Shape("decisions", "features")] = by_feature()
     # A prior of zero gives an infinite intercept, and a covariance can overflow float32.
     intercept_: Annotated[FloatArray, Shape("decisions", finite=False)]
     covariance_: Annotated[FloatArray, Shape("features", "features", finite=False)] | None
     explained_variance_ratio_: Annotated[FloatArray, Shape("ratios")] | None
-    means_: Annotated[FloatArray, Shape("classes", "features")]
+    means_: Annotated[FloatArray, Shape("classes", "features")] = by_feature()
     priors_: Annotated[FloatArray, Shape("classes")]
-    scalings_: Annotated[FloatArray, Shape("features", "scalings")] | None
-    xbar_: Annotated[FloatArray, Shape("features")]
+    scalings_: Annotated[FloatArray, Shape("features", "scalings")] | None = by_feature(0)
+    xbar_: Annotated[FloatArray, Shape("features")] = by_feature()
     # The model in float64 and about its centre, where an offset costs no digits.
     _centre: Annotated[FloatArray, Shape("features")]
     _weights: Annotated[FloatArray, Shape("features", "classes")]
@@ -136,6 +139,8 @@ class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEstimator, E
     def _fit(self, rows: Rows, y: Data) -> None:
         codes = self._encode(y, rows.shape[0])
         priors = self._check_options(np.bincount(codes))
+        if self.solver == "svd" and not self.store_covariance:
+            rows = self._fit_columns(rows)
         if self.solver == "svd" and rows.shape[0] < rows.shape[1]:
             with threaded_blas(rows.shape):
                 self._solve(whiten_wide_rows(rows, codes, self.tol), priors, rows.dtype)
@@ -253,6 +258,7 @@ class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEstimator, E
             raise NotImplementedError(
                 "transform not implemented for 'lsqr' solver (use 'svd' or 'eigen')."
             )
+        rows = self._in_used_columns(rows)
         coordinates = project(rows, self._centre, self._axes, is_near=self._is_near)
         if self._fitted_solver == "eigen":  # Its coordinates are defined without centring.
             coordinates += self._centre @ self._axes
@@ -263,6 +269,7 @@ class LinearDiscriminantAnalysis(ClassifierMixin, Supervised, MomentEstimator, E
             weights, biases = (
                 self._decision_rule() if as_decisions else (self._weights, self._biases)
             )
+            rows = self._in_used_columns(rows)
             scores = project(rows, self._centre, weights, is_near=self._is_near)
             scores += biases
             return scores

@@ -22,7 +22,8 @@ class MaximumMarginCriterion(Discriminant):
     kernel : str, callable or None, default=None
         Gives the kernel form. The choices are those of `KernelPCA`.
     gamma : float or None, default=None
-        The kernel's coefficient. By default it comes from the data, as in `KernelPCA`.
+        The kernel's coefficient, which is kept as ``gamma_``. By default a bandwidth is chosen by
+        leave-one-out validation, and other coefficients as in `KernelPCA`.
     degree : float, default=3
         The degree of the polynomial kernel.
     coef0 : float, default=1

@@ -1,12 +1,14 @@
 """Discriminants that also learn from unlabelled rows (Song, Nie, Zhang and Xiang, 2008)."""
 
+from typing import Literal
+
 from manifold_fast._base.graph_projector import GraphProjector
 from manifold_fast._base.supervised import Supervised
 from manifold_fast._search.accuracy import AutoRecall
 from manifold_fast._subspace.feature_spaces import Landmarks
 from manifold_fast._subspace.kernels import KernelName
 from manifold_fast._subspace.ridge import Ridge
-from manifold_fast._subspace.semi_supervised import semi_supervised_scatters
+from manifold_fast._subspace.semi_supervised import graph_purity, semi_supervised_scatters
 from manifold_fast._types import (
     Count,
     Data,
@@ -28,9 +30,9 @@ class SemiSupervisedLDA(Supervised, GraphProjector):
     ----------
     n_components : int or None, default=None
         At most, and by default, one fewer than the classes.
-    smoothness : float, default=1.0
+    smoothness : float or "auto", default="auto"
         The weight of the graph's roughness R, scaled so that at 1 it has the trace of the labelled
-        rows' total scatter.
+        rows' total scatter. "auto" is at most 1, and falls steeply as edges join classes.
     n_neighbors : int or None, default=None
         The neighbours of each row in the graph. The default is 8.
     metric : str or callable, default="euclidean"
@@ -41,7 +43,8 @@ class SemiSupervisedLDA(Supervised, GraphProjector):
     kernel : str, callable or None, default=None
         Gives the kernel form. The choices are those of `KernelPCA`.
     gamma : float or None, default=None
-        The kernel's coefficient. By default it comes from the data, as in `KernelPCA`.
+        The kernel's coefficient, which is kept as ``gamma_``. By default a bandwidth is chosen by
+        leave-one-out validation, and other coefficients as in `KernelPCA`.
     degree : float, default=3
         The degree of the polynomial kernel.
     coef0 : float, default=1
@@ -64,6 +67,8 @@ class SemiSupervisedLDA(Supervised, GraphProjector):
     components_ : array of shape (n_components, n_features)
     mean_ : array of shape (n_features,)
         These two exist only without a kernel.
+    smoothness_ : float
+        The weight that was used.
     classes_ : array of shape (n_classes,)
 
     Examples
@@ -79,11 +84,13 @@ class SemiSupervisedLDA(Supervised, GraphProjector):
     _allows_unlabelled = True
     _default_neighbors = 8
 
+    smoothness_: float
+
     def __init__(
         self,
         n_components: Count | None = None,
         *,
-        smoothness: NonNegative = 1.0,
+        smoothness: NonNegative | Literal["auto"] = "auto",
         n_neighbors: Count | None = None,
         metric: MetricName = "euclidean",
         ridge: Ridge = "auto",
@@ -115,9 +122,11 @@ class SemiSupervisedLDA(Supervised, GraphProjector):
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> None:
         codes, n_classes = self._encode(y, rows.shape[0]), len(self.classes_)
         count = self._count_components(len(codes), n_classes, n_classes - 1)
-        space, points, neighbors = self._space_and_neighbors(rows, graph)
+        space, points, neighbors = self._space_and_neighbors(rows, graph, codes)
         mean, scatters, roughness = semi_supervised_scatters(space, points, neighbors, codes)
-        noise = scatters.within_plus(self.ridge, self._ridge_floor) + self.smoothness * roughness
+        purity = graph_purity(points, neighbors, codes)
+        self.smoothness_ = purity if self.smoothness == "auto" else float(self.smoothness)
+        noise = scatters.within_plus(self.ridge, self._ridge_floor) + self.smoothness_ * roughness
         axes = scatters.fisher_axes(noise, count)
         self._set_axes(space.back_project, mean, axes, count)
 
@@ -131,9 +140,9 @@ class SemiSupervisedMMC(Supervised, GraphProjector):
     ----------
     n_components : int or None, default=None
         By default one fewer than the classes. It may be more.
-    smoothness : float, default=0.5
+    smoothness : float or "auto", default="auto"
         The weight of the graph's roughness R, scaled so that at 1 it has the trace of the labelled
-        rows' total scatter.
+        rows' total scatter. "auto" is at most 0.5, and falls steeply as edges join classes.
     n_neighbors : int or None, default=None
         The neighbours of each row in the graph. The default is 8.
     metric : str or callable, default="euclidean"
@@ -143,7 +152,8 @@ class SemiSupervisedMMC(Supervised, GraphProjector):
     kernel : str, callable or None, default=None
         Gives the kernel form. The choices are those of `KernelPCA`.
     gamma : float or None, default=None
-        The kernel's coefficient. By default it comes from the data, as in `KernelPCA`.
+        The kernel's coefficient, which is kept as ``gamma_``. By default a bandwidth is chosen by
+        leave-one-out validation, and other coefficients as in `KernelPCA`.
     degree : float, default=3
         The degree of the polynomial kernel.
     coef0 : float, default=1
@@ -166,6 +176,8 @@ class SemiSupervisedMMC(Supervised, GraphProjector):
     components_ : array of shape (n_components, n_features)
     mean_ : array of shape (n_features,)
         These two exist only without a kernel.
+    smoothness_ : float
+        The weight that was used.
     classes_ : array of shape (n_classes,)
 
     Examples
@@ -181,11 +193,13 @@ class SemiSupervisedMMC(Supervised, GraphProjector):
     _allows_unlabelled = True
     _default_neighbors = 8
 
+    smoothness_: float
+
     def __init__(
         self,
         n_components: Count | None = None,
         *,
-        smoothness: NonNegative = 0.5,
+        smoothness: NonNegative | Literal["auto"] = "auto",
         n_neighbors: Count | None = None,
         metric: MetricName = "euclidean",
         beta: float = 1.0,
@@ -217,8 +231,10 @@ class SemiSupervisedMMC(Supervised, GraphProjector):
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> None:
         codes, n_classes = self._encode(y, rows.shape[0]), len(self.classes_)
         count = self._count_components(len(codes), n_classes)
-        space, points, neighbors = self._space_and_neighbors(rows, graph)
+        space, points, neighbors = self._space_and_neighbors(rows, graph, codes)
         mean, scatters, roughness = semi_supervised_scatters(space, points, neighbors, codes)
+        purity = graph_purity(points, neighbors, codes)
+        self.smoothness_ = purity / 2 if self.smoothness == "auto" else float(self.smoothness)
         margin = scatters.between - self.beta * scatters.within
-        axes = scatters.top_axes(margin - self.smoothness * roughness, count)
+        axes = scatters.top_axes(margin - self.smoothness_ * roughness, count)
         self._set_axes(space.back_project, mean, axes, count)

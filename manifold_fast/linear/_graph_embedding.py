@@ -108,6 +108,9 @@ class GraphEmbedding(GraphProjector, TensorProjector):
         The most sweeps of the tensor form.
     tol : float, default=1e-6
         Stop once no mode's subspace moves further than this in a sweep.
+    repair : bool, default=True
+        Stop sweeps whose steps no longer shrink, and keep the one that moved least. False keeps the
+        last of ``max_iter``.
     recall : float or "auto", default="auto"
         The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
         to leave the result as good, and 1 is exact.
@@ -125,6 +128,8 @@ class GraphEmbedding(GraphProjector, TensorProjector):
     factors_ : list of arrays
         The factor of each mode, in the tensor form.
     n_iter_ : int
+    repairs_ : list of str
+        Says so if the sweeps did not converge, and is otherwise empty.
 
     Examples
     --------
@@ -162,6 +167,7 @@ class GraphEmbedding(GraphProjector, TensorProjector):
         shape: Sequence[Count] | None = None,
         max_iter: Count = 20,
         tol: NonNegative = 1e-6,
+        repair: bool = True,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
         recall: AutoRecall = "auto",
@@ -184,6 +190,7 @@ class GraphEmbedding(GraphProjector, TensorProjector):
         self.shape = shape
         self.max_iter = max_iter
         self.tol = tol
+        self.repair = repair
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.recall = recall
@@ -191,7 +198,7 @@ class GraphEmbedding(GraphProjector, TensorProjector):
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray | None:
         self._refuse_options_of_other_forms(graph)
         y = None if y is None else np.asarray(y)
-        self.n_iter_ = 1
+        self.n_iter_, self.repairs_ = 1, []
         if self.form == "direct":
             return self._fit_direct(rows, y, graph)
         if self.form == "tensor":
@@ -291,7 +298,7 @@ class GraphEmbedding(GraphProjector, TensorProjector):
         def solve(scatters: list[FloatArray], count: int) -> FloatArray:
             if self._has_unit_axes:
                 scatters[1] = np.eye(len(scatters[1]))
-            return self._directions(scatters, count, self._mode_ridge(), rows.shape[0])
+            return self._directions(scatters, count, self._mode_ridge(scatters[2]), rows.shape[0])
 
         self._fit_factors(rows, counts, pairs_of, solve)
 
@@ -308,7 +315,7 @@ class GraphEmbedding(GraphProjector, TensorProjector):
 
     def _transform(self, rows: Rows) -> FloatArray:
         fitted = self._projection
-        return fitted.transform(rows) if isinstance(fitted, FittedMap) else fitted(rows)
+        return fitted.transform(rows) if isinstance(fitted, FittedMap) else super()._transform(rows)
 
     @available_if(lambda self: self.form == "direct")
     def novelty(self, X: Data) -> FloatArray:

@@ -21,7 +21,7 @@ from manifold_fast._types import (
 
 
 class MarginalFisherAnalysis(Supervised, MarginalGraphMethod, GraphProjector):
-    """Draw neighbours within a class together, and push the closest pairs of classes apart.
+    """Draw neighbours within a class together, and push neighbours of other classes away.
 
     Unlike LDA it does not take classes to be Gaussian, and it can find more axes than there are
     classes. The axes are top(X'LpX, X'LX + ridge), and are scaled so that the edges within classes,
@@ -32,10 +32,12 @@ class MarginalFisherAnalysis(Supervised, MarginalGraphMethod, GraphProjector):
     n_components : int or None, default=None
         By default one fewer than the classes. It may be more.
     n_neighbors : int or None, default=None
-        The neighbours of each row within its class, or as many as the class has. The default is 5.
+        The neighbours of each sample within its class, or as many as the class has. The default is
+        10, or 5 with ``n_pairs``.
     n_pairs : int or None, default=None
-        The shortest pairs between each class and the others, which are pushed apart. The
-        default is 40, and fewer for a class of under five samples.
+        Gives the paper's graphs, which push apart this many shortest pairs for each class. By
+        default each sample is pushed from its 20 nearest of other classes, and both graphs are
+        scaled to nearly equal degrees.
     metric : str or callable, default="euclidean"
         The distance that picks neighbours.
     ridge : float or "auto", default="auto"
@@ -46,7 +48,8 @@ class MarginalFisherAnalysis(Supervised, MarginalGraphMethod, GraphProjector):
     kernel : str, callable or None, default=None
         Gives the kernel form. The choices are those of `KernelPCA`.
     gamma : float or None, default=None
-        The kernel's coefficient. By default it comes from the data, as in `KernelPCA`.
+        The kernel's coefficient, which is kept as ``gamma_``. By default a bandwidth is chosen by
+        leave-one-out validation, and other coefficients as in `KernelPCA`.
     degree : float, default=3
         The degree of the polynomial kernel.
     coef0 : float, default=1
@@ -119,7 +122,7 @@ class MarginalFisherAnalysis(Supervised, MarginalGraphMethod, GraphProjector):
         codes = self._encode(y, rows.shape[0])
         n_rows, n_classes = len(codes), len(self.classes_)
         count = self._count_components(n_rows, n_classes)
-        space, points, neighbors = self._space_and_neighbors(rows, graph)
+        space, points, neighbors = self._space_and_neighbors(rows, graph, codes)
 
         # 1. PCA projection.
         span = Span.of(space.features, self.pca_components)

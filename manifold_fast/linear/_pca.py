@@ -130,6 +130,7 @@ class PCA(ProbabilisticPCA, MomentEstimator, Embedder):
         name = named_solver(self.svd_solver, self.n_components, rows.shape, sp.issparse(rows))
         wanted = check_components(self.n_components, rows.shape, name)
         self._fit_svd_solver = name
+        rows = self._fit_columns(rows, int(wanted) + 1)
         found = principal_axes(rows, wanted, self._rough_solver())
         self._set_model(found, rows.shape[0], rows.dtype, rows)
 
@@ -182,12 +183,13 @@ class PCA(ProbabilisticPCA, MomentEstimator, Embedder):
         lengths, root = found.singular_values, np.sqrt(max(n_rows - 1, 1))
         shares = (lengths / (found.norm or 1)) ** 2
         count = likeliest_dimension(shares, n_rows) if self.n_components == "mle" else len(lengths)
-        n_left = min(n_rows, len(found.mean)) - count
+        n_left = min(n_rows, self.n_features_in_) - count
         noise_share = discarded_share(found, count, rows) / n_left if n_left > 0 else 0
-        self._moments, self.n_samples_, self.n_components_ = found.moments, n_rows, count
+        self._moments = found.moments if self._used_columns is None else None
+        self.n_samples_, self.n_components_ = n_rows, count
         self.components_ = np.array(found.axes[:, :count].T, dtype, order="C")
         self.mean_ = found.mean.astype(dtype)
-        self._mean_remainder = found.mean - self.mean_
+        self._mean_remainder = found.mean - found.mean.astype(dtype)
         self._spreads, self._whitens = lengths[:count] / root, bool(self.whiten)
         self._is_near = near_origin(np.hypot.reduce(found.mean, initial=0), found.norm / root)
         self.singular_values_ = narrowed(lengths[:count], dtype)
@@ -197,7 +199,7 @@ class PCA(ProbabilisticPCA, MomentEstimator, Embedder):
             self.noise_variance_ = float((found.norm / root * np.sqrt(noise_share)) ** 2)
 
     def _transform(self, rows: Rows) -> FloatArray:
-        axes = self.components_.T
+        axes, rows = vars(self)["components_"].T, self._in_used_columns(rows)
         if self._whitens:
             axes = axes / np.where(self._spreads > 0, self._spreads, np.inf)
         return project(rows, self._exact_mean, axes, is_near=self._is_near)
@@ -207,12 +209,12 @@ class PCA(ProbabilisticPCA, MomentEstimator, Embedder):
         scores = self._check_coordinates(X)
         axes = self.components_ * self._spreads[:, None] if self._whitens else self.components_
         rows = scores @ axes.astype(np.result_type(scores.dtype, self.components_), copy=False)
-        rows += self._exact_mean.astype(rows.dtype)
+        rows += self._in_all_columns(self._exact_mean).astype(rows.dtype)
         return rows
 
     @property
     def _n_features_out(self) -> int:
-        return len(self.components_)
+        return self.n_components_
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

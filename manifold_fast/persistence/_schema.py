@@ -80,7 +80,10 @@ class _Checker:
         hints = _fitted_hints(type(part))
         parameters = inspect.signature(type(part)).parameters
         if isinstance(part, Estimator) and hasattr(part, "n_features_in_"):
-            self.lengths["features"] = part.n_features_in_
+            # The arrays of a model of hashed columns cover only the columns that it used.
+            used = getattr(part, "_used_columns", None)
+            self.lengths["columns"] = part.n_features_in_
+            self.lengths["features"] = part.n_features_in_ if used is None else np.size(used)
         for name, value in state_of(part).items():
             if name in hints:
                 self._check(value, hints[name], part, f"{where}.{name}")

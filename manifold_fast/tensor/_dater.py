@@ -24,8 +24,8 @@ class DATER(Supervised, TensorProjector, Embedder):
     Parameters
     ----------
     n_components : int, sequence of int or None, default=None
-        The length of the output along each mode. The default is 10, or n_classes - 1 if the samples
-        are vectors.
+        The length of the output along each mode. The default is 10, or as many as the classes
+        allow; it is n_classes - 1 if the samples are vectors.
     shape : sequence of int or None, default=None
         The shape of a sample, for flat rows. Arrays of shape (n_samples, height, width, ...) need
         none.
@@ -33,9 +33,12 @@ class DATER(Supervised, TensorProjector, Embedder):
         Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
         of the mode's total scatter. "auto" is 0.1, or an estimate if the samples are vectors.
     max_iter : int, default=20
-        The most sweeps over the modes. They end sooner if their steps stop shrinking.
+        The most sweeps over the modes.
     tol : float, default=1e-6
         Stop once no mode's subspace moves further than this in a sweep.
+    repair : bool, default=True
+        Stop sweeps whose steps no longer shrink, and keep the one that moved least. False keeps the
+        last of ``max_iter``.
     n_jobs : int or None, default=None
         The number of threads. None uses every available core.
     verbose : bool, default=False
@@ -48,6 +51,8 @@ class DATER(Supervised, TensorProjector, Embedder):
     mean_ : array of the shape of a sample
     sample_shape_ : tuple of int
     n_iter_ : int
+    repairs_ : list of str
+        Says so if the sweeps did not converge, and is otherwise empty.
     classes_ : array of shape (n_classes,)
 
     Examples
@@ -67,6 +72,7 @@ class DATER(Supervised, TensorProjector, Embedder):
         ridge: Ridge = "auto",
         max_iter: Count = 20,
         tol: NonNegative = 1e-6,
+        repair: bool = True,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
     ) -> None:
@@ -75,15 +81,18 @@ class DATER(Supervised, TensorProjector, Embedder):
         self.ridge = ridge
         self.max_iter = max_iter
         self.tol = tol
+        self.repair = repair
         self.n_jobs = n_jobs
         self.verbose = verbose
 
     def _fit(self, rows: Rows, y: Data) -> None:
         codes, n_classes = self._encode(y, rows.shape[0]), len(self.classes_)
         counts = self._mode_counts(n_classes - 1)
-        for count in counts:
-            most = (n_classes - 1) * prod(counts) // count
-            check_count("n_components", count, most, f"{n_classes} classes")
+        for mode, count in enumerate(counts):
+            most = (n_classes - 1) * prod(counts) // count  # The rank of the mode's Sb.
+            if self.n_components is not None:
+                check_count("n_components", count, most, f"{n_classes} classes")
+            counts[mode] = min(count, most)
 
         def within_and_between(samples: FloatArray) -> list[Pair]:
             means = means_and_unit(samples, codes, n_classes)[0]

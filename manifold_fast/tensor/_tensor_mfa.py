@@ -27,19 +27,23 @@ class TensorMFA(Supervised, TensorProjector, MarginalGraphMethod):
         none.
     n_neighbors : int or None, default=None
         The neighbours of each sample within its class, or as many as the class has. The default is
-        5.
+        10, or 5 with ``n_pairs``.
     n_pairs : int or None, default=None
-        The shortest pairs between each class and the others, which are pushed apart. The
-        default is 40, and fewer for a class of under five samples.
+        Gives the paper's graphs, which push apart this many shortest pairs for each class. By
+        default each sample is pushed from its 20 nearest of other classes, and both graphs are
+        scaled to nearly equal degrees.
     metric : str or callable, default="euclidean"
         The distance that picks neighbours.
     ridge : float or "auto", default="auto"
         Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
         of the mode's total scatter. "auto" is 0.1, or an estimate if the samples are vectors.
     max_iter : int, default=20
-        The most sweeps over the modes. They end sooner if their steps stop shrinking.
+        The most sweeps over the modes.
     tol : float, default=1e-6
         Stop once no mode's subspace moves further than this in a sweep.
+    repair : bool, default=True
+        Stop sweeps whose steps no longer shrink, and keep the one that moved least. False keeps the
+        last of ``max_iter``.
     recall : float or "auto", default="auto"
         The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
         to leave the result as good, and 1 is exact.
@@ -55,6 +59,8 @@ class TensorMFA(Supervised, TensorProjector, MarginalGraphMethod):
     mean_ : array of the shape of a sample
     sample_shape_ : tuple of int
     n_iter_ : int
+    repairs_ : list of str
+        Says so if the sweeps did not converge, and is otherwise empty.
     classes_ : array of shape (n_classes,)
 
     Examples
@@ -77,6 +83,7 @@ class TensorMFA(Supervised, TensorProjector, MarginalGraphMethod):
         ridge: Ridge = "auto",
         max_iter: Count = 20,
         tol: NonNegative = 1e-6,
+        repair: bool = True,
         n_jobs: int | None = None,
         verbose: Verbosity = False,
         recall: AutoRecall = "auto",
@@ -89,6 +96,7 @@ class TensorMFA(Supervised, TensorProjector, MarginalGraphMethod):
         self.ridge = ridge
         self.max_iter = max_iter
         self.tol = tol
+        self.repair = repair
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.recall = recall

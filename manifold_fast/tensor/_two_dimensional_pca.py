@@ -8,6 +8,7 @@ import numpy as np
 
 from manifold_fast._base.embedder import Embedder
 from manifold_fast._base.tensor_projector import TensorInput
+from manifold_fast._base.used_columns import by_feature
 from manifold_fast._input.centring import centred, means_and_unit
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import dense
@@ -65,10 +66,10 @@ class TwoDimensionalPCA(TensorInput, Embedder):
     ((1797, 24), (1797, 8, 8))
     """
 
-    components_: Annotated[FloatArray, Shape("components", "width")]
+    components_: Annotated[FloatArray, Shape("components", "width")] = by_feature()
     eigenvalues_: Annotated[FloatArray, Shape("components")]
     explained_variance_ratio_: Annotated[FloatArray, Shape("components")]
-    mean_: FloatArray
+    mean_: FloatArray = by_feature()
     _returns_flat: bool
 
     def __init__(
@@ -93,6 +94,9 @@ class TwoDimensionalPCA(TensorInput, Embedder):
             check_count(
                 "n_components", self.n_components, most, f"{reason} (n_features={rows.shape[1]})"
             )
+        if len(shape) == 1:
+            rows = self._fit_columns(rows, int(self.n_components) + 1)
+            shape = rows.shape[1:]
         if height == 1:
             found = principal_axes(rows, self.n_components)
         else:
@@ -104,14 +108,15 @@ class TwoDimensionalPCA(TensorInput, Embedder):
         self._returns_flat = self.shape is not None
 
     def _transform(self, rows: Rows) -> FloatArray:
-        width = self.components_.shape[1]
+        mean, axes = vars(self)["mean_"].ravel(), vars(self)["components_"].T
+        rows, width = self._in_used_columns(rows), len(axes)
         if width == rows.shape[1]:
-            return project(rows, self.mean_.ravel(), self.components_.T)
-        axes = self.components_.T.astype(rows.dtype, order="C")
+            return project(rows, mean, axes)
+        axes = axes.astype(rows.dtype, order="C")
         scores = np.empty((rows.shape[0], self._n_features_out), rows.dtype)
 
         def project_block(block: slice) -> None:
-            lines = _centred_lines(dense(rows[block]), self.mean_.ravel(), width)
+            lines = _centred_lines(dense(rows[block]), mean, width)
             np.matmul(lines, axes, out=scores[block].reshape(len(lines), -1))
 
         for_each_block(project_block, len(scores), block_rows(rows.shape[1]))
@@ -126,8 +131,8 @@ class TwoDimensionalPCA(TensorInput, Embedder):
 
     @property
     def _n_features_out(self) -> int:
-        n_components, width = self.components_.shape
-        return self.n_features_in_ // width * n_components
+        shape = self.sample_shape_
+        return (shape[0] if len(shape) > 1 else 1) * len(self.eigenvalues_)
 
 
 def _axes_of_lines(images: FloatArray, width: int, n_components: float) -> PrincipalAxes:

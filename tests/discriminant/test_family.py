@@ -79,9 +79,10 @@ def test_orthogonal_lda():
 
 def test_complete_lda_has_both_kinds_of_axis():
     A, (within, between, _) = axes(mf.CompleteLDA(), SMALL), scatters(*SMALL)
-    assert_allclose(np.linalg.norm(A, axis=0), np.ones(8))
-    assert_allclose(A[:, :4], axes(mf.NullSpaceLDA(), SMALL), atol=1e-9)
     R = top(within, count=22)
+    assert_allclose(A[:, 4:].T @ within @ A[:, 4:] / 22, np.eye(4), atol=1e-9)
+    median = np.linalg.eigvalsh(R.T @ within @ R)[10]
+    assert_allclose(A[:, :4] * np.sqrt(median / 22), axes(mf.NullSpaceLDA(), SMALL), atol=1e-9)
     assert_same_columns(A[:, 4:], R @ top(R.T @ between @ R, R.T @ within @ R, 4))
 
 

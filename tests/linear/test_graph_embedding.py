@@ -23,6 +23,7 @@ from support.scatters import (
 import manifold_fast as mf
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import find_points
+from manifold_fast._search.search import NeighborSearch
 from manifold_fast._subspace.graph_embedding import Span
 from manifold_fast._subspace.marginal_graphs import marginal_graphs
 
@@ -166,9 +167,42 @@ def test_a_principal_step_confines_the_axes():
 def test_mfa_solves_its_eigenproblem_and_is_not_lda():
     L, Lp = map(laplacian, marginal_weights(X, y, 5, 40))
     within, between, total = scatters(X, y)
-    A = mf.MarginalFisherAnalysis(6, ridge=0.2).fit(X, y).components_.T
+    A = mf.MarginalFisherAnalysis(6, n_pairs=40, ridge=0.2).fit(X, y).components_.T
     assert_same_columns(A, top(X.T @ Lp @ X, X.T @ L @ X + 0.2 * total.trace() / 8 * np.eye(8), 6))
     assert subspace_angle(A[:, :3], top(between, within, 3)) > 0.05
+
+
+@pytest.mark.parametrize("sizes", [[30] * 4, [3, 100, 70, 90, 5]])
+@pytest.mark.parametrize("apart", [0, 10])
+def test_mfa_by_default_links_each_row_to_its_nearest_of_other_classes(sizes, apart):
+    rows, labels = classes(sizes, 8)
+    rows += apart * labels[:, None]
+    distances, is_same = cdist(rows, rows), labels[:, None] == labels
+    np.fill_diagonal(distances, np.inf)
+
+    def scatter(is_allowed, count):
+        allowed = np.where(is_allowed, distances, np.inf)
+        W = (allowed <= np.sort(allowed)[:, [count - 1]]) & (allowed < np.inf)
+        W = W | W.T
+        for _ in range(3):
+            W = W / np.sqrt(np.outer(W.sum(0), W.sum(0)))
+        return rows.T @ laplacian(W) @ rows
+
+    A = mf.MarginalFisherAnalysis(4, ridge=0).fit(rows, labels).components_.T
+    assert_same_columns(A, top(scatter(~is_same, 20), scatter(is_same, 10), 4), 1e-6)
+
+
+@pytest.mark.parametrize("n_pairs", [None, 40])
+def test_mfa_does_not_search_all_rows_once_for_each_class(n_pairs, monkeypatch):
+    sizes, query = [], NeighborSearch.query
+
+    def counted(search, queries, count):
+        sizes.append(search.rows.shape[0] + queries.shape[0])
+        return query(search, queries, count)
+
+    monkeypatch.setattr(NeighborSearch, "query", counted)
+    mf.MarginalFisherAnalysis(2, n_pairs=n_pairs).fit(*classes([5] * 400, 6))
+    assert 0 < sum(sizes) < 10 * 2000
 
 
 def test_mfa_with_full_graphs_is_lda():

@@ -106,3 +106,44 @@ def test_sweeps_that_do_not_converge_do_not_magnify_rounding(kind):
         model = kind(2, max_iter=100)
         rounded = model.fit_transform(images.astype(np.float32), y)
         assert_allclose(rounded, model.fit_transform(images, y), atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("shape", "n_classes", "expected"),
+    [
+        ((3, 40), 2, (3, 3)),
+        ((40, 2), 3, (4, 2)),
+        ((2, 2, 30), 2, (2, 2, 4)),
+        ((12, 12), 2, (10, 10)),
+    ],
+)
+def test_daters_default_is_as_large_as_the_classes_allow(shape, n_classes, expected):
+    samples = np.random.default_rng(0).normal(size=(60, *shape))
+    model = mf.DATER().fit(samples, np.arange(60) % n_classes)
+    assert tuple(np.linalg.matrix_rank(factor) for factor in model.factors_) == expected
+
+
+@pytest.mark.parametrize("kind", [mf.DATER, mf.TensorMFA])
+def test_sweeps_that_did_not_converge_are_reported(kind):
+    rng, labels = np.random.default_rng(0), np.arange(90) % 3
+    noise = rng.normal(size=(90, 8, 9))
+    clear = noise + 3 * labels[:, None, None] * np.outer(rng.normal(size=8), rng.normal(size=9))
+    assert kind(1, max_iter=50).fit(clear, labels).repairs_ == []
+    [report] = kind(2, max_iter=3).fit(noise, labels).repairs_
+    assert "did not converge" in report
+    textbook = kind(2, max_iter=30, tol=0, repair=False).fit(noise, labels)
+    assert (textbook.n_iter_, textbook.repairs_) == (30, [])
+
+
+@pytest.mark.parametrize("kind", [mf.DATER, mf.TensorMFA])
+@pytest.mark.parametrize("channel_mode", [1, 2])
+def test_a_channel_in_large_units_hides_no_other(kind, channel_mode):
+    rng, labels = np.random.default_rng(0), np.arange(400) % 4
+    windows = rng.normal(size=(4, 5, 1))[labels] * np.hanning(20) + 0.5 * rng.normal(
+        size=(400, 5, 20)
+    )
+    windows[:, 0] = 1e7 * rng.normal(size=(400, 20))
+    windows = np.moveaxis(windows, 1, channel_mode)
+    Y = kind((2, 2)).fit(windows[:200], labels[:200]).transform(windows)
+    nearest = mf.KNeighborsClassifier(1).fit(Y[:200], labels[:200])
+    assert nearest.score(Y[200:], labels[200:]) > 0.9
