@@ -18,20 +18,27 @@ MNIST_SIZE = 70_000
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Rows, their labels or true coordinates, and where they came from."""
+    """Rows, their labels or true coordinates if any, where they came from, and their metric."""
 
     X: Any
     y: Any
     source: str
+    metric: str = "euclidean"
 
     def head(self, n: int) -> "Dataset":
-        return Dataset(self.X[:n], self.y[:n], f"first {n:,} of {self.source}")
+        y = None if self.y is None else self.y[:n]
+        return Dataset(self.X[:n], y, f"first {n:,} of {self.source}", self.metric)
+
+
+def data_file(name: str) -> Path | None:
+    """The file of a real data set, if MANIFOLD_FAST_DATA has it."""
+    folder = os.environ.get("MANIFOLD_FAST_DATA")
+    return path if folder and (path := Path(folder, f"{name}.npz")).exists() else None
 
 
 def _read(name: str, key: str = "X") -> Dataset | None:
     """One array of a file of real data as flat float32 rows, or None if the file is not there."""
-    folder = os.environ.get("MANIFOLD_FAST_DATA")
-    if not folder or not (path := Path(folder, f"{name}.npz")).exists():
+    if not (path := data_file(name)):
         return None
     with np.load(path) as arrays:
         X = arrays[key].astype(np.float32)

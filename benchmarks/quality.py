@@ -8,13 +8,18 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.linalg import orthogonal_procrustes, subspace_angles
 from scipy.spatial import KDTree, procrustes
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
+from scipy.stats import spearmanr
+from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.datasets import Dataset
 from benchmarks.job import Figures
 
-_SEARCH_SAMPLE = 1000
+_SEARCH_SAMPLE = 2000
+_GLOBAL_SAMPLE = 1000
+_BLOCK_ROWS = 250
+_ROUNDING = 1e-6
 _LAYOUT_SAMPLE = 70_000
 _PERPLEXITY = 30
 
@@ -24,12 +29,34 @@ def _sample(data: Dataset, size: int) -> np.ndarray:
     return np.sort(np.random.default_rng(0).choice(n, min(size, n), replace=False))
 
 
+def _distances(data: Dataset, left: np.ndarray, right: np.ndarray | slice) -> np.ndarray:
+    """The distances between two selections of the rows."""
+    if data.metric not in ("jaccard", "hamming"):
+        return pairwise_distances(data.X[left], data.X[right], data.metric, n_jobs=-1)
+    # For bits a matrix product is a hundred times quicker.
+    first, second = (data.X[rows].astype(np.float32) for rows in (left, right))
+    shared = first @ second.T
+    either = first.sum(axis=1)[:, None] + second.sum(axis=1) - shared
+    return (either - shared) / (
+        np.maximum(either, 1) if data.metric == "jaccard" else first.shape[1]
+    )
+
+
 @cache
 def _true_neighbors(data: Dataset, k: int, size: int) -> tuple[np.ndarray, np.ndarray]:
     """The distances and indices of the sampled rows' neighbours, themselves left out."""
-    search = NearestNeighbors(n_neighbors=k + 1, n_jobs=-1).fit(data.X.astype(np.float64))
-    distances, indices = search.kneighbors(data.X[_sample(data, size)].astype(np.float64))
-    return distances[:, 1:], indices[:, 1:]
+    rows = _sample(data, size)
+    if data.metric == "euclidean":
+        search = NearestNeighbors(n_neighbors=k + 1, n_jobs=-1).fit(data.X.astype(np.float64))
+        distances, indices = search.kneighbors(data.X[rows].astype(np.float64))
+        return distances[:, 1:], indices[:, 1:]
+    parts = []
+    for block in np.array_split(rows, -(-len(rows) // _BLOCK_ROWS)):
+        distances = _distances(data, block, slice(None))
+        distances[np.arange(len(block)), block] = np.inf
+        nearest = np.argpartition(distances, range(k), axis=1)[:, :k].copy()
+        parts.append((np.take_along_axis(distances, nearest, 1), nearest))
+    return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
 
 
 def _shared_share(found: np.ndarray, true: np.ndarray) -> float:
@@ -37,21 +64,43 @@ def _shared_share(found: np.ndarray, true: np.ndarray) -> float:
 
 
 def search_recall(data: Dataset, indices: np.ndarray) -> Figures:
-    true = _true_neighbors(data, indices.shape[1], _SEARCH_SAMPLE)[1]
-    return {"recall": _shared_share(indices[_sample(data, _SEARCH_SAMPLE)], true)}
+    """A row that ties with the last true neighbour counts as found."""
+    rows = _sample(data, _SEARCH_SAMPLE)
+    last = _true_neighbors(data, indices.shape[1], _SEARCH_SAMPLE)[0][:, -1:]
+    blocks = np.array_split(rows, max(len(rows) // 20, 1))
+    found = np.vstack([_own_distances(data, block, indices[block]) for block in blocks])
+    return {"recall": float(np.mean(found <= last * (1 + _ROUNDING) + _ROUNDING * last.mean()))}
+
+
+def _own_distances(data: Dataset, rows: np.ndarray, neighbors: np.ndarray) -> np.ndarray:
+    distances = _distances(data, rows, neighbors.ravel()).reshape(len(rows), *neighbors.shape)
+    return distances[np.arange(len(rows)), np.arange(len(rows))]
 
 
 def layout_quality(data: Dataset, Y: np.ndarray) -> Figures:
-    """The share of 10 nearest neighbours that the map keeps, and that have the point's label."""
-    size = _LAYOUT_SAMPLE if len(Y) <= _LAYOUT_SAMPLE else _SEARCH_SAMPLE
-    rows = _sample(data, size)
+    """What a map keeps of each row's 10 nearest neighbours, and of all distances.
+
+    Tearing is the share of those neighbours that the map puts beyond a twentieth of all rows. The
+    global correlation is Spearman's, over all pairs of 1,000 rows.
+    """
+    is_whole = len(Y) <= _LAYOUT_SAMPLE and data.metric == "euclidean"
+    size, k = (_LAYOUT_SAMPLE, 3 * _PERPLEXITY) if is_whole else (_SEARCH_SAMPLE, 10)
+    rows, some = _sample(data, size), _sample(data, _GLOBAL_SAMPLE)
+    true = _true_neighbors(data, k, size)[1][:, :10]
     found = KDTree(Y).query(Y[rows], 11, workers=-1)[1][:, 1:]
-    return {
-        "10-NN recall": _shared_share(
-            found, _true_neighbors(data, 3 * _PERPLEXITY, size)[1][:, :10]
-        ),
-        "label agreement": float((data.y[found] == data.y[rows, None]).mean()),
+    # The distance within which a twentieth of the rows lie, as a sample of them shows.
+    others = KDTree(Y[_sample(data, _SEARCH_SAMPLE)])
+    reach = others.query(Y[rows], [max(others.n // 20, 1)], workers=-1)[0]
+    figures = {
+        "10-NN recall": _shared_share(found, true),
+        "tearing": float(np.mean(np.linalg.norm(Y[true] - Y[rows, None], axis=2) > reach)),
+        "global correlation": spearmanr(
+            squareform(_distances(data, some, some), checks=False), pdist(Y[some])
+        ).statistic,
     }
+    if data.y is not None:
+        figures["label agreement"] = float((data.y[found] == data.y[rows, None]).mean())
+    return figures
 
 
 @cache
