@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal, TypeAlias
 
-from manifold_fast._types import Count, Range
+from manifold_fast._types import Count, Range, Share
 
 Recall: TypeAlias = Annotated[float, Range(0, 1, open_low=True)]
 #: The ``recall`` parameter of an embedder.
@@ -24,30 +24,35 @@ class Accuracy:
     #: If given, the recall applies to this many of the nearest neighbours only.
     n_nearest: Count | None = None
     exact_if_small: bool = True
+    #: A higher recall, which a graph is brought towards for as long as that is cheap.
+    aim: Share | None = None
 
     def is_exact(self, n_rows: int, n_neighbors: int) -> bool:
         """Whether a search of this size must be, or may as well be, exact."""
         is_small = n_rows < max(_MIN_APPROXIMATE_ROWS, _MIN_ROWS_PER_NEIGHBOR * n_neighbors)
         return self.recall == 1 or n_neighbors == n_rows or (self.exact_if_small and is_small)
 
-    def of_search(self, n_neighbors: int, is_graph: bool) -> tuple[float, int]:
-        """The recall that a search must reach, and how many of the nearest it applies to.
+    def of_search(self, n_neighbors: int, is_graph: bool) -> tuple[float, float, int]:
+        """The recall and the aim of a search, and how many of the nearest they apply to.
 
         Symmetrising and averaging hide a graph's misses. A new row has only its own neighbours, so
         it gets the default recall at least.
         """
-        if is_graph:
-            return self.recall, min(self.n_nearest or n_neighbors, n_neighbors)
-        return max(self.recall, DEFAULT_RECALL), n_neighbors
+        if not is_graph:
+            recall = max(self.recall, DEFAULT_RECALL)
+            return recall, recall, n_neighbors
+        n_nearest = min(self.n_nearest or n_neighbors, n_neighbors)
+        return self.recall, max(self.recall, self.aim or 0), n_nearest
 
 
 EXACT = Accuracy()
 #: What ``neighbor_graph`` does by default.
 NEARLY_EXACT = Accuracy(DEFAULT_RECALL)
-#: Enough for a map by negative sampling, which is no better from an exact graph.
-FOR_NEGATIVE_SAMPLING = Accuracy(0.85)
-#: Enough for Gaussian affinities, which give the farther neighbours little weight.
-FOR_GAUSSIAN_AFFINITIES = Accuracy(0.95, n_nearest=15)
+#: A map by negative sampling keeps as many neighbours from this recall as from an exact graph.
+#: More makes its clusters a little cleaner, and is nearly free on all but the hardest data.
+FOR_NEGATIVE_SAMPLING = Accuracy(0.85, aim=DEFAULT_RECALL)
+#: Gaussian affinities need the nearest neighbours, and give the farther ones little weight.
+FOR_GAUSSIAN_AFFINITIES = Accuracy(0.88, n_nearest=30, aim=0.995)
 
 
 def requested_accuracy(exact: bool | Literal["auto"], recall: float = DEFAULT_RECALL) -> Accuracy:

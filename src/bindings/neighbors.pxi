@@ -34,6 +34,7 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
         bint skip_self
         Index n_neighbors
         double recall
+        double aim
         Index n_nearest
         double radius
         Matches* matches
@@ -88,11 +89,12 @@ cdef class NearestRequest(Request):
     cdef object arrays
 
     def __init__(self, bint skip_self, Index n_neighbors, int32_t[::1] indices, distances,
-                 double recall=1, Index n_nearest=0):
+                 double recall=1, double aim=1, Index n_nearest=0):
         self.arrays = indices, distances
         self.view.skip_self = skip_self
         self.view.n_neighbors = n_neighbors
         self.view.recall = recall
+        self.view.aim = aim
         self.view.n_nearest = n_nearest
         self.view.indices = &indices[0]
         self.view.distances = <void*>address_of(distances)

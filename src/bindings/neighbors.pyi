@@ -26,6 +26,7 @@ class NearestRequest(Request):
         indices: IndexArray,
         distances: FloatArray,
         recall: float = 1,
+        aim: float = 1,
         n_nearest: int = 0,
     ) -> None: ...
 

@@ -20,8 +20,10 @@ struct Request {
   void* distances = nullptr;
   bool is_single = false;
 
-  // of which an approximate index must find this share among the `n_nearest` nearest,
+  // of which an approximate index must find the share `recall` among the `n_nearest` nearest, and
+  // goes on towards `aim` while that is cheap,
   double recall = 1;
+  double aim = 1;
   Index n_nearest = 0;
 
   // or all within a radius.

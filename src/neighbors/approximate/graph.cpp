@@ -21,6 +21,8 @@ struct GraphOptions {
   double first_join_gain = 2.1;
   // A later one gains these powers of what the last join gained, and of what probes have since.
   double join_gain_power = 0.4, probe_gain_power = 0.7;
+  // Once the recall is reached, only a join that should gain this much is made for the aim.
+  double min_worthwhile_gain = 1.35;
   // In probes. A later join skips the pairs that have met.
   double first_join_cost = 9, later_join_cost = 5;
 };
@@ -46,6 +48,8 @@ class Forecast {
   }
 
   bool may_join_suffice(double needed) const { return needed <= join_gain_; }
+
+  bool is_join_worthwhile() const { return join_gain_ >= options_.min_worthwhile_gain; }
 
   void note_join(double gain) {
     has_joined_ = true;
@@ -89,12 +93,16 @@ class GraphBuilder {
     fill_pools();
     Recall recall = measure();
     Forecast forecast(options_);
-    for (double excess; (excess = recall.excess_misses(request_.recall)) > 1;) {
-      const double effort = candidates_->effort(), misses = 1 - recall.mean;
-      const std::optional<double> wanted =
-          forecast.next_effort(excess, effort, candidates_->planned_effort());
+    for (;;) {
+      const double effort = candidates_->effort(), planned = candidates_->planned_effort();
+      const double excess = recall.excess_misses(request_.recall), misses = 1 - recall.mean;
+      const double needed = std::max(excess, misses / (1 - request_.aim));
+      if (needed <= 1) break;
+      const std::optional<double> wanted = forecast.next_effort(needed, effort, planned);
+      const bool is_cheap = wanted ? effort < planned : forecast.is_join_worthwhile();
+      if (excess <= 1 && !is_cheap) break;
       if (!wanted) {
-        const bool is_narrow = effort <= 16 && forecast.may_join_suffice(excess);
+        const bool is_narrow = effort <= 16 && forecast.may_join_suffice(needed);
         const Index width = is_narrow ? options_.min_join_width : options_.max_join_width;
         local_join(codes_, pools_, std::min(width, pools_.capacity()));
       } else if (!candidates_->extend(pools_, *wanted)) {

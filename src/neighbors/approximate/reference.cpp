@@ -45,14 +45,15 @@ Pools best_estimates(const Codes& codes, const Codes& queries, Index capacity) {
 }  // namespace
 
 Reference::Reference(const Metric& metric, const MeasuredRows& rows, const Codes& codes,
-                     Index n_neighbors, double recall)
+                     const Request& request)
     : metric_(metric),
       rows_(rows),
-      n_neighbors_(n_neighbors),
-      sample_(stratified_sample(codes.size(), sample_size(codes.size(), n_neighbors, recall),
-                                kSampleStream)),
-      neighbors_(sample_.size() * n_neighbors),
+      n_neighbors_(request.n_nearest),
+      sample_(stratified_sample(
+          codes.size(), sample_size(codes.size(), n_neighbors_, request.recall), kSampleStream)),
+      neighbors_(sample_.size() * n_neighbors_),
       last_rdists_(sample_.size()) {
+  const Index n_neighbors = n_neighbors_;
   const Index n_measured = std::min(3 * n_neighbors + 18, codes.size() - 1);
   const Pools pools = best_estimates(codes, *codes.take(sample_), n_measured + 1);
 
@@ -76,15 +77,20 @@ Reference::Reference(const Metric& metric, const MeasuredRows& rows, const Codes
     }
   });
 
-  const double n_allowed = kCodesShare * (1 - recall) * double(neighbors_.size());
-  Index count = n_measured;
-  Index n_late = 0;
-  while (count > n_neighbors && double(n_late + found_at_rank[count - 1]) <= n_allowed) {
-    n_late += found_at_rank[--count];
-  }
-  recall_of_codes_ = 1 - double(n_late) / double(neighbors_.size());
+  // The share of the true neighbours whose estimates rank at `count` or later.
+  const auto late_share = [&](Index count) {
+    const Index n_late =
+        std::accumulate(found_at_rank.begin() + count, found_at_rank.end(), Index{0});
+    return double(n_late) / double(neighbors_.size());
+  };
   const bool has_all_rows = n_measured == codes.size() - 1;
-  if (has_all_rows || 3 * count <= 2 * n_measured) n_reranked_ = count;
+  const Index most = has_all_rows ? n_measured : std::max(2 * n_measured / 3, n_neighbors);
+  if (late_share(most) > kCodesShare * (1 - request.recall)) return;
+  n_reranked_ = n_neighbors;
+  while (n_reranked_ < most && late_share(n_reranked_) > kCodesShare * (1 - request.aim)) {
+    ++n_reranked_;
+  }
+  recall_of_codes_ = 1 - late_share(n_reranked_);
 }
 
 Recall Reference::recall(Index count,

@@ -23,8 +23,8 @@ struct Recall {
 
 class Reference {
  public:
-  Reference(const Metric& metric, const MeasuredRows& rows, const Codes& codes, Index n_neighbors,
-            double recall);
+  Reference(const Metric& metric, const MeasuredRows& rows, const Codes& codes,
+            const Request& request);
 
   // How many of the best estimates must be re-ranked. It is 0 if the codes are too coarse.
   Index n_reranked() const { return n_reranked_; }

@@ -89,7 +89,7 @@ class ApproximateIndex final : public Searcher {
   std::optional<Choice> choose_codes(const Request& request) const {
     for (const Coding coding : codings_for(rows_.table, metric_, projection_.is_projecting())) {
       auto codes = encode(coding, rows_);
-      Reference reference(metric_, rows_, *codes, request.n_nearest, request.recall);
+      Reference reference(metric_, rows_, *codes, request);
       if (reference.n_reranked() > 0) return Choice{coding, std::move(codes), std::move(reference)};
     }
     return std::nullopt;
