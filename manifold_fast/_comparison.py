@@ -20,13 +20,26 @@ from manifold_fast._search.metric import Metric
 from manifold_fast._search.search import NeighborSearch
 from manifold_fast._search.ties import ShuffledSearch, hash_order, survey_ties
 from manifold_fast._types import Count, Data, FloatArray, MetricName, Rows, Seed
-from manifold_fast.metrics import distance_rank_correlation, neighbor_recall, trustworthiness
+from manifold_fast.metrics import (
+    distance_rank_correlation,
+    global_correlation,
+    neighbor_recall,
+    tearing,
+    trustworthiness,
+)
 
 _DEFAULT_NEIGHBORS = 15
 _JUDGED_NEIGHBORS = 10
 # Beyond this many rows the default Isomap takes landmarks, and so stays linear.
 _MOST_EXACT_ROWS, _LANDMARKS = 10_000, 500
-_COLUMNS = ("seconds", "neighbor_recall", "trustworthiness", "distance_rank_correlation")
+_COLUMNS = (
+    "seconds",
+    "neighbor_recall",
+    "tearing",
+    "global_correlation",
+    "trustworthiness",
+    "distance_rank_correlation",
+)
 
 
 @dataclass(repr=False)
@@ -99,7 +112,7 @@ def compare(
     metric : str or callable, default="euclidean"
         The distance by which quality is judged, and that the default methods use.
     sample_size : int or None, default=2000
-        How many rows are judged, each against all rows.
+        How many rows are judged, each against all rows. The global correlation takes 1,000.
     random_state : int or RandomState, default=0
         For that sample and the default methods.
     n_jobs : int, optional
@@ -127,11 +140,8 @@ def compare(
     graphs = _shared_graphs(rows, methods)
     result = Comparison({}, {}, {}, perf_counter() - start, y)
 
-    judging: dict[str, Any] = {
-        "metric": metric,
-        "sample_size": sample_size,
-        "random_state": _one_seed(random_state),
-    }
+    seeded: dict[str, Any] = {"metric": metric, "random_state": _one_seed(random_state)}
+    judging = {"sample_size": sample_size, **seeded}
     local = {"n_neighbors": min(_JUDGED_NEIGHBORS, (n_rows - 1) // 2), **judging}
     for name, method in methods.items():
         options = {"graph": graphs[name]} if name in graphs else {}
@@ -146,6 +156,8 @@ def compare(
         result.rows[name] = {
             "seconds": seconds,
             "neighbor_recall": neighbor_recall(rows, Y, **local),
+            "tearing": tearing(rows, Y, **local),
+            "global_correlation": global_correlation(rows, Y, **seeded),
             "trustworthiness": trustworthiness(rows, Y, **local),
             "distance_rank_correlation": distance_rank_correlation(rows, Y, **judging),
         }

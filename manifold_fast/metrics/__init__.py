@@ -1,7 +1,8 @@
 """Measures of how well an embedding ``Y`` keeps the structure of its data ``X``.
 
 All take memory that is linear in the number of rows. Ties between distances are broken at random,
-in a way that the order of the rows does not affect. They share these keywords:
+in a way that the order of the rows does not affect. They share these keywords, except that
+`global_correlation` has no ``per_point``, and pairs its sample only with itself:
 
 metric : str or callable, default="euclidean"
     The distance in ``X``; ``"precomputed"`` if ``X`` is a dense matrix of distances. Distances in
@@ -18,17 +19,24 @@ n_jobs : int, optional
 """
 
 from manifold_fast.metrics._dimension import intrinsic_dimension
-from manifold_fast.metrics._distances import distance_rank_correlation, stress
-from manifold_fast.metrics._neighborhoods import continuity, neighbor_recall, trustworthiness
+from manifold_fast.metrics._distances import distance_rank_correlation, global_correlation, stress
+from manifold_fast.metrics._neighborhoods import (
+    continuity,
+    neighbor_recall,
+    tearing,
+    trustworthiness,
+)
 from manifold_fast.metrics._rnx import rnx_area, rnx_curve
 
 __all__ = [
     "continuity",
     "distance_rank_correlation",
+    "global_correlation",
     "intrinsic_dimension",
     "neighbor_recall",
     "rnx_area",
     "rnx_curve",
     "stress",
+    "tearing",
     "trustworthiness",
 ]

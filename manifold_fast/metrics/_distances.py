@@ -1,16 +1,19 @@
 """Measures of all distances, which judge global structure."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from manifold_fast import _native
 from manifold_fast._input.centring import power_of_two
+from manifold_fast._input.memory import require_memory
 from manifold_fast._input.parameters import public_function
-from manifold_fast._types import Count, Data, FloatArray, MetricName, Seed
+from manifold_fast._types import Count, Data, FloatArray, MetricName, Range, Seed
 from manifold_fast.metrics._pairing import pair, summary
 
 _ORDINARY_UNIT = 1e50
+# Pairs are numbered in 32 bits. Each needs two distances, two ranks and room for the sort.
+_MOST_PAIRED_ROWS, _PAIR_BYTES = 2**16, 64
 
 
 @public_function
@@ -93,3 +96,41 @@ def distance_rank_correlation(
         blocks = data.distances(part), embedding.distances(part)
         _native.kernels.correlate_ranks(*blocks, data.points[part], correlations[part])
     return summary(correlations, per_point)
+
+
+@public_function
+def global_correlation(
+    X: Data,
+    Y: Data,
+    *,
+    metric: MetricName = "euclidean",
+    sample_size: Annotated[int, Range(3, _MOST_PAIRED_ROWS)] = 1000,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+) -> float:
+    """Spearman's correlation of the distances in the data and on the map, over pairs of rows.
+
+    It takes all pairs of ``sample_size`` random rows, so its time and memory are quadratic in that
+    number alone. Unlike `distance_rank_correlation`, it also compares one row's distances with
+    another's. Tied distances share their mean rank, and if all are equal the result is 0.
+    `manifold_fast.metrics` describes the other keywords.
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> line, folded = [[0], [1], [3], [7], [15]], [[0], [1], [3], [7], [-2]]
+    >>> round(mf.metrics.global_correlation(line, folded), 2)
+    0.32
+    """
+    data, embedding = pair(X, Y, metric, sample_size, random_state)
+    n = len(data.points)
+    require_memory(
+        _PAIR_BYTES * n**2 // 2, f"Ranking the pairs of {n:,} rows", "Lower sample_size."
+    )
+    # The kernel ranks one row of distances, and skips the entry of its own point: here the first.
+    is_ranked = ~np.tri(n, dtype=bool)
+    is_ranked[0, 0] = True
+    before, after = (side.judged_distances()[is_ranked][None] for side in (data, embedding))
+    correlation = np.empty(1)
+    _native.kernels.correlate_ranks(before, after, np.zeros(1, np.int32), correlation)
+    return float(correlation[0])

@@ -6,8 +6,11 @@ import numpy as np
 
 from manifold_fast._graph.overlap import shared_neighbors
 from manifold_fast._input.parameters import check_count, public_function
-from manifold_fast._types import Count, Data, FloatArray, MetricName, Seed
+from manifold_fast._types import Count, Data, FloatArray, IndexArray, MetricName, Seed
 from manifold_fast.metrics._pairing import Side, pair, summary
+
+# The nearest of this many equal parts of the rows counts as near on the map.
+_NEAR_PARTS = 20
 
 
 @public_function
@@ -97,17 +100,60 @@ def neighbor_recall(
     return summary(kept, per_point)
 
 
+@public_function
+def tearing(
+    X: Data,
+    Y: Data,
+    *,
+    n_neighbors: Count = 10,
+    metric: MetricName = "euclidean",
+    per_point: bool = False,
+    sample_size: Count | None = None,
+    random_state: Seed = 0,
+    n_jobs: int | None = None,
+) -> Any:
+    """The share of each row's ``n_neighbors`` nearest that the map puts far away. 0 is best.
+
+    A neighbour is far if its rank on the map exceeds a twentieth of the number of rows, and
+    ``n_neighbors``. This sees false gaps, to which `neighbor_recall` is nearly blind. A random map
+    scores about 0.95. `manifold_fast.metrics` describes the keywords.
+
+    Examples
+    --------
+    >>> import manifold_fast as mf
+    >>> line, folded = [[0], [1], [3], [7], [15]], [[0], [1], [3], [7], [-2]]
+    >>> mf.metrics.tearing(line, folded, n_neighbors=1)
+    0.2
+    """
+    data, embedding = pair(X, Y, metric, sample_size, random_state)
+    check_count("n_neighbors", n_neighbors, data.n_rows - 1, f"n_samples={data.n_rows}")
+    limit = max(data.n_rows // _NEAR_PARTS, n_neighbors)
+    low, high, n_ranks = _excess_ranks(data, embedding, n_neighbors, limit)
+    return summary(((high - low) / n_ranks).mean(axis=1), per_point)
+
+
 def _rank_score(listing: Side, ranking: Side, k: int) -> FloatArray:
     """Each row's score, from the ranks in one space of its k nearest in the other."""
     n = listing.n_rows
     if k >= n / 2:
         raise ValueError(f"n_neighbors ({k}) should be less than n_samples / 2 ({n / 2}).")
+    low, high, n_ranks = _excess_ranks(listing, ranking, k, k)
+    mean_excess = (high * (high + 1) - low * (low + 1)) / (2 * n_ranks)
+    return 1 - 2 * mean_excess.sum(axis=1) / (k * (2 * n - 3 * k - 1))
+
+
+def _excess_ranks(
+    listing: Side, ranking: Side, k: int, limit: int
+) -> tuple[FloatArray, FloatArray, IndexArray]:
+    """By how much the ranks in one space of each row's k nearest in the other exceed ``limit``.
+
+    A neighbour's rank is equally likely to be any of the ``n_ranks`` that its ties span. Those
+    beyond the limit exceed it by ``low + 1`` up to ``high``. Returns ``low, high, n_ranks``.
+    """
     targets = listing.neighbors(k)
     n_nearer, n_tied = ranking.count_ahead(targets)
-    # A target's rank is equally likely to be any that its ties span. This is the mean excess.
-    low, high = np.maximum(n_nearer - k, 0.0), np.maximum(n_nearer + n_tied + 1 - k, 0.0)
-    excess = (high * (high + 1) - low * (low + 1)) / (2 * (n_tied + 1))
-    if ((n_nearer < k) & (excess > 0)).any():  # A tie spans rank k, and a perfect map must score 1.
-        offsets = n * np.arange(len(targets))[:, None]
-        excess[np.isin(offsets + targets, offsets + ranking.neighbors(k))] = 0
-    return 1 - 2 * excess.sum(axis=1) / (k * (2 * n - 3 * k - 1))
+    low, high = np.maximum(n_nearer - limit, 0.0), np.maximum(n_nearer + n_tied + 1 - limit, 0.0)
+    if ((n_nearer < k) & (high > 0)).any():  # A tie spans rank k, and a perfect map has no excess.
+        offsets = listing.n_rows * np.arange(len(targets))[:, None]
+        high[np.isin(offsets + targets, offsets + ranking.neighbors(k))] = 0
+    return low, high, n_tied + 1

@@ -47,6 +47,13 @@ class Side:
             return chosen.astype(np.float64, copy=False)
         return pairwise_distances(chosen, self.rows, self.metric, np.float64)
 
+    def judged_distances(self) -> FloatArray:
+        """The distances among the judged rows."""
+        if self.metric.is_precomputed:
+            return self.rows[np.ix_(self.points, self.points)].astype(np.float64, copy=False)
+        chosen = self.rows[self.points]
+        return pairwise_distances(chosen, chosen, self.metric, np.float64)
+
     def neighbors(self, n_neighbors: int) -> IndexArray:
         """The nearest other rows of each judged row."""
         return nearest_others(self.rows, self.metric, self.tie_order, self.points, n_neighbors)
