@@ -64,6 +64,7 @@ class RiemannianManifoldLearning(NeighborEmbedder):
     """
 
     _default_neighbors = 10
+    _reads_only_distances = True
 
     base_points_: Annotated[IndexArray, Shape("parts", below="rows")]
 

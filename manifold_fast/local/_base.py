@@ -16,6 +16,7 @@ from manifold_fast._types import Count, Data, MetricName, NonNegative, Seed, Ver
 class TangentMethod:
     """A mixin before `NeighborEmbedder`."""
 
+    _reads_only_distances = True
     _rule: ClassVar[Callable[..., Aligned]]
     reconstruction_error_: float
     repairs_: list[str]

@@ -100,6 +100,8 @@ class LocallyLinearEmbedding(NeighborEmbedder):
     (100, 2)
     """
 
+    _reads_only_distances = True
+
     reconstruction_error_: float
     repairs_: list[str]
 
