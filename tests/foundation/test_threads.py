@@ -13,7 +13,6 @@ from manifold_fast import _native, _threads
 from manifold_fast._linalg.blocks import map_blocks
 from manifold_fast._threads import thread_count, threaded_blas, use_threads
 
-
 # Those of NumPy and SciPy. The solver that the tests of unfolding call loads another.
 BLAS_FILES = {pool["filepath"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
