@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from manifold_fast import _native
+from manifold_fast._layout.global_term import GlobalTerm
 from manifold_fast._layout.tsne_cost import StudentCost
 from manifold_fast._layout.tsne_options import OPTIONS
 from manifold_fast._types import FloatArray
@@ -20,6 +21,7 @@ class Schedule:
     n_early: int
     early_exaggeration: float
     exaggeration: float
+    global_weight: float = 0
 
 
 class Descent(ABC):
@@ -29,6 +31,8 @@ class Descent(ABC):
     learning_rate: float
     #: How many steps pass before the exaggeration has its final value.
     n_exaggerated: int
+    #: Needed if the schedule has a global weight.
+    global_term: GlobalTerm | None = None
 
     def __init__(self, cost: StudentCost, start: FloatArray, schedule: Schedule) -> None:
         self.cost, self.schedule = cost, schedule
@@ -41,7 +45,9 @@ class Descent(ABC):
     def __iter__(self) -> Iterator[int]:
         """Take each step, and yield how many have been taken."""
         for step in range(self.schedule.n_steps):
-            self._move(step, self.cost.update_forces(self.layout))
+            repulsion_weight = self.cost.update_forces(self.layout)
+            self._add_global_gradient(step)
+            self._move(step, repulsion_weight)
             if (step + 1) % OPTIONS.collapse_interval == 0:
                 self._prevent_collapse()
             yield step + 1
@@ -49,6 +55,19 @@ class Descent(ABC):
     def gradient_norm(self) -> float:
         gradient = self.cost.gradient(self.layout, self.schedule.exaggeration)
         return float(np.sqrt(np.square(gradient).sum()))
+
+    def _exaggeration(self, step: int) -> float:
+        is_early = step < self.schedule.n_early
+        return self.schedule.early_exaggeration if is_early else self.schedule.exaggeration
+
+    def _add_global_gradient(self, step: int) -> None:
+        """Like the repulsion, the global term is not exaggerated, so clusters form whole."""
+        if self.global_term is not None:
+            cost, weight = self.cost, self.schedule.global_weight
+            strength = OPTIONS.global_strength * weight / self._exaggeration(step)
+            self.global_term.add_gradient(
+                self.layout, cost.attraction, strength, cost.preconditioner
+            )
 
     @abstractmethod
     def _move(self, step: int, repulsion_weight: float) -> None:
@@ -135,9 +154,8 @@ class GainDescent(Descent):
         self._gains = np.ones_like(self.layout)
 
     def _move(self, step: int, repulsion_weight: float) -> None:
-        schedule, unit = self.schedule, self.cost.kernel.unit
-        is_early = step < schedule.n_early
-        exaggeration = schedule.early_exaggeration if is_early else schedule.exaggeration
+        unit, exaggeration = self.cost.kernel.unit, self._exaggeration(step)
+        is_early = step < self.schedule.n_early
         rate = self.learning_rate * exaggeration * self.cost.gradient_scale / unit**2
         settings = {
             "repulsion_weight": repulsion_weight / exaggeration,

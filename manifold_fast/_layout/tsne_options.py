@@ -38,6 +38,8 @@ class Options:
     #: to this extent before its points merge in single precision.
     collapse_interval: int = 25
     least_extent: float = 1e-5
+    #: The strength of the global term at ``global_weight=1``.
+    global_strength: float = 8.0
 
     # The preconditioned descent.
     #: The momentum under early exaggeration, and after a step that went uphill, where it calms a

@@ -17,6 +17,7 @@ from manifold_fast._graph.perplexity import (
     weighted_components,
 )
 from manifold_fast._graph.symmetrize import symmetrize
+from manifold_fast._layout.global_term import GlobalTerm
 from manifold_fast._layout.initialization import Init, check_init, divergence_start
 from manifold_fast._layout.sne_placement import DivergenceExtension
 from manifold_fast._layout.tsne_cost import StudentCost, StudentKernel
@@ -46,7 +47,8 @@ from manifold_fast._types import (
 class TSNE(NeighborEmbedder):
     """t-SNE: a map whose heavy-tailed neighbour probabilities match those of the data.
 
-    It keeps neighbourhoods and shows clusters. Their sizes and the gaps between them mean little.
+    It keeps neighbourhoods and shows clusters. Their sizes and the gaps between them mean little,
+    unless ``global_weight`` arranges them.
 
     Parameters
     ----------
@@ -100,12 +102,16 @@ class TSNE(NeighborEmbedder):
         Called as ``callback(iteration, kl_divergence, embedding)``. A true result stops the fit.
     callback_every : int, default=10
         The number of iterations between calls.
+    global_weight : float, default=0
+        The weight of a term that arranges the clusters as metric MDS would. 1 is recommended: it
+        keeps the neighbourhoods as well as 0 does. A sparse precomputed matrix cannot serve it.
 
     Attributes
     ----------
     embedding_ : array of shape (n_samples, n_components)
     kl_divergence_ : float
-        The divergence of the final map, on all the affinities and without exaggeration.
+        The divergence of the final map, on all the affinities, without exaggeration or the
+        global term.
     n_iter_ : int
         The index of the last iteration, counted from 0 as scikit-learn does.
     learning_rate_ : float
@@ -154,6 +160,7 @@ class TSNE(NeighborEmbedder):
         callback: Callable[[int, float, FloatArray], object] | None = None,
         callback_every: Count = 10,
         recall: AutoRecall = "auto",
+        global_weight: NonNegative = 0.0,
     ) -> None:
         self.n_components = n_components
         self.perplexity = perplexity
@@ -176,6 +183,7 @@ class TSNE(NeighborEmbedder):
         self.callback = callback
         self.callback_every = callback_every
         self.recall = recall
+        self.global_weight = global_weight
 
     def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
         if len(points) == 1:
@@ -190,9 +198,12 @@ class TSNE(NeighborEmbedder):
         kernel = StudentKernel.of(self.dof, self.n_components)
         angle = 0.0 if self.method == "exact" else self.angle
         approximation = approximation_for(angle, len(points), float(perplexity.max()))
-        cost = StudentCost(affinity, point_order(graph), kernel, approximation, self.n_components)
+        order = point_order(graph)
+        cost = StudentCost(affinity, order, kernel, approximation, self.n_components)
 
         descent = self._descent(cost, points, affinity)
+        if self.global_weight:
+            descent.global_term = GlobalTerm.of(points, graph, order)
         self._run(descent, points)
         coordinates = cost.to_coordinates(descent.layout)
 
@@ -212,7 +223,7 @@ class TSNE(NeighborEmbedder):
         )
         asked = self.max_iter, self.early_exaggeration_iter
         counts = step_counts(len(points), *asked, is_classic=is_classic, from_noise=from_noise)
-        schedule = Schedule(*counts, self.early_exaggeration, self.exaggeration)
+        schedule = Schedule(*counts, self.early_exaggeration, self.exaggeration, self.global_weight)
         if is_classic:
             return GainDescent(cost, start, schedule, float(self.learning_rate))
         return PreconditionedDescent(cost, start, schedule)

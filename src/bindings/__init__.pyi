@@ -1,5 +1,6 @@
 from .base import *
 from .graph import *
+from .groups import *
 from .linalg import *
 from .local import *
 from .mds import *

@@ -1,4 +1,5 @@
 kernel_sources += files(
+  'groups.cpp',
   'mds/landmarks.cpp',
   'mds/listed_pairs.cpp',
   'mds/out_of_sample.cpp',
