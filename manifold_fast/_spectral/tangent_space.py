@@ -38,6 +38,8 @@ class BasedComponent(NamedTuple):
         if not metric.is_precomputed:
             measured = pairwise_distances(values[chosen], values[chosen], metric)
             distances = lengths_of(measured, metric).astype(values.dtype)
+            if (is_unknown := np.isnan(distances)).any():  # These rows have no column in common.
+                distances[is_unknown] = geodesics_from(self.graph, patch)[patch][is_unknown]
         elif isinstance(values, np.ndarray):
             distances = values[np.ix_(chosen, chosen)]
         else:

@@ -73,8 +73,8 @@ class SpectralClustering(ClusterMixin, Estimator):
         A kernel of `KernelPCA` whose values are not negative, "nearest_neighbors", "precomputed"
         for a matrix of affinities, or "precomputed_nearest_neighbors" for one of distances.
     n_neighbors : int, default=10
-        The size of a neighbourhood, counting the point itself. From 20,000 rows the search may miss
-        1% of the neighbours.
+        For the neighbour affinities, the size of a neighbourhood, counting the point itself. From
+        20,000 rows the search may miss 1% of the neighbours.
     eigen_tol : float or "auto", default="auto"
         The eigenvectors' residuals, relative to the eigenvalues. "auto" is 1e-7.
     assign_labels : {"kmeans", "discretize", "cluster_qr"}, default="kmeans"

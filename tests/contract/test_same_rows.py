@@ -70,6 +70,18 @@ def test_skipped_answers_leave_the_groups_of_a_survey_apart(layout):
     assert (groups[cdist(Y, Y).argsort(axis=1)[:, 1:9]] == groups[:, None]).mean() > 0.85
 
 
+@pytest.mark.parametrize("kind", [mf.Isomap, mf.Logmap, mf.SpectralEmbedding, mf.TSNE, mf.UMAP])
+def test_rows_with_missing_answers_stay_apart_and_return(kind):
+    """Many pairs agree on all that both answered, and some have answered nothing in common."""
+    rng = np.random.default_rng(0)
+    answers = rng.integers(3, size=(400, 8)).astype(float)
+    answers[rng.permuted(np.tile(np.arange(8) < 4, (400, 1)), axis=1)] = np.nan
+    estimator = make(kind, metric="nan_euclidean")
+    Y = estimator.fit_transform(answers)
+    assert len(np.unique(Y, axis=0)) > 350
+    assert_allclose(estimator.transform(answers), Y, atol=1e-6 * Y.std())
+
+
 @each_embedder_with_a_metric
 @pytest.mark.parametrize("metric", ["russellrao", "sokalsneath", dice])
 def test_training_rows_return_though_far_from_themselves(kind, metric):
