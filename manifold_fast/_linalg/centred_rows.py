@@ -52,11 +52,16 @@ class CentredRows:
     def split_columns(self, columns: IndexArray) -> tuple["CentredRows", FloatArray]:
         """The matrix with these columns set to zero, and the columns themselves."""
         taken = dense(self.stored[:, columns]) - self.remainder[columns]
-        if not len(columns):
-            return self, taken
         keeps = np.ones(len(self.remainder))
         keeps[columns] = 0
-        return CentredRows(self.stored @ sp.diags_array(keeps), self.remainder * keeps), taken
+        return self.scaled(keeps), taken
+
+    def scaled(self, scales: FloatArray) -> "CentredRows":
+        """The matrix with each column times its scale."""
+        if (scales == 1).all():
+            return self
+        diagonal = sp.diags_array(scales.astype(self.stored.dtype))
+        return CentredRows(self.stored @ diagonal, self.remainder * scales)
 
     def gram(self) -> FloatArray:
         """The inner products of the rows."""

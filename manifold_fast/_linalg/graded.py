@@ -16,6 +16,8 @@ from manifold_fast._types import FloatArray
 _GRADED_RATIO = 1e10
 # Jacobi's method takes ten times as long. Above this size it is used only if most features need it.
 _QUICK_SIZE = 256
+# Columns with this many times the variance of all others affect them as if it were infinite.
+_WIDEST_GAP = 1e12
 # The share of its scale that rounding can leave in a null eigenvalue.
 _NULL = 1e-13
 
@@ -47,6 +49,31 @@ def positive_eigenvalues(scatter: FloatArray, variances: FloatArray) -> FloatArr
         return values[values > _NULL * values.max(initial=0)]
     values, vectors = scatter_eigenpairs(scatter, len(scatter))
     return values[values > _NULL * (variances @ vectors**2)][::-1]
+
+
+def gap_closing_scales(variances: FloatArray) -> FloatArray:
+    """Column scales that narrow a vast gap in the variances, for a solver other than Jacobi's."""
+    sizes = np.sort(variances[variances > 0])
+    gaps = np.flatnonzero(sizes[1:] > _WIDEST_GAP * sizes.cumsum()[:-1])
+    if not len(gaps):
+        return np.ones(len(variances))
+    below, above = sizes[: gaps[-1] + 1].sum(), sizes[gaps[-1] + 1]
+    return np.where(variances >= above, np.sqrt(_WIDEST_GAP * below / above), 1.0)
+
+
+def reopen_gap(
+    lengths: FloatArray, axes: FloatArray, scales: FloatArray
+) -> tuple[FloatArray, FloatArray]:
+    """The singular values and axes of the data, from those under `gap_closing_scales`.
+
+    The axes of the large columns grow back, and the coupling of the two sides shrinks as much.
+    """
+    is_scaled, scale = scales < 1, scales.min()
+    if not is_scaled.any():
+        return lengths, axes
+    is_large = (axes[is_scaled] ** 2).sum(axis=0) > 0.5
+    coupling = np.where(is_scaled[:, None] == is_large, 1, scale)
+    return lengths / np.where(is_large, scale, 1), axes * coupling
 
 
 def orthonormal_basis(columns: FloatArray) -> FloatArray:

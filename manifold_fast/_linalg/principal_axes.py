@@ -23,7 +23,12 @@ from manifold_fast._linalg.eigenpairs import (
     operator_eigenpairs,
     prefers_dense,
 )
-from manifold_fast._linalg.graded import is_graded, scatter_eigenpairs
+from manifold_fast._linalg.graded import (
+    gap_closing_scales,
+    is_graded,
+    reopen_gap,
+    scatter_eigenpairs,
+)
 from manifold_fast._linalg.lanczos import Multiply
 from manifold_fast._linalg.moments import Moments, product_type
 from manifold_fast._linalg.sparse_gram import sparse_gram_eigenpairs
@@ -85,6 +90,8 @@ def _solve(rows: Rows, n_components: float, solver: Solver | None) -> PrincipalA
     (mean,), unit = means_and_unit(rows)
     data = CentredRows.of(rows, mean, unit, dtype)
     squares, count = data.column_squares, int(n_components)
+    scales = gap_closing_scales(squares) if n_components >= 1 else np.ones(n_columns)
+    data = data.scaled(scales)
     if not iterates:
         job = f"PCA of {n_rows:,} rows"
         require_memory(32 * n_rows**2, job, "Pass a smaller number as n_components.")
@@ -98,6 +105,7 @@ def _solve(rows: Rows, n_components: float, solver: Solver | None) -> PrincipalA
     else:
         lengths, axes = _axes_from_scores(data, values, vectors, dtype)
     lengths[lengths <= _NULL * lengths.max(initial=0)] = 0
+    lengths, axes = reopen_gap(lengths, axes, scales)
     _zero_rounding(lengths, axes, squares, n_rows, mean / unit, rows.dtype)
     return _ordered(PrincipalAxes(mean, axes, lengths * unit, np.sqrt(squares) * unit), count)
 

@@ -38,10 +38,12 @@ def sparse_gram_eigenpairs(
         product -= n_rows * (mean @ vector) * mean if is_tall else product.sum() / size
         return deflated(product)
 
-    operator = LinearOperator((size, size), multiply, dtype=np.float64)
+    # ARPACK's tolerance is absolute for small eigenvalues, so the matrix is scaled to about 1.
     start = np.random.default_rng(0).uniform(-1, 1, size)
+    scale = np.abs(multiply(start)).max() or 1
+    operator = LinearOperator((size, size), multiply, dtype=np.float64) / scale
     try:
         values, vectors = eigsh(operator, count, which="LA", v0=start, tol=_TOLERANCE)
     except ArpackError as error:
         raise ConvergenceError(f"The eigensolver did not converge: {error}") from error
-    return values[::-1], vectors[:, ::-1].copy()
+    return values[::-1] * scale, vectors[:, ::-1].copy()

@@ -36,6 +36,10 @@ from manifold_fast._types import (
     Verbosity,
 )
 
+# ``tol`` is relative to the best axis, up to this separation in standard deviations. A feature that
+# is constant within classes separates them without bound, and must not hide the other axes.
+_WIDE_SEPARATION = 100
+
 
 class LinearDiscriminantAnalysis(
     ClassifierMixin, UsedColumns, Supervised, MomentEstimator, Embedder
@@ -217,7 +221,7 @@ class LinearDiscriminantAnalysis(
             _, lengths, rotation = np.linalg.svd(
                 np.sqrt(priors)[:, None] * centred_means, full_matrices=False
             )
-            rank = np.sum(lengths > self.tol * lengths.max(initial=0))
+            rank = np.sum(lengths > self.tol * min(lengths.max(initial=0), _WIDE_SEPARATION))
             self._set_scalings(lengths**2, back_project(rotation[:rank].T), dtype)
         elif self.solver == "eigen" and basis.size:
             scaled = basis * unit

@@ -60,6 +60,12 @@ def test_wide_rows_keep_all_their_components(kind):
     assert np.linalg.matrix_rank(kind(6).fit_transform(X)) == 6
 
 
+def test_a_feature_that_names_one_class_hides_no_other_axis():
+    rng, y = np.random.default_rng(0), np.arange(400) % 4
+    X = np.c_[0.5 * rng.normal(size=(4, 8))[y] + rng.normal(size=(400, 8)), y == 0]
+    assert mf.LinearDiscriminantAnalysis().fit_transform(X, y).shape == (400, 3)
+
+
 def variances_beside(X, position):
     """As one column grows, the other components tend to those of the residuals on it."""
     X = X - X.mean(axis=0)
@@ -83,11 +89,8 @@ FITS = {
 
 
 @pytest.mark.parametrize("how", FITS)
-@pytest.mark.parametrize(
-    ("shape", "unit"),
-    [((400, 9), unit) for unit in YEAR]
-    + [(shape, unit) for shape in [(40, 90), (600, 300), (300, 600)] for unit in list(YEAR)[:2]],
-)
+@pytest.mark.parametrize("shape", [(400, 9), (40, 90), (400, 200), (200, 250)])
+@pytest.mark.parametrize("unit", YEAR)
 @pytest.mark.parametrize("count", [1, 4])
 def test_pca_finds_the_other_variances_and_the_noise(how, shape, unit, count):
     rng = np.random.default_rng(0)
@@ -96,6 +99,10 @@ def test_pca_finds_the_other_variances_and_the_noise(how, shape, unit, count):
     expected = variances_beside(X, 5)
     model, rtol = FITS[how](mf.PCA(count), X), 1e-3 if how == "float32" else 1e-5
     assert_allclose(model.explained_variance_[1:], expected[: count - 1], rtol=rtol)
+    if how != "float32":
+        scores = model.transform(X)
+        assert_allclose(scores.var(axis=0, ddof=1), model.explained_variance_, rtol=1e-4)
+        assert_allclose(scores[:, 0].var(), X[:, 5].var())
     noise = expected[count - 1 :].sum() / (min(X.shape) - count)
     assert_allclose(model.noise_variance_, noise, rtol=rtol)
 
