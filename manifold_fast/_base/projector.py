@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from manifold_fast._base.used_columns import UsedColumns
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.parameters import check_count
-from manifold_fast._linalg.columns import padded
+from manifold_fast._linalg.columns import fix_signs, padded
 from manifold_fast._subspace.feature_spaces import (
     BackProjection,
     FeatureSpace,
@@ -84,7 +85,8 @@ class Projector(UsedColumns, Estimator):
     def _set_axes(
         self, back_project: BackProjection, centre: FloatArray, axes: FloatArray, count: int
     ) -> None:
-        self._projection = back_project(centre, padded(axes, count)).with_fixed_signs()
+        projection = back_project(centre, padded(axes, count))
+        self._projection = replace(projection, axes=fix_signs(projection.axes))
 
     def _transform(self, rows: Rows) -> FloatArray:
         return self._projection(self._in_used_columns(rows))

@@ -189,7 +189,8 @@ def leading_pairs(matrix: FloatArray, wanted: float) -> tuple[FloatArray, FloatA
     if not is_share:
         return values, vectors
     shares = np.cumsum(values / (values.sum() or 1))
-    count = int(np.searchsorted(shares, wanted, "right")) + 1 if values.any() else 1
+    # A share that equals the wanted one up to rounding has not passed it.
+    count = int(np.searchsorted(shares, wanted + _NULL, "right")) + 1 if values.any() else 1
     return values[:count], vectors[:, :count]
 
 

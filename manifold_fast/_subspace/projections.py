@@ -1,7 +1,7 @@
 """The fitted maps of linear, kernel and tensor methods."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated, Self
+from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from manifold_fast._input.centring import centred
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import block_rows, for_each_block
 from manifold_fast._linalg.centred_rows import project
-from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._linalg.unit_rows import unit_rows
 from manifold_fast._subspace.kernels import KernelColumns
 from manifold_fast._types import FloatArray, Rows, Shape
@@ -26,9 +25,6 @@ class LinearProjection:
 
     def __call__(self, rows: Rows) -> FloatArray:
         return project(unit_rows(rows) if self.normalizes else rows, self.mean, self.axes)
-
-    def with_fixed_signs(self) -> Self:
-        return replace(self, axes=fix_signs(self.axes))
 
     @property
     def n_outputs(self) -> int:
@@ -58,9 +54,6 @@ class KernelProjection:
 
         for_each_block(project_block, len(result), block_rows(len(mean)))
         return result
-
-    def with_fixed_signs(self) -> Self:
-        return replace(self, axes=fix_signs(self.axes))
 
     @property
     def n_outputs(self) -> int:

@@ -122,7 +122,7 @@ def _check_lengths(n_rows: int, n_labels: int) -> None:
 
 
 def _cut(parts: list[Data], start: int, stop: int) -> NDArray[Any]:
-    arrays = [np.asarray(piece) for piece in parts]
+    arrays = [np.asarray(part) for part in parts]
     return (arrays[0] if len(arrays) == 1 else np.concatenate(arrays))[start:stop]
 
 
