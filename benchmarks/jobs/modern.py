@@ -9,7 +9,7 @@ import numpy as np
 
 import manifold_fast as mf
 from benchmarks.datasets import Dataset, mnist_50, mnist_784
-from benchmarks.job import Call, Job, Staged
+from benchmarks.job import Call, Figures, Job, Staged
 from benchmarks.modern import (
     mnist_bits,
     molecules,
@@ -22,6 +22,7 @@ from benchmarks.modern import (
 from benchmarks.quality import layout_quality, search_recall
 
 _K = 15
+_HELD_OUT_ROWS = 500
 # Enough rows for umap-learn to take its approximate search, and so to compile it.
 _WARM_UP_ROWS = 5000
 
@@ -53,6 +54,23 @@ def _nndescent(data: Dataset, k: int) -> np.ndarray:
 
 def _mnist_under(metric: str, data: Callable[[], Dataset]) -> Callable[[], Dataset]:
     return lambda: under(metric, data().head(50_000))
+
+
+def _inverse(estimator: str, **parameters: Any) -> Staged:
+    """Fit to some rows, place others, and time their way back."""
+
+    def prepare(data: Dataset) -> Callable[[], np.ndarray]:
+        model = resolve_name(estimator)(**parameters).fit(data.X[:-_HELD_OUT_ROWS])
+        placed = model.transform(data.X[-_HELD_OUT_ROWS:])
+        model.inverse_transform(placed[:5])
+        return partial(model.inverse_transform, placed)
+
+    return Staged(prepare)
+
+
+def _reconstruction_error(data: Dataset, rows: np.ndarray) -> Figures:
+    true = data.X[-_HELD_OUT_ROWS:]
+    return {"share of variance lost": float(np.mean((rows - true) ** 2) / true.var(axis=0).mean())}
 
 
 _UMAP_LEARN = {"umap-learn": _compiled(_map("umap:UMAP", compatibility_layout=False))}
@@ -113,4 +131,12 @@ JOBS = [
         for name, data, recall, k, target in _GRAPHS
     ),
     Job("graph-words-tenth", tenth_of_words, partial(_graph, recall=0.81), quality=search_recall),
+    Job(
+        "umap-inverse",
+        lambda: mnist_784().head(10_500),
+        _inverse("manifold_fast:UMAP", random_state=0),
+        {"umap-learn": _inverse("umap:UMAP", compatibility_layout=False)},
+        50,
+        _reconstruction_error,
+    ),
 ]

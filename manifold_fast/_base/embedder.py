@@ -1,6 +1,8 @@
 """The base of every estimator that maps rows to coordinates."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 import numpy as np
@@ -11,9 +13,10 @@ from sklearn.utils.metaestimators import available_if
 from manifold_fast._graph.overlap import shared_neighbors
 from manifold_fast._input.compact import result_dtype
 from manifold_fast._input.estimator import Estimator
-from manifold_fast._input.rows import check_rows
+from manifold_fast._input.rows import check_rows, dense
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.ties import nearest_others, paired_order
+from manifold_fast._threads import use_threads
 from manifold_fast._types import Data, FloatArray, IndexArray, MetricName, Rows
 
 SCORE_NEIGHBORS = 10
@@ -89,6 +92,12 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
             for side, other in ((data, placed), (placed, data))
         )
         return before, after
+
+    @contextmanager
+    def _inverting(self, X: Data) -> Iterator[FloatArray]:
+        """Yield the checked coordinates of an ``inverse_transform``, with the threads set."""
+        with use_threads(getattr(self, "n_jobs", None)):
+            yield dense(self._check_coordinates(X))
 
     def _check_coordinates(self, X: Data) -> Rows:
         """The checked argument of an ``inverse_transform``."""

@@ -74,6 +74,8 @@ class GraphMethod(TransformerMixin, Estimator):
 class NeighborEmbedder(GraphMethod, Embedder):
     """A method that gives coordinates to the distinct training rows. It implements `_embed`."""
 
+    _reads_only_distances = True
+
     embedding_: Annotated[FloatArray, Shape("rows", "components")]
     component_labels_: Annotated[IndexArray, Shape("rows", below="rows")]
     _map: FittedMap
@@ -98,6 +100,11 @@ class NeighborEmbedder(GraphMethod, Embedder):
 
     def _neighbors_before_and_after(self, rows: Rows) -> tuple[IndexArray, IndexArray]:
         return self._map.neighbors_before_and_after(rows, SCORE_NEIGHBORS)
+
+    def inverse_transform(self, X: Data) -> Data:
+        """Return the rows that coordinates stand for: local means of the training rows."""
+        with self._inverting(X) as coordinates:
+            return self._map.inverse(coordinates, self._table)
 
     def novelty(self, X: Data) -> FloatArray:
         """For each new row, the share of training rows that fit their surroundings better.

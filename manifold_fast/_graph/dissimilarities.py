@@ -26,7 +26,7 @@ _BLOCK_ENTRIES = 2**22
 class Dissimilarities(Caching):
     """A private copy of the rows, which are the distances if the metric is precomputed."""
 
-    rows: Annotated[Rows, Shape("rows", "features")]
+    rows: Annotated[Rows, Shape("rows", "features", finite=lambda own: not own.metric.allows_nan)]
     metric: Metric
 
     @classmethod
@@ -75,6 +75,8 @@ class Dissimilarities(Caching):
     def _measure(self, left: Rows, right: Rows) -> FloatArray:
         distances = pairwise_distances(left, right, self.metric)
         if self.metric.is_angular or may_be_far_from_itself(self.metric):
+            if self.metric.allows_nan:  # Rows that differ only by their gaps are not one point.
+                np.maximum(distances, np.finfo(distances.dtype).tiny, out=distances)
             distances[hash_rows(left)[:, None] == hash_rows(right)] = 0
         if not np.isfinite(distances.max()):
             raise ValueError(

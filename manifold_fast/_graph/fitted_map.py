@@ -1,16 +1,20 @@
 """A fitted embedding of distinct points, and what it says about new rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Self
 
 import numpy as np
 
+from manifold_fast._caching import Caching
 from manifold_fast._graph.extension import Embedding, Extension
+from manifold_fast._graph.inverse import inverse_map
+from manifold_fast._input.mixed_table import MixedTable
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points
 from manifold_fast._search.search import NeighborSearch
-from manifold_fast._types import FloatArray, IndexArray, NonNegativeInt, Rows, Shape
+from manifold_fast._types import Data, FloatArray, IndexArray, NonNegativeInt, Rows, Shape
 
 # Enough neighbours to average out chance, and few enough to stay local.
 _NOVELTY_NEIGHBORS = 10
@@ -19,7 +23,7 @@ _TRANSFORM_EDGES = 2**21
 
 
 @dataclass(frozen=True, eq=False)
-class FittedMap:
+class FittedMap(Caching):
     """The training points, their coordinates, and the out-of-sample extension."""
 
     points: Points
@@ -53,8 +57,17 @@ class FittedMap:
         """The nearest points of new rows, in the data and on the map."""
         before = self.points.query(rows, count)
         placed = np.ascontiguousarray(self.transform(rows))
-        after = NeighborSearch(self.layout, Metric()).query(placed, before.n_neighbors)
+        after = self._layout_search.query(placed, before.n_neighbors)
         return before.indices, after.indices
+
+    def inverse(self, coordinates: FloatArray, table: MixedTable | None = None) -> Data:
+        """The rows that coordinates stand for."""
+        points = self.points
+        return inverse_map(coordinates, self._layout_search, points.values, points.metric, table)
+
+    @cached_property
+    def _layout_search(self) -> NeighborSearch:
+        return NeighborSearch(self.layout, Metric())
 
     def novelty(self, rows: Rows) -> FloatArray:
         """The rank of each new row's simplified local outlier factor among the training rows'."""

@@ -9,9 +9,11 @@ from typing import Annotated, Any, ClassVar
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
 
+from manifold_fast._input.mixed_table import MixedTable
 from manifold_fast._input.parameters import check_parameters
-from manifold_fast._input.rows import check_estimator_rows
+from manifold_fast._input.rows import NAN_METRICS, check_estimator_rows
 from manifold_fast._progress import progress, show_progress
 from manifold_fast._threads import use_threads
 from manifold_fast._types import Data, NDArray, Rows, Shape
@@ -28,6 +30,8 @@ class Estimator(BaseEstimator):
 
     n_features_in_: int
     feature_names_in_: Annotated[NDArray[Any], Shape("features")]
+    #: Set only under Gower's metric.
+    _mixed_table: MixedTable
 
     @contextmanager
     def _fitting(self, X: Data) -> Iterator[Rows]:
@@ -57,6 +61,8 @@ class Estimator(BaseEstimator):
 
     def _check_rows(self, X: Data, *, reset: bool) -> Rows:
         tags = self.__sklearn_tags__().input_tags
+        if getattr(self, "metric", None) == "gower" if reset else self._table is not None:
+            return self._encode_table(X, reset)
         return check_estimator_rows(
             self,
             X,
@@ -65,6 +71,22 @@ class Estimator(BaseEstimator):
             allow_nan=tags.allow_nan,
             keep_compact=self._keeps_compact_rows and not tags.pairwise,
         )
+
+    def _encode_table(self, X: Data, reset: bool) -> Rows:
+        if not self._reads_only_distances:
+            raise ValueError(
+                f"{type(self).__name__} needs numeric features as well as distances, so it cannot "
+                'take metric="gower". Encode and scale the columns first.'
+            )
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        if not reset:
+            return self._mixed_table.encode(X)
+        self._mixed_table, rows = MixedTable.fit_encode(X, self._min_rows)
+        return rows
+
+    @property
+    def _table(self) -> MixedTable | None:
+        return vars(self).get("_mixed_table")
 
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
@@ -93,5 +115,5 @@ class Estimator(BaseEstimator):
             getattr(self, "kernel", None),
             getattr(self, "affinity", None),
         )
-        tags.input_tags.allow_nan = self._reads_only_distances and self.metric == "nan_euclidean"
+        tags.input_tags.allow_nan = self._reads_only_distances and self.metric in NAN_METRICS
         return tags

@@ -14,6 +14,8 @@ from manifold_fast._input.compact import COMPACT_TYPES
 from manifold_fast._input.memory import require_memory
 from manifold_fast._types import Data, FloatArray, Rows
 
+#: The metrics that skip missing values.
+NAN_METRICS = ("gower", "nan_euclidean")
 _FLOATS = (np.float64, np.float32)
 # The names of half- and single-precision columns in NumPy, pandas, polars and Arrow.
 _SINGLE_COLUMN = re.compile(r"(sparse\[)?float(16|32).*|(half)?float\[pyarrow\]", re.IGNORECASE)
@@ -135,7 +137,7 @@ def _canonical(matrix: Any) -> sp.csr_array:
     return rows
 
 
-def _column_name(X: Data, column: int) -> object:
+def column_name(X: Data, column: int) -> object:
     name = list(X.columns)[column] if hasattr(X, "columns") else column
     return name if isinstance(name, str) else int(column)
 
@@ -147,7 +149,7 @@ def _refuse_non_numbers(X: Data, name: str) -> None:
     for column in range(table.shape[1]):
         for row, value in enumerate(table[:, column]):
             if problem := _describe_non_number(value):
-                raise BadValueError(name, problem, row, _column_name(X, column)) from None
+                raise BadValueError(name, problem, row, column_name(X, column)) from None
 
 
 def _describe_non_number(value: object) -> str | None:
@@ -185,4 +187,4 @@ def _refuse_nonfinite(rows: Rows, X: Data, name: str, allow_nan: bool) -> None:
         row = int(np.searchsorted(rows.indptr, position, "right")) - 1
         column = rows.indices[position]
     problem = "NaN" if np.isnan(values[position]) else "infinity"
-    raise BadValueError(name, problem, int(row), _column_name(X, column))
+    raise BadValueError(name, problem, int(row), column_name(X, column))

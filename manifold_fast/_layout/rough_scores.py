@@ -11,6 +11,7 @@ from manifold_fast._linalg.principal_axes import leading_scores
 from manifold_fast._linalg.unit_rows import unit_rows
 from manifold_fast._search.layout import sample_of
 from manifold_fast._search.metric import Metric
+from manifold_fast._search.pairwise import pairwise_distances
 from manifold_fast._search.points import Points
 from manifold_fast._spectral.classical_scaling import landmark_scaling
 from manifold_fast._types import FloatArray, Rows
@@ -30,9 +31,13 @@ _SAMPLE_ROWS = 1024
 def rough_scores(points: Points, count: int) -> FloatArray:
     """The points along their ``count`` leading axes, in no particular unit."""
     rows = points.values
-    if points.metric.is_precomputed:
+    # The numbers that stand for Gower's categories mean nothing as coordinates.
+    if points.metric.is_precomputed or points.metric.name == "gower":
         landmarks = choose_landmarks(np.arange(len(points)), _LANDMARKS, 0)
-        table = rows.take(landmarks, axis=1).astype(np.float64)
+        if points.metric.is_precomputed:
+            table = rows.take(landmarks, axis=1).astype(np.float64)
+        else:
+            table = pairwise_distances(rows, rows[landmarks], points.metric, np.float64)
         return landmark_scaling(np.fmin(table, _outlier_limit(table) or 1), landmarks, count).layout
     if not isinstance(rows, np.ndarray):
         rows = without_empty_columns(rows)

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from manifold_fast import _native
 from manifold_fast._input.centring import power_of_two, robust_centre
 from manifold_fast._input.rows import dense
-from manifold_fast._search.space import Norm, Space
+from manifold_fast._search.space import Norm, Space, check_weight_count
 from manifold_fast._types import FloatArray, IndexArray, NDArray, Rows
 
 if TYPE_CHECKING:
@@ -61,7 +61,10 @@ class Layout:
             is_full = n_ones >= _PACKED_SHARE * sample.shape[0] * n_features
             if is_full and n_features <= _MAX_PACKED_COLUMNS:
                 return cls(space, "bits", n_features)
-        elif space.norm == Norm.nan_euclidean or rows.size >= _DENSE_SHARE * n_rows * n_features:
+        elif (
+            space.norm.name in ("nan_euclidean", "gower")
+            or rows.size >= _DENSE_SHARE * n_rows * n_features
+        ):
             levels = _few_levels(rows) if space.norm == Norm.hamming else None
             return cls(space, "dense" if levels is None else "bits", n_features, levels=levels)
         # Hashed features have far more columns than entries.
@@ -95,7 +98,11 @@ class Layout:
         # Roots do not overflow, and would round.
         if norm.name in _SCALED_NORMS + _ORIGIN_NORMS and power >= 1:
             scale = 1 / power_of_two(_typical_difference(prepared))
-        return norm, power, scale, self.n_features
+        weights = self.space.weights
+        if norm == Norm.gower:
+            weights = np.ones(self.n_features) if weights is None else weights
+            check_weight_count(weights, self.n_features)
+        return norm, power, scale, self.n_features, weights
 
     @property
     def depends_on_origin(self) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from manifold_fast._caching import Caching
 from manifold_fast._input.centring import robust_centre
-from manifold_fast._input.rows import dense
+from manifold_fast._input.rows import NAN_METRICS, dense
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import DistanceMetric, FloatArray, MetricName, Rows
 
@@ -31,6 +31,7 @@ _ARGUMENTS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(BOOLEAN_METRICS + _WEIGHTED_METRICS, ("w",)),
     "correlation": ("w", "centered"),
     "euclidean": ("squared",),
+    "gower": ("w",),
     "mahalanobis": ("VI", "V"),
     "minkowski": ("p", "w"),
     "nan_euclidean": ("squared", "missing_values"),
@@ -96,7 +97,7 @@ class Metric(Caching):
 
     @property
     def allows_nan(self) -> bool:
-        return self.name == "nan_euclidean"
+        return self.name in NAN_METRICS
 
     def fitted_to(self, rows: Rows) -> "Metric":
         """Fix from ``rows`` what SciPy would estimate anew from each batch."""

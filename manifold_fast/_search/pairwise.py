@@ -44,7 +44,7 @@ def check_metric(metric: Metric, rows: Rows) -> None:
     if metric.is_precomputed or callable(metric.name):
         return
     space = space_of(metric)
-    if space is None or space.map_rows is not None:
+    if space is None or space.map_rows is not None or space.weights is not None:
         pairwise_distances(rows[:1], rows[:1], metric)
 
 

@@ -59,7 +59,9 @@ class Points(Caching):
     isolated_rows: Annotated[IndexArray, Shape("isolated", below="rows")] = field(
         default_factory=lambda: np.empty(0, np.int32)
     )
-    isolated_values: Annotated[Rows | None, Shape("isolated", "search_columns")] = None
+    isolated_values: Annotated[Rows | None, Shape("isolated", "search_columns", finite=False)] = (
+        None
+    )
 
     def __len__(self) -> int:
         return len(self.first_row)

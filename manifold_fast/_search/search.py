@@ -12,9 +12,9 @@ from manifold_fast import _native
 from manifold_fast._caching import Caching
 from manifold_fast._input.compact import result_dtype
 from manifold_fast._input.memory import affordable_bytes, require_memory
+from manifold_fast._input.mixed_table import check_rows_under
 from manifold_fast._input.parameters import check_count, public_function
 from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
-from manifold_fast._input.rows import check_rows
 from manifold_fast._search.accuracy import (
     DEFAULT_RECALL,
     EXACT,
@@ -179,7 +179,7 @@ def neighbor_graph(
     n_neighbors : int
         How many neighbours each row gets, at most ``n_samples - 1``.
     metric : str or callable, default="euclidean"
-        Any metric that scikit-learn knows, "hellinger", or a function of two rows.
+        Any metric that scikit-learn knows, "hellinger", "gower", or a function of two rows.
     exact : bool or "auto", default="auto"
         False allows an approximate search, and "auto" allows it from 20,000 rows.
     recall : float, default=0.99
@@ -203,7 +203,7 @@ def neighbor_graph(
     (array([1, 0, 1], dtype=int32), array([1., 1., 2.]))
     """
     resolved = Metric.of(metric, metric_params)
-    rows = check_rows(X, allow_nan=resolved.allows_nan, keep_compact=not resolved.is_precomputed)
+    rows = check_rows_under(metric, X, keep_compact=not resolved.is_precomputed)
     check_count("n_neighbors", n_neighbors, rows.shape[0] - 1, f"n_samples={rows.shape[0]}")
     if resolved.is_precomputed:
         rows = check_distance_matrix(rows, directed=True)

@@ -17,7 +17,7 @@ from manifold_fast._types import FloatArray, Rows
 Norm = IntEnum(
     "Norm",
     "euclidean cosine correlation manhattan chebyshev minkowski hamming canberra braycurtis "
-    "nan_euclidean given jaccard dice rogerstanimoto russellrao sokalsneath yule",
+    "nan_euclidean gower given jaccard dice rogerstanimoto russellrao sokalsneath yule",
     start=0,
 )
 # Names for the same function.
@@ -35,6 +35,8 @@ class Space:
     to_norm: Callable[[float], float] = lambda distance: distance
     #: Whether the map mixes columns, and so needs them dense and centred.
     mixes_columns: bool = False
+    #: Those of Gower's metric, which are equal by default.
+    weights: FloatArray | None = None
 
 
 def space_of(metric: Metric) -> Space | None:
@@ -55,6 +57,8 @@ def space_of(metric: Metric) -> Space | None:
             return Space(Norm.euclidean, to_metric=np.square, to_norm=np.sqrt)
         case "hellinger", []:
             return Space(Norm.cosine, 1.0, _square_roots, np.sqrt, np.square)
+        case "gower", ["w"]:
+            return Space(Norm.gower, weights=_checked_weights(metric.parameters["w"]))
         case "haversine", []:
             return Space(Norm.euclidean, 1.0, _on_sphere, _arc_of_chord, _chord_of_arc)
         case norm, [] if norm in Norm.__members__:
@@ -62,17 +66,26 @@ def space_of(metric: Metric) -> Space | None:
     return None
 
 
-def _weighted(power: float, weights: FloatArray) -> Space:
-    weights = np.asarray(weights, np.float64)
+def _checked_weights(weights: FloatArray) -> FloatArray:
+    weights = np.array(weights, np.float64)
     if not (np.isfinite(weights).all() and (weights >= 0).all()):
         raise ValueError("The weights of a metric must be finite, and w cannot be negative.")
+    return weights
+
+
+def check_weight_count(weights: FloatArray, n_features: int) -> None:
+    if weights.shape != (n_features,):
+        raise ValueError(
+            f"The metric has {weights.size} weights, but the data has {n_features} features."
+        )
+
+
+def _weighted(power: float, weights: FloatArray) -> Space:
+    weights = _checked_weights(weights)
     factors = np.sign(weights) * weights ** (1 / power)
 
     def weigh(rows: Rows) -> Rows:
-        if factors.shape != rows.shape[1:]:
-            raise ValueError(
-                f"The metric has {factors.size} weights, but the data has {rows.shape[1]} features."
-            )
+        check_weight_count(factors, rows.shape[1])
         if isinstance(rows, np.ndarray):
             return rows * factors
         entries = rows.data * factors[rows.indices], rows.indices, rows.indptr

@@ -18,8 +18,8 @@ from manifold_fast._types import FloatArray, IndexArray, Mask, Rows
 
 # Under these metrics, rows that share nothing lie at distance 1.
 _OVERLAP_METRICS = (
-    "braycurtis", "correlation", "cosine", "dice", "hellinger", "jaccard", "russellrao",
-    "sokalsneath",
+    "braycurtis", "correlation", "cosine", "dice", "gower", "hellinger", "jaccard",
+    "russellrao", "sokalsneath",
 )  # fmt: skip
 _SAMPLE_QUERIES, _SAMPLE_POINTS = 32, 512
 # Rarer ties than this share of the sampled distances decide too few edges to matter.

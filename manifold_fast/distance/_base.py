@@ -2,9 +2,14 @@
 
 from typing import Annotated
 
+import numpy as np
+
 from manifold_fast._base.embedder import Embedder
 from manifold_fast._graph.dissimilarities import Dissimilarities
-from manifold_fast._types import FloatArray, Shape
+from manifold_fast._graph.inverse import inverse_map
+from manifold_fast._search.metric import Metric
+from manifold_fast._search.search import NeighborSearch
+from manifold_fast._types import Data, FloatArray, Shape
 
 
 class DissimilarityEmbedder(Embedder):
@@ -16,6 +21,13 @@ class DissimilarityEmbedder(Embedder):
     @property
     def dissimilarity_matrix_(self) -> FloatArray:
         return self._training.matrix
+
+    def inverse_transform(self, X: Data) -> Data:
+        """Return the rows that coordinates stand for: local means of the training rows."""
+        with self._inverting(X) as coordinates:
+            training = self._training
+            layout = NeighborSearch(np.ascontiguousarray(self.embedding_), Metric())
+            return inverse_map(coordinates, layout, training.rows, training.metric, self._table)
 
     @property
     def _n_features_out(self) -> int:

@@ -114,8 +114,6 @@ class Isomap(NeighborEmbedder):
     array([False,  True,  True])
     """
 
-    _reads_only_distances = True
-
     def __init__(
         self,
         *,
@@ -273,6 +271,7 @@ class Isomap(NeighborEmbedder):
     def nbrs_(self) -> NearestNeighbors:
         return training_search(
             self._map.points,
+            self._table,
             n_neighbors=self.n_neighbors,
             radius=self.radius,
             algorithm=self.neighbors_algorithm,

@@ -67,7 +67,6 @@ class Logmap(NeighborEmbedder):
     array([0., 0.])
     """
 
-    _reads_only_distances = True
     _default_neighbors = 12
 
     base_points_: Annotated[IndexArray, Shape("parts", below="rows")]

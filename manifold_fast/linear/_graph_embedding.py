@@ -319,12 +319,18 @@ class GraphEmbedding(GraphProjector, TensorProjector):
 
     @available_if(lambda self: self.form == "direct")
     def novelty(self, X: Data) -> FloatArray:
-        """For each new row, the share of training rows that lie closer to their neighbours.
+        """For each new row, the share of training rows that fit their surroundings better.
 
         Only the direct form keeps the training rows that this needs.
         """
         with self._applying(X) as rows:
             return cast(FittedMap, self._projection).novelty(rows)
+
+    @available_if(lambda self: self.form == "direct")
+    def inverse_transform(self, X: Data) -> Data:
+        """Return the rows that coordinates stand for: local means of the training rows."""
+        with self._inverting(X) as coordinates:
+            return cast(FittedMap, self._projection).inverse(coordinates)
 
     @property
     def _n_features_out(self) -> int:

@@ -182,6 +182,7 @@ class LocallyLinearEmbedding(NeighborEmbedder):
     def nbrs_(self) -> NearestNeighbors:
         return training_search(
             self._map.points,
+            self._table,
             n_neighbors=self.n_neighbors,
             algorithm=self.neighbors_algorithm,
             n_jobs=self.n_jobs,

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from manifold_fast._input.mixed_table import check_rows_under
 from manifold_fast._input.parameters import check_count, public_function
-from manifold_fast._input.rows import check_rows
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import find_points
 from manifold_fast._types import Data, MetricName, Range
@@ -49,7 +49,7 @@ def intrinsic_dimension(
     2
     """
     resolved = Metric.of(metric)
-    rows = check_rows(X, min_rows=3, allow_nan=resolved.allows_nan)
+    rows = check_rows_under(metric, X, min_rows=3)
     if n_neighbors is not None:
         if method == "twonn":
             raise ValueError("method='twonn' always uses two neighbours; leave n_neighbors out.")

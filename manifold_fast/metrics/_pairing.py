@@ -9,6 +9,7 @@ from sklearn.utils import check_random_state
 
 from manifold_fast import _native
 from manifold_fast._input.centring import centred, power_of_two, robust_centre
+from manifold_fast._input.mixed_table import check_rows_under
 from manifold_fast._input.precomputed import check_distance_matrix
 from manifold_fast._input.rows import check_rows
 from manifold_fast._search.layout import table
@@ -87,7 +88,7 @@ def pair(
     X: Data, Y: Data, metric: MetricName, sample_size: int | None, random_state: Seed
 ) -> tuple[Side, Side]:
     resolved = Metric.of(metric)
-    rows = check_rows(X, min_rows=3, allow_nan=resolved.allows_nan)
+    rows = check_rows_under(metric, X, min_rows=3)
     n_rows, coordinates = rows.shape[0], check_rows(Y, name="Y")
     if coordinates.shape[0] != n_rows:
         raise ValueError(f"X has {n_rows} rows and its embedding has {coordinates.shape[0]}.")

@@ -95,7 +95,6 @@ class DiffusionMap(NeighborEmbedder):
     True
     """
 
-    _reads_only_distances = True
     _auto_accuracy = NEARLY_EXACT
 
     eigenvalues_: Annotated[FloatArray, Shape("components")]

@@ -112,7 +112,6 @@ class SpectralEmbedding(NeighborEmbedder):
     (297, 2)
     """
 
-    _reads_only_distances = True
     _auto_accuracy = NEARLY_EXACT
 
     affinity_matrix_: Annotated[Rows, Shape("rows", "rows")]

@@ -100,7 +100,7 @@ class LargeVis(NeighborEmbedder):
     """
 
     _auto_accuracy = FOR_NEGATIVE_SAMPLING
-    _reads_only_distances = _keeps_compact_rows = True
+    _keeps_compact_rows = True
 
     perplexity_: Positive
     n_epochs_: int

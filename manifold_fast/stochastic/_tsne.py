@@ -130,7 +130,7 @@ class TSNE(NeighborEmbedder):
     """
 
     _auto_accuracy = FOR_GAUSSIAN_AFFINITIES
-    _reads_only_distances = _keeps_compact_rows = True
+    _keeps_compact_rows = True
 
     kl_divergence_: float
     n_iter_: int

@@ -132,7 +132,7 @@ class UMAP(NeighborEmbedder):
     """
 
     _auto_accuracy = FOR_NEGATIVE_SAMPLING
-    _reads_only_distances = _keeps_compact_rows = True
+    _keeps_compact_rows = True
 
     graph_: Annotated[sp.csr_array, Shape("rows", "rows")]
     a_: float

@@ -20,6 +20,7 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
         double power
         double scale
         double n_features
+        const double* weights
 
     cdef cppclass Reduction:
         ConstSpan[double] centre
@@ -125,9 +126,13 @@ cdef class RadiusRequest(Request):
 
 
 cdef Metric_ metric_view(metric) except *:
+    """It lasts as long as the tuple does."""
     cdef Metric_ view
     cdef int norm
-    norm, view.power, view.scale, view.n_features = metric
+    cdef const double[::1] weights
+    norm, view.power, view.scale, view.n_features, weights = metric
+    if weights is not None:
+        view.weights = &weights[0]
     view.norm = <Norm_>norm
     return view
 
@@ -136,7 +141,7 @@ cdef class Searcher:
     """An index of the rows, by its name. `centre` and `axes` serve those that code the rows."""
 
     cdef unique_ptr[Searcher_] index
-    cdef Table rows
+    cdef object viewed
 
     def __init__(self, str name, Table rows, metric, const double[::1] centre=None,
                  const float[:, ::1] axes=None):
@@ -146,7 +151,7 @@ cdef class Searcher:
         if centre is not None:
             reduction.centre = const_span(centre)
             reduction.axes = const_matrix(axes)
-        self.rows = rows
+        self.viewed = rows, metric
         with nogil:
             if kind == 0:
                 self.index = make_kd_tree(rows.view, view)

@@ -2,8 +2,8 @@ from typing import Any, Literal, TypeAlias
 
 from manifold_fast._types import FloatArray, IndexArray, NDArray
 
-#: The norm, its power, the scale and the number of features.
-KernelMetric: TypeAlias = tuple[int, float, float, int]
+#: The norm, its power, the scale, the number of features, and their weights if any.
+KernelMetric: TypeAlias = tuple[int, float, float, int, FloatArray | None]
 IndexName: TypeAlias = Literal["kd_tree", "scan", "inverted", "ivf", "approximate"]
 
 class Table:

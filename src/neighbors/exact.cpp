@@ -112,6 +112,22 @@ double cosine_rdist(const A* a, double a_length, const B* b, double b_length, In
   return unless_parallel(direct, std::is_same_v<B, float>);
 }
 
+template <class A, class B>
+double gower_rdist(const Metric& metric, const A* a, const B* b, Index count) {
+  const auto add = [](auto& sums, auto a, auto b, auto weight) {
+    sums = {add_gower_term<false>(sums.first, a, b, weight),
+            add_gower_term<true>(sums.second, a, b, weight)};
+  };
+  std::pair<Doubles, Doubles> lanes(0.0, 0.0);
+  Index j = 0;
+  for (; j + kLanes<double> <= count; j += kLanes<double>) {
+    add(lanes, load_wide(a + j), load_wide(b + j), load(metric.weights + j));
+  }
+  std::pair sums(xsimd::reduce_add(lanes.first), xsimd::reduce_add(lanes.second));
+  for (; j < count; ++j) add(sums, double{a[j]}, double{b[j]}, metric.weights[j]);
+  return ratio_rdist(metric, sums.first, sums.second);
+}
+
 double count_shared_bits(const std::uint64_t* a, const std::uint64_t* b, Index n_words) {
   int count = 0;
   for (Index j = 0; j < n_words; ++j) count += std::popcount(a[j] & b[j]);
@@ -169,6 +185,11 @@ void dense_rdists(const Metric& metric, const MeasuredRows& queries, Left& left,
     return fill_rdists(rows.table, pairs, rdists, [&](Pair pair) {
       return cosine_rdist(left(pair.query), queries.norms[pair.query], right(pair.row),
                           rows.norms[pair.row], count);
+    });
+  }
+  if (metric.norm == Norm::gower) {
+    return fill_rdists(rows.table, pairs, rdists, [&](Pair pair) {
+      return gower_rdist(metric, left(pair.query), right(pair.row), count);
     });
   }
   if (metric.norm == Norm::euclidean) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 #include <stdexcept>
 
 #include "base/simd.hpp"
@@ -82,7 +83,9 @@ struct PowerStep {
 struct CanberraStep {
   template <class V>
   V operator()(V sum, V a, V b) const {
-    return sum + divide_or_zero<V>(xsimd::abs(a - b), xsimd::abs(a) + xsimd::abs(b));
+    // The floor turns 0 / 0 into 0.
+    const V floor(std::numeric_limits<xsimd::scalar_type_t<V>>::min());
+    return sum + xsimd::abs(a - b) / xsimd::max(xsimd::abs(a) + xsimd::abs(b), floor);
   }
 };
 
@@ -107,6 +110,13 @@ struct PresentCountStep {
     return xsimd::select(xsimd::isnan(a - b), sum, sum + V(1));
   }
 };
+
+// The weighted terms of Gower's dividend, or of its divisor. A missing value adds to neither.
+template <bool kIsDivisor, class V>
+V add_gower_term(V sum, V a, V b, V weight) {
+  const V term = kIsDivisor ? weight : weight * xsimd::min(xsimd::abs(a - b), V(1));
+  return sum + xsimd::select(xsimd::isnan(a - b), V(0), term);
+}
 
 // Calls body with the step of a metric that a bounding box can bound.
 template <class Body>
@@ -143,9 +153,10 @@ auto with_divisor_step(const Metric& metric, Body body) {
   return metric.norm == Norm::braycurtis ? body(AbsoluteSumStep{}) : body(PresentCountStep{});
 }
 
-// Rows that have no column in common under nan_euclidean give NaN.
+// Rows that have no column in common give NaN under nan_euclidean, and 1 under Gower's metric.
 template <class V>
 V ratio_rdist(const Metric& metric, V dividend, V divisor) {
+  if (metric.norm == Norm::gower) return xsimd::select(divisor == V(0), V(1), dividend / divisor);
   if (metric.norm != Norm::braycurtis) return dividend / divisor;
   return xsimd::select(dividend == V(0), V(0), dividend / divisor);
 }

@@ -60,6 +60,16 @@ class Panels {
   Buffer<T> values_;
 };
 
+// A step that differs by column has `at`, which gives that of column j.
+template <class Step>
+auto step_at(const Step& step, Index j) {
+  if constexpr (requires { step.at(j); }) {
+    return step.at(j);
+  } else {
+    return step;
+  }
+}
+
 template <int kQueries, int kVectors, class T, class Step, class Emit>
 inline void sweep_tile(const T* column, Index depth, const T* const* queries, Step step,
                        Emit emit) {
@@ -67,13 +77,14 @@ inline void sweep_tile(const T* column, Index depth, const T* const* queries, St
 #pragma GCC unroll 8
   for (int q = 0; q < kQueries; ++q) left[q] = right[q] = Lanes<T>(T{});
   for (Index j = 0; j < depth; ++j, column += kPanelWidth<T>) {
+    const auto column_step = step_at(step, j);
     const Lanes<T> left_rows = load(column);
     const Lanes<T> right_rows = kVectors == 2 ? load(column + kLanes<T>) : left_rows;
 #pragma GCC unroll 8
     for (int q = 0; q < kQueries; ++q) {
       const Lanes<T> value(queries[q][j]);
-      left[q] = step(left[q], value, left_rows);
-      if constexpr (kVectors == 2) right[q] = step(right[q], value, right_rows);
+      left[q] = column_step(left[q], value, left_rows);
+      if constexpr (kVectors == 2) right[q] = column_step(right[q], value, right_rows);
     }
   }
 #pragma GCC unroll 8

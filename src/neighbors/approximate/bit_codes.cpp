@@ -68,8 +68,6 @@ class BitCodes final : public DenseCodes {
     });
   }
 
-  double cost() const override { return 1 + static_cast<double>(depth()) / 4; }
-
  private:
   std::unique_ptr<DenseCodes> blank(Index size) const override {
     return std::make_unique<BitCodes>(size, depth(), metric_);

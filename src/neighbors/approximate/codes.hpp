@@ -38,8 +38,8 @@ class Codes {
   virtual ~Codes() = default;
 
   virtual Index size() const = 0;
-  // About how many processor cycles one estimate takes.
-  virtual double cost() const = 0;
+  // Whether an estimate takes some tens of processor cycles, and so far more than offering it.
+  virtual bool is_costly() const { return false; }
   // Estimates from row i that are below this are mostly rounding.
   virtual float resolution(Index /*i*/) const { return 0; }
   virtual void prefetch(Index /*i*/) const {}

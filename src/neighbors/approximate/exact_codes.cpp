@@ -9,7 +9,7 @@ struct ExactCodes final : Codes {
       : rows(rows), metric(metric), ids(std::move(ids)) {}
 
   Index size() const override { return std::ssize(ids); }
-  double cost() const override { return 30 + static_cast<double>(rows.table.mean_length()); }
+  bool is_costly() const override { return true; }
   std::unique_ptr<Block> make_block() const override;
 
   std::unique_ptr<Codes> take(Ids places) const override {

@@ -5,6 +5,17 @@
 namespace mf {
 namespace {
 
+template <bool kIsDivisor>
+struct GowerStep {
+  auto at(Index j) const {
+    return [weight = Floats(static_cast<float>(weights[j]))](Floats sum, Floats a, Floats b) {
+      return add_gower_term<kIsDivisor>(sum, a, b, weight);
+    };
+  }
+
+  const double* weights;
+};
+
 class FloatCodes final : public DenseCodes {
  public:
   FloatCodes(Index size, Index width, const Metric& metric)
@@ -17,9 +28,8 @@ class FloatCodes final : public DenseCodes {
     });
   }
 
-  double cost() const override {
-    const bool is_cheap = metric_.is_quadratic() || metric_.norm == Norm::manhattan;
-    return 0.5 + static_cast<double>(depth()) / (is_cheap ? 10 : 4);
+  bool is_costly() const override {
+    return depth() > (metric_.is_quadratic() || metric_.norm == Norm::manhattan ? 300 : 120);
   }
 
   // The estimate to a row that differs by a hundred roundings in each column.
@@ -48,7 +58,8 @@ class FloatCodes final : public DenseCodes {
     const Index width = depth();
     std::vector<float> counts(width);
     std::fill_n(target, width + 1, 0.0f);
-    const bool takes_mode = metric_.norm == Norm::hamming || metric_.norm == Norm::canberra;
+    const bool takes_mode = metric_.norm == Norm::hamming || metric_.norm == Norm::canberra ||
+                            metric_.norm == Norm::gower;
     for (const std::int32_t i : members) {
       const float* values = row(i);
       for (Index j = 0; takes_mode && j < width; ++j) {  // the Boyer-Moore majority vote
@@ -64,18 +75,23 @@ class FloatCodes final : public DenseCodes {
   }
 
   void compare(const Comparison& comparison) const override {
-    with_step(metric_, [&](auto step) {
+    const auto fold = [&](auto step) {
       comparison.fold(step, [](Floats sums, const float* query, const float* rows, const float*) {
         return sums + (load(rows) + *query);
       });
-    });
-    if (!metric_.is_ratio()) return;
-    with_divisor_step(metric_, [&](auto step) {
+    };
+    const auto divide_by_fold = [&](auto step) {
       comparison.fold(step,
                       [this](Floats sums, const float*, const float*, const float* dividends) {
                         return ratio_rdist(metric_, load(dividends), sums);
                       });
-    });
+    };
+    if (metric_.norm == Norm::gower) {
+      fold(GowerStep<false>{metric_.weights});
+      return divide_by_fold(GowerStep<true>{metric_.weights});
+    }
+    with_step(metric_, fold);
+    if (metric_.is_ratio()) with_divisor_step(metric_, divide_by_fold);
   }
 
   Metric metric_;

@@ -92,11 +92,13 @@ class GraphBuilder {
     if (candidates_->effort() == 1) candidates_->extend(pools_, 4);
     fill_pools();
     Recall recall = measure();
+    // Costly estimates make nothing cheap.
+    const double aim = codes_.is_costly() ? request_.recall : request_.aim;
     Forecast forecast(options_);
     for (;;) {
       const double effort = candidates_->effort(), planned = candidates_->planned_effort();
       const double excess = recall.excess_misses(request_.recall), misses = 1 - recall.mean;
-      const double needed = std::max(excess, misses / (1 - request_.aim));
+      const double needed = std::max(excess, misses / (1 - aim));
       if (needed <= 1) break;
       const std::optional<double> wanted = forecast.next_effort(needed, effort, planned);
       const bool is_cheap = wanted ? effort < planned : forecast.is_join_worthwhile();

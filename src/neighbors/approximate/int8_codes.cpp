@@ -52,8 +52,6 @@ class Int8Codes final : public DenseCodes {
     });
   }
 
-  double cost() const override { return 0.5 + static_cast<double>(depth()) / 16; }
-
   // Rounding two rows adds a sixth of a squared step in each column.
   float resolution(Index i) const override {
     constexpr float kMargin = 16;

@@ -17,18 +17,16 @@ constexpr Index kListRowsCheap = 64, kListRowsCostly = 40;
 constexpr Index kMaxListRows = 2048;
 // How many centroids a row meets at least, if estimates are cheap and if they are costly.
 constexpr Index kScannedCheap = 320, kScannedCostly = 192;
-constexpr double kCostlyCycles = 30;
 
 class ListJoin final : public Candidates {
  public:
   ListJoin(std::unique_ptr<Codes> codes, Index n_neighbors, Index n_kept)
       : quantizer_(Quantizer::train(
             *codes,
-            divide_up(
-                codes->size(),
-                std::max<Index>(codes->cost() < kCostlyCycles ? kListRowsCheap : kListRowsCostly,
-                                n_neighbors * 3 / 2)),
-            codes->cost() < kCostlyCycles ? kScannedCheap : kScannedCostly)),
+            divide_up(codes->size(),
+                      std::max<Index>(codes->is_costly() ? kListRowsCostly : kListRowsCheap,
+                                      n_neighbors * 3 / 2)),
+            codes->is_costly() ? kScannedCostly : kScannedCheap)),
         n_kept_(std::min(n_kept, quantizer_.size())),
         probes_(codes->size() * n_kept_) {
     const Index n = codes->size();

@@ -13,7 +13,6 @@ struct SparseCodes final : Codes {
   SparseCodes(const MeasuredRows& rows, const Metric& metric, Ids ids);
 
   Index size() const override { return std::ssize(summaries); }
-  double cost() const override { return 3 + static_cast<double>(offsets.back() / size()) / 8; }
   void prefetch(Index i) const override;
   std::unique_ptr<Block> make_block() const override;
   Index max_block_rows() const override { return kBlockRows; }
