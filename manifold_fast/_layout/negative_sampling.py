@@ -1,256 +1,135 @@
-"""Layout by negative sampling, the optimiser of UMAP and LargeVis.
+"""The negative-sampling optimiser: Adam steps on a list of terms.
 
-The objective is the sum over directed edges of
-
-    w_ij * (log q_ij + n_negatives * strength * E_k log(1 - q_ik)),    q = 1 / (1 + a * d**(2 * b)),
-
-where the negative sample k is drawn by a power of its degree. It is multilevel: coarser graphs are
-laid out first, which keeps a cluster from settling in two places.
+Each point descends the sum of its own terms. A sampled term is the *mean* loss between the point
+and its samples, so any other term is to be measured against the pull of one average edge.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.utils import check_random_state
 
 from manifold_fast import _native
-from manifold_fast._graph.coarsening import Level, coarser_levels, diffuse, locality_order
-from manifold_fast._layout.initialization import Init, initial_layout, rescaled_start
-from manifold_fast._progress import progress
-from manifold_fast._search.points import Points
-from manifold_fast._types import FloatArray, IndexArray, Seed
+from manifold_fast._types import FloatArray, IndexArray
 
-
-@dataclass(frozen=True)
-class ForceLaw:
-    """The attraction and repulsion of one method. Lengths are multiples of ``unit``."""
-
-    a: float
-    b: float
-    strength: float
-    #: Added to a squared distance where it divides the repulsion.
-    epsilon: float
-    #: The length to which one repulsion is cut.
-    gradient_clip: float
-    n_negatives: int
-    degree_power: float
-    #: About the standard deviation of a map in which the forces balance.
-    extent: float
-    unit: float = 1.0
-
-
-@dataclass(frozen=True)
-class _Options:
-    #: The samples for each point in an epoch. Twice as many of either add under 0.01 to the recall.
-    n_positives: int = 8
-    n_negatives: int = 32
-    #: Positives are drawn ahead for enough rounds to draw each edge twice, within these bounds.
-    rounds: tuple[int, int] = (8, 16)
-    #: Small maps are cheap and gain from many epochs. Large ones start from their coarse graphs.
-    point_epochs: int = 3_000_000
-    epochs: tuple[int, int] = (120, 500)
-    #: As a share of the map's extent. Steps then shrink to zero along a parabola.
-    first_step: float = 1 / 16
-    #: A coarse graph gets few epochs, so its steps are longer.
-    coarse_epochs: int = 50
-    coarse_step_factor: float = 2
-    #: The most repulsion for a unit of attraction between groups, so that they can pass each other.
-    coarse_repulsion: float = 2.5
-    #: A coarser graph than this says too little about the arrangement.
-    fewest_coarse_points: int = 100
-    #: Enough to gather a cluster that PCA smears over others, and too few to bend a long manifold.
-    #: Beyond two axes clusters can pass each other, and need ever less of it.
-    diffusion_steps: int = 20
-    #: The members of a group separate along their initial offsets, shrunk by this factor.
-    member_offset: float = 0.05
-    #: The initial spread as a share of the extent. A wider one tears, as attraction fades with
-    #: distance. A much narrower one loses its arrangement, which matters least where it is random.
-    initial_shares: dict[str, float] = field(
-        default_factory=lambda: {"pca": 1.0, "spectral": 0.5, "given": 0.5, "random": 0.1}
-    )
-    #: Maps widen as a power of the points up to this many, and narrow as a power of the axes.
-    full_size: int = 10_000
-    growth_with_points: float = 1 / 8
-    shrinkage_with_axes: float = 1 / 4
-    #: A point that starts more spreads out than this would never come in.
-    initial_limit: float = 4
-
-
-_OPTIONS = _Options()
+# Edges are drawn ahead for enough epochs to draw each twice, within these bounds.
+_ROUNDS = (8, 16)
 _EPOCHS_PER_REPORT = 10
+# A stiffer spring would overflow Adam's second moment, and hold its point no closer.
+_MOST_STIFFNESS = 1e8
 
 
-def default_epochs(n_points: int) -> int:
-    return int(np.clip(_OPTIONS.point_epochs // n_points, *_OPTIONS.epochs))
+class Loss(IntEnum):
+    """What a pair of points descends, given their similarity q."""
 
-
-def embed_graph(
-    points: Points,
-    affinity: sp.csr_array,
-    law: ForceLaw,
-    init: Init,
-    n_components: int,
-    *,
-    n_epochs: int,
-    learning_rate: float,
-    random_state: Seed,
-    skeleton: sp.csr_array | None = None,
-) -> FloatArray:
-    """The coordinates of the points: `sampled_layout`, from an initialisation that suits it."""
-    if len(points) == 1:
-        return np.zeros((1, n_components))
-    is_given, random = not isinstance(init, str), check_random_state(random_state)
-    share = _OPTIONS.initial_shares["given" if is_given else str(init)]
-    share *= min(len(points) / _OPTIONS.full_size, 1) ** _OPTIONS.growth_with_points
-    spread = law.extent * (share * (2 / n_components) ** _OPTIONS.shrinkage_with_axes)
-    sparsest = affinity if skeleton is None else skeleton
-    start = initial_layout(init, points, sparsest, n_components, random, spread=spread)
-    if n_epochs == 0:
-        return start
-    if is_given:
-        start = rescaled_start(start, random, spread=spread)
-    limit = _OPTIONS.initial_limit * spread
-    return sampled_layout(
-        affinity,
-        limit * np.tanh(start / limit),
-        law,
-        n_epochs=n_epochs,
-        learning_rate=learning_rate,
-        seed=random.randint(2**31 - 1),
-        coarse_first=not is_given,
-        skeleton=skeleton,
-    )
-
-
-def sampled_layout(
-    affinity: sp.csr_array,
-    start: FloatArray,
-    law: ForceLaw,
-    *,
-    n_epochs: int,
-    learning_rate: float,
-    seed: int,
-    coarse_first: bool,
-    skeleton: sp.csr_array | None = None,
-) -> FloatArray:
-    """The layout of a symmetric float32 graph, from a start that is in the law's unit.
-
-    ``coarse_first`` begins with the coarser graphs. They come from ``skeleton``, if one is given:
-    a sparser graph of the strongest edges.
-    """
-    skeleton = affinity if skeleton is None else skeleton
-    levels = list(coarser_levels(skeleton))
-    order = locality_order(len(start), levels)
-    descent = _Descent(law, learning_rate * law.extent * _OPTIONS.first_step, seed)
-    if coarse_first and n_epochs:
-        start = _coarse_layout(start, skeleton, levels, order, descent)
-    del levels
-
-    negatives, repulsion = _negatives(affinity, order, law)
-    with progress("Epochs", n_epochs) as advance:
-        layout = descent.run(affinity, start, order, negatives, repulsion, n_epochs, advance)
-    return layout * law.unit
+    LOG_SIMILARITY = 0  #: -log q
+    LOG_DISSIMILARITY = 1  #: -log(1 - q)
+    SIMILARITY = 2  #: -q, with b = 1
 
 
 @dataclass(frozen=True)
-class _Descent:
-    law: ForceLaw
-    first_step: float
-    seed: int
+class PairLaw:
+    """The loss of two points at the distance d, which are similar by 1 / (1 + a * d**(2 * b))."""
 
-    def run(
-        self,
-        affinity: sp.csr_array,
-        start: FloatArray,
-        order: IndexArray,
-        negatives: IndexArray,
-        repulsion: FloatArray,
-        n_epochs: int,
-        advance: Callable[[int], object] = lambda steps: None,
-    ) -> FloatArray:
-        n_rounds = int(
-            np.clip(2 * affinity.nnz // (_OPTIONS.n_positives * len(start)), *_OPTIONS.rounds)
-        )
-        optimizer = _native.kernels.NegativeSampling(
-            *_native.sparse_parts(affinity),
-            order,
-            negatives,
-            repulsion,
-            np.ascontiguousarray(start, np.float32),
-            vars(self.law),
-            {
-                "n_positives": _OPTIONS.n_positives,
-                "n_rounds": n_rounds,
-                "n_negatives": _OPTIONS.n_negatives,
-                "seed": self.seed,
-            },
-        )
-        steps = self.first_step * np.linspace(1, 0, n_epochs, endpoint=False, dtype=np.float32) ** 2
-        for first in range(0, n_epochs, _EPOCHS_PER_REPORT):
-            optimizer.run(some_steps := steps[first : first + _EPOCHS_PER_REPORT])
-            advance(len(some_steps))
-        layout = np.empty(start.shape, np.float32)
-        optimizer.read(layout)
-        return layout
+    loss: Loss
+    a: float
+    b: float = 1.0
+    #: Added to a squared distance where it divides the force of ``LOG_DISSIMILARITY``.
+    epsilon: float = 0.0
+    #: The length to which that force is cut, before it is weighted.
+    gradient_clip: float = np.inf
 
 
-def _negatives(
-    affinity: sp.csr_array, order: IndexArray, law: ForceLaw
-) -> tuple[IndexArray, FloatArray]:
-    """The table that negatives are drawn from, and each point's weight on repulsion."""
-    degrees = (affinity @ np.ones(len(order), np.float32)).astype(np.float64)
-    chances = degrees**law.degree_power
-    ends = np.cumsum(chances[order])
-    marks = (np.arange(len(order)) + 0.5) * (ends[-1] / len(order))
-    negatives = order[np.searchsorted(ends, marks)]
+class Pairs(NamedTuple):
+    """A sampled term: each point's mean loss with some other points."""
 
-    # An edge attracts both of its ends. A point is repelled by its own negatives, and as the
-    # negative of others.
-    as_negative = chances * (degrees.sum() / ends[-1])
-    shares = (degrees + as_negative) / (2 * np.maximum(degrees, degrees.mean() / 100 or 1))
-    return negatives, np.where(degrees > 0, law.n_negatives * shares, 0).astype(np.float32)
+    law: PairLaw
+    #: A float32 graph, whose edges are drawn by their weights, or a list of negative samples that
+    #: is drawn from uniformly and should follow the locality order.
+    partners: sp.csr_array | IndexArray
+    #: For each point and epoch. A multiple of four.
+    n_samples: int
+    #: The term's weight: one number, or one for each epoch.
+    weight: FloatArray | float = 1.0
+    #: A factor on the weight: one number, or one for each point.
+    scale: FloatArray | float = 1.0
 
 
-def _coarse_layout(
+class Gradient(NamedTuple):
+    """A term that the caller differentiates. Its gradient is held for ``interval`` epochs."""
+
+    #: From the layout to an array of its shape.
+    of: Callable[[FloatArray], FloatArray]
+    first_epoch: int = 0
+    interval: int = _EPOCHS_PER_REPORT
+
+
+class Anchors(NamedTuple):
+    """The term ``weight / 2 * |y - coordinates|**2``. An infinite weight pins a point there."""
+
+    #: Of the layout's shape, with NaN in the rows that have no anchor.
+    coordinates: FloatArray
+    #: One number, or one for each point.
+    weight: FloatArray | float = np.inf
+
+
+Term: TypeAlias = Pairs | Gradient
+
+
+def descend(
     start: FloatArray,
-    skeleton: sp.csr_array,
-    levels: list[Level],
     order: IndexArray,
-    descent: _Descent,
+    terms: Sequence[Term],
+    steps: FloatArray,
+    seed: int,
+    *,
+    anchors: Anchors | None = None,
+    advance: Callable[[int], object] = lambda n_epochs: None,
 ) -> FloatArray:
-    """A start from laying out every other coarse graph, the coarsest first."""
-    large = takewhile(
-        lambda level: level.affinity.shape[0] >= _OPTIONS.fewest_coarse_points, levels
-    )
-    stages = [
-        Level(second.groups[first.groups], second.affinity)
-        for first, second in zip(large, large, strict=False)
-    ] or [Level(np.arange(len(start), dtype=np.int32), skeleton)]
+    """The float32 layout after one epoch for each step length.
 
-    # A group starts at the mean of its members, and is listed as a negative once for each point.
-    starts, negatives = [start], [order]
-    for groups, _ in stages:
-        sizes = np.bincount(groups)
-        starts.append(np.column_stack([np.bincount(groups, axis) / sizes for axis in starts[-1].T]))
-        negatives.append(groups[negatives[-1]])
+    ``order`` is a locality order of the points. Pinned points act on the others, and cost no work.
+    """
+    layout, n_free = np.array(start, np.float32, order="C"), len(start)
+    stiffness, pull = np.zeros(len(start), np.float32), np.zeros(start.shape, np.float32)
+    if anchors is not None:
+        weights = np.where(np.isnan(anchors.coordinates).any(axis=1), 0, anchors.weight)
+        is_pinned = np.isinf(weights)
+        layout[is_pinned] = anchors.coordinates[is_pinned]
+        order = order[np.argsort(is_pinned[order], kind="stable")]
+        n_free -= int(is_pinned.sum())
+        stiffness[:] = np.minimum(weights, _MOST_STIFFNESS)
+        pull[:] = stiffness[:, None] * np.nan_to_num(anchors.coordinates)
 
-    n_steps = round(_OPTIONS.diffusion_steps * min(2 / start.shape[1], 1) ** 2)
-    diffused = diffuse(starts[-1], stages[-1].affinity, n_steps)
-    layout: FloatArray = diffused + _OPTIONS.member_offset * (starts[-1] - diffused)
+    optimizer = _native.kernels.NegativeSampling(layout, order, n_free)
+    if anchors is not None:
+        optimizer.set_linear_forces(pull, stiffness)
+    sampled = [term for term in terms if isinstance(term, Pairs)]
+    schedule = np.empty((len(steps), len(sampled)), np.float32)
+    for column, (law, partners, n_samples, weight, scale) in enumerate(sampled):
+        schedule[:, column] = weight
+        scales = np.full(len(start), scale, np.float32)
+        term = law.loss, vars(law), n_samples, scales, seed + column
+        if isinstance(partners, np.ndarray):
+            optimizer.add_negatives(*term, partners)
+        else:
+            n_rounds = int(np.clip(2 * partners.nnz // (n_samples * len(start)), *_ROUNDS))
+            optimizer.add_edges(*term, *_native.sparse_parts(partners), n_rounds)
 
-    law = descent.law
-    weight = min(law.n_negatives, _OPTIONS.coarse_repulsion / (law.strength or 1))
-    descent = replace(descent, first_step=descent.first_step * _OPTIONS.coarse_step_factor)
-    for groups, affinity in reversed(stages):
-        listed, centres = negatives.pop(), starts.pop()
-        group_order = listed[np.diff(listed, prepend=-1) != 0]
-        repulsion = np.full(len(layout), weight, np.float32)
-        layout = descent.run(
-            affinity, layout, group_order, listed, repulsion, _OPTIONS.coarse_epochs
-        )
-        anchors = layout - _OPTIONS.member_offset * centres
-        layout = anchors.take(groups, axis=0) + _OPTIONS.member_offset * starts[-1]
+    given = [term for term in terms if isinstance(term, Gradient)]
+    refreshes = [range(term.first_epoch, len(steps), term.interval) for term in given]
+    stops = {len(steps)}.union(range(0, len(steps), _EPOCHS_PER_REPORT), *refreshes)
+    gradients: dict[int, FloatArray] = {}
+    for first, end in pairwise(sorted(stops)):
+        if due := [i for i, epochs in enumerate(refreshes) if first in epochs]:
+            optimizer.read(layout)
+            gradients |= {i: given[i].of(layout).astype(np.float32) for i in due}
+            optimizer.set_linear_forces(pull - sum(gradients.values()), stiffness)
+        optimizer.run(steps[first:end].astype(np.float32), schedule[first:end])
+        advance(end - first)
+    optimizer.read(layout)
     return layout

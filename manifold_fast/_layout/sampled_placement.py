@@ -8,7 +8,7 @@ from manifold_fast import _native
 from manifold_fast._graph.extension import Extension
 from manifold_fast._graph.fuzzy import memberships
 from manifold_fast._graph.perplexity import conditional_probabilities
-from manifold_fast._layout.negative_sampling import ForceLaw
+from manifold_fast._layout.graph_layout import ForceLaw
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray, NonNegative, Positive, Rows

@@ -13,8 +13,8 @@ from manifold_fast._graph.perplexity import (
     sampled_affinity,
 )
 from manifold_fast._graph.symmetrize import symmetrize
+from manifold_fast._layout.graph_layout import ForceLaw, default_epochs, embed_graph
 from manifold_fast._layout.initialization import Init, check_init
-from manifold_fast._layout.negative_sampling import ForceLaw, default_epochs, embed_graph
 from manifold_fast._layout.sampled_placement import AttractionExtension
 from manifold_fast._search.accuracy import FOR_NEGATIVE_SAMPLING, AutoRecall
 from manifold_fast._search.graph import NeighborGraph

@@ -20,8 +20,8 @@ from manifold_fast._graph.fuzzy import (
 from manifold_fast._input.labels import encode_labels
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import check_rows
+from manifold_fast._layout.graph_layout import ForceLaw, default_epochs, embed_graph
 from manifold_fast._layout.initialization import Init, check_init
-from manifold_fast._layout.negative_sampling import ForceLaw, default_epochs, embed_graph
 from manifold_fast._layout.sampled_placement import AttractionExtension
 from manifold_fast._search.accuracy import FOR_NEGATIVE_SAMPLING, AutoRecall
 from manifold_fast._search.graph import NeighborGraph

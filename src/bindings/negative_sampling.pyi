@@ -5,21 +5,49 @@ def draw_neighbors(
 ) -> None: ...
 
 class NegativeSampling:
-    def __init__(
+    def __init__(self, initial: FloatArray, order: IndexArray, n_free: int) -> None: ...
+    def add_edges(
         self,
+        loss: int,
+        law: dict[str, float],
+        n_samples: int,
+        scales: FloatArray,
+        seed: int,
         offsets: IndexArray,
         columns: IndexArray,
         values: FloatArray,
-        order: IndexArray,
-        candidates: IndexArray,
-        repulsion: FloatArray,
-        initial: FloatArray,
-        law: dict[str, float],
-        sampling: dict[str, int],
+        n_rounds: int,
     ) -> None: ...
-    def run(self, steps: FloatArray) -> None: ...
+    def add_negatives(
+        self,
+        loss: int,
+        law: dict[str, float],
+        n_samples: int,
+        scales: FloatArray,
+        seed: int,
+        candidates: IndexArray,
+    ) -> None: ...
+    def set_linear_forces(self, offsets: FloatArray, stiffness: FloatArray) -> None: ...
+    def run(self, steps: FloatArray, weights: FloatArray) -> None: ...
     def read(self, positions: FloatArray) -> None: ...
 
+def radius_sums(
+    offsets: IndexArray,
+    columns: IndexArray,
+    values: FloatArray,
+    positions: FloatArray,
+    law: dict[str, float],
+    sums: FloatArray,
+) -> None: ...
+def radius_gradient(
+    offsets: IndexArray,
+    columns: IndexArray,
+    values: FloatArray,
+    positions: FloatArray,
+    law: dict[str, float],
+    factors: FloatArray,
+    gradient: FloatArray,
+) -> None: ...
 def place_by_attraction(
     neighbors: IndexArray,
     weights: FloatArray,

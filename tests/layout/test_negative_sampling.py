@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import scipy.sparse as sp
@@ -7,65 +5,104 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import minimize
 from scipy.spatial.distance import pdist, squareform
 
-from manifold_fast import _native
-from manifold_fast._layout.negative_sampling import ForceLaw, sampled_layout
-from manifold_fast._layout.sampled_placement import place_by_attraction
+from manifold_fast._layout.negative_sampling import Anchors, Gradient, Loss, PairLaw, Pairs, descend
 
-UMAP_LAW = ForceLaw(1.577, 0.895, 1.0, 0.001, 4.0, n_negatives=5, degree_power=0.0, extent=2.0)
-LARGEVIS_LAW = ForceLaw(1.0, 1.0, 7.0, 0.1, 5.0, n_negatives=5, degree_power=0.75, extent=6.0)
-
-
-def cost(layout, weights, law):
-    """The paper's objective over all pairs, with no sampling, clipping or softening."""
-    odds = law.a * pdist(layout, "sqeuclidean") ** law.b
-    degrees = weights.sum(axis=1)
-    chances = degrees**law.degree_power / np.sum(degrees**law.degree_power)
-    pushes = law.n_negatives * law.strength * np.outer(degrees, chances)
-    pulls, pushes = (squareform(each + each.T, checks=False) for each in (weights, pushes))
-    return pulls @ np.log1p(odds) + pushes @ np.log1p(1 / odds)
+N = 13
+ORDER = np.random.default_rng(0).permutation(N).astype(np.int32)
+STEPS = 0.2 * np.linspace(1, 0, 1500) ** 2
+ATTRACTION = PairLaw(Loss.LOG_SIMILARITY, 1.0)
 
 
-@pytest.mark.parametrize("law", [UMAP_LAW, LARGEVIS_LAW], ids=["UMAP", "LargeVis"])
-@pytest.mark.parametrize("n_components", [1, 2, 3, 9])
-def test_the_layout_is_a_minimum_of_the_exact_objective(instruction_set, law, n_components):
-    rng = np.random.default_rng(0)
-    weights = rng.uniform(0.2, 1, (12, 12)).astype(np.float32) * rng.uniform(1, 3, 12).astype("f4")
-    weights = (weights + weights.T) * (1 - np.eye(12, dtype=np.float32))
-    law = replace(law, epsilon=1e-6, gradient_clip=1e3)
-    start = rng.normal(size=(12, n_components)) * law.extent
-    layout = sampled_layout(
-        sp.csr_array(weights),
-        start,
-        law,
-        n_epochs=3000,
-        learning_rate=1,
-        seed=0,
-        coarse_first=False,
-    ).astype(np.float64)
-    polished = minimize(
-        lambda flat: cost(flat.reshape(12, -1), weights, law),
-        layout.ravel(),
-        options={"maxiter": 15},
+def ring(hop):
+    """Each point is joined to the two that lie ``hop`` places away."""
+    forward = np.roll(np.eye(N, dtype=np.float32), hop, axis=1)
+    return sp.csr_array(forward + forward.T)
+
+
+def normal(n_components, seed=0):
+    return np.random.default_rng(seed).normal(size=(N, n_components))
+
+
+def mean_loss(layout, graph, loss):
+    """The sum over the points of their mean loss, with each pair counted once."""
+    return squareform(graph, checks=False) @ loss(pdist(layout, "sqeuclidean")) / graph[0].sum()
+
+
+def assert_is_minimum(layout, cost, is_free=slice(None)):
+    def of_free(flat):
+        moved = layout.astype(np.float64)
+        moved[is_free] = flat.reshape(-1, layout.shape[1])
+        return cost(moved)
+
+    best = minimize(of_free, layout[is_free].ravel())
+    assert_allclose(layout[is_free].ravel(), best.x, atol=0.06)
+
+
+@pytest.mark.parametrize("n_components", [1, 2, 5])
+def test_a_list_of_terms_descends_their_weighted_sum(instruction_set, n_components):
+    wide, narrow = PairLaw(Loss.SIMILARITY, 0.1), PairLaw(Loss.SIMILARITY, 0.5)
+    targets = normal(n_components)
+    terms = [
+        Pairs(narrow, ORDER, 64, weight=-2.0),
+        Pairs(wide, ring(1), 8, weight=3.0),
+        Pairs(ATTRACTION, ring(2), 4, weight=np.arange(len(STEPS)) < 50),
+        Pairs(ATTRACTION, ring(5), 4, scale=np.full(N, 0.25)),
+        Gradient(lambda layout: 0.5 * (layout - targets), interval=1),
+    ]
+    assert_is_minimum(
+        descend(targets, ORDER, terms, STEPS, 0),
+        lambda layout: (
+            mean_loss(layout, np.ones((N, N)), lambda s: 2 / (1 + s / 2))
+            + mean_loss(layout, ring(1).toarray(), lambda s: -3 / (1 + s / 10))
+            + mean_loss(layout, ring(5).toarray(), lambda s: np.log1p(s) / 4)
+            + np.sum((layout - targets) ** 2) / 4
+        ),
     )
-    assert cost(layout, weights, law) < 1.003 * polished.fun
-    assert_allclose(pdist(layout).mean(), pdist(polished.x.reshape(12, -1)).mean(), rtol=0.07)
 
 
-def test_edges_are_drawn_by_their_weights(instruction_set):
-    weights = np.tile(np.float32([0, 0.5, 0.01, 0, 0.29, 0.2, 0]), (4000, 1))
-    neighbors, drawn = np.tile(np.arange(7, dtype="i4"), (4000, 1)), np.empty((4000, 8), "i4")
-    _native.kernels.draw_neighbors(neighbors, weights, 0, drawn)
-    counts = (drawn[:, :, None] == np.arange(7)).sum(axis=1)
-    assert np.abs(counts - 8 * weights).max() < 1.0001
-    assert_allclose(counts.mean(axis=0), 8 * weights[0], atol=0.03)
-    assert not counts[:, [0, 3, 6]].any()
+def test_a_gradient_is_asked_for_at_its_epochs_and_held_between(instruction_set):
+    seen = []
+
+    def downhill_along_the_first_axis(layout):
+        seen.append(layout.copy())
+        return np.tile([-3.0, 0.0], (N, 1))
+
+    start, term = normal(2), Gradient(downhill_along_the_first_axis, first_epoch=0, interval=7)
+    layout = descend(start, ORDER, [term], np.ones(25), 0)
+    # Under a constant gradient, each Adam step has the full length.
+    moves = np.array([*seen, layout]) - start
+    assert_allclose(moves[:, :, 0].T, np.tile([0, 7, 14, 21, 25], (N, 1)), atol=0.02)
+    assert_allclose(moves[:, :, 1], 0, atol=1e-6)
+
+    seen.clear()
+    descend(start, ORDER, [term._replace(first_epoch=12)], np.ones(25), 0)
+    assert len(seen) == 2
+    assert_array_equal(seen[0], start.astype(np.float32))
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
-def test_a_new_point_joins_its_heaviest_clump_of_neighbours(instruction_set, dtype):
-    layout = np.array([[30, 0], [0, 0], [0.2, 0], [0, 0.2], [0.2, 0.2]], dtype)
-    indices, weights = np.int32([[0, 1, 2, 3, 4]]), np.float32([[1, 0.7, 0.7, 0.7, 0.7]])
-    placed = place_by_attraction(indices, weights, layout, UMAP_LAW)
-    assert_allclose(placed, [[0.1, 0.1]], atol=0.02)
-    scaled = place_by_attraction(indices, weights, 8 * layout, replace(UMAP_LAW, unit=8))
-    assert_array_equal(scaled, 8 * placed)
+@pytest.mark.parametrize("n_components", [1, 2, 5])
+def test_anchors_pin_or_attract_by_their_weights(instruction_set, n_components):
+    coordinates = normal(n_components, seed=1).astype(np.float32)
+    coordinates[[1, 2, 7, 9]] = np.nan
+    weights = np.tile([np.inf, 3, 0.5], 5)[:N]
+    is_pinned = np.isinf(weights) & ~np.isnan(coordinates[:, 0])
+    terms = [Pairs(ATTRACTION, ring(1), 8), Gradient(lambda layout: np.full(layout.shape, 0.1))]
+    anchors = Anchors(coordinates, weights)
+    layout = descend(normal(n_components), ORDER, terms, STEPS, 0, anchors=anchors)
+    assert_array_equal(layout[is_pinned], coordinates[is_pinned])
+    assert_is_minimum(
+        layout,
+        lambda layout: (
+            mean_loss(layout, ring(1).toarray(), np.log1p)
+            + 0.1 * layout.sum()
+            + np.nansum(np.nan_to_num(weights, posinf=0)[:, None] * (layout - coordinates) ** 2) / 2
+        ),
+        ~is_pinned,
+    )
+
+
+@pytest.mark.parametrize("weight", [np.inf, 1e30])
+def test_every_point_may_be_held(instruction_set, weight):
+    terms = [Pairs(ATTRACTION, ring(1), 8), Pairs(ATTRACTION, ORDER, 8, weight=-1.0)]
+    layout = descend(normal(3), ORDER, terms, STEPS, 0, anchors=Anchors(normal(3, 1), weight))
+    assert_allclose(layout, normal(3, 1), atol=1e-4)

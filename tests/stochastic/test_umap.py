@@ -5,7 +5,7 @@ from scipy.optimize import brentq
 from scipy.spatial import procrustes
 from scipy.spatial.distance import cdist, pdist
 from scipy.stats import spearmanr
-from sklearn.datasets import load_digits, load_iris, make_blobs
+from sklearn.datasets import load_digits, load_iris, make_blobs, make_swiss_roll
 from sklearn.manifold import trustworthiness
 from sklearn.neighbors import KNeighborsClassifier
 from support.estimators import neighbor_overlap
@@ -226,3 +226,11 @@ def test_largevis_defaults_adapt_to_small_data():
 def test_largevis_keeps_the_neighbours_of_a_small_set():
     iris = load_iris().data
     assert mf.trustworthiness(iris, mf.LargeVis(random_state=0).fit_transform(iris)) > 0.975
+
+
+@both
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rolled_sheet_stays_in_one_piece(kind, seed):
+    rows = make_swiss_roll(3000, random_state=seed)[0]
+    Y = kind(random_state=seed).fit_transform(rows)
+    assert mf.metrics.tearing(rows, Y) < 0.012

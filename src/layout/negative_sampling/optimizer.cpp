@@ -1,27 +1,22 @@
-// The negative-sampling optimiser of UMAP and LargeVis, with Adam steps. Every point gathers its
-// own forces from the last epoch's positions, so no thread writes what another reads. Points go in
-// slices, one to a SIMD lane.
+// The negative-sampling optimiser: Adam steps on a list of sampled terms, each with its force law.
+// Every point gathers its own forces from the last epoch's positions, so no thread writes what
+// another reads. Points go in slices, one to a SIMD lane.
 //
-// Positive samples are drawn once, for a few rounds that then repeat. Every point has the same
-// number, so the lanes never diverge and no weights are stored. A point's degree would scale its
-// attraction and its repulsion alike, and Adam's step ignores the scale.
+// A term is a mean over samples. A point's degree would scale all its terms alike, and Adam's step
+// ignores the scale.
 //
-// Negative samples come from a small pool that is drawn afresh in each epoch. The pool has a row
-// for each stretch of the locality order, and a slice takes one contiguous vector from every row: a
-// stratified sample of the map, with less noise than independent draws.
-//
-//   positions_  [point][axis], padded to stride_     positives_  [round][slice][sample][lane]
-//   moments_    [slice][axis, then squares][lane]    pool_       [sample][axis][choice]
+//   positions_      [slot][axis], padded to stride_
+//   moments_        [slice][axis, then squares][lane]
+//   linear_forces_  [slice][axis, then stiffness][lane]
 #include "layout/negative_sampling/optimizer.hpp"
 
 #include <array>
 #include <cmath>
 #include <cstring>
+#include <variant>
 
 #include "base/parallel.hpp"
-#include "base/random.hpp"
 #include "layout/negative_sampling/pair_forces.hpp"
-#include "layout/negative_sampling/systematic_sample.hpp"
 
 namespace mf {
 namespace {
@@ -30,18 +25,35 @@ constexpr Index kWidth = kLanes<float>;
 // Axes are fetched this many at a time, once there are more than two.
 constexpr int kAxisGroup = 4;
 constexpr int kAnyAxes = 0;
-// The force law is a long chain of dependent steps, so this many are worked out side by side.
+// A force law is a long chain of dependent steps, so this many are worked out side by side.
 constexpr Index kSampleBlock = 4;
 
 struct Options {
   // Adam's decay rates. They are shorter than usual because a run has only some hundred epochs.
   float beta1 = 0.8f, beta2 = 0.99f;
   // Added to the second moment, so that a point without forces divides nothing by zero.
-  float adam_epsilon = 1e-16f;
-  // How many different sets of negative samples an epoch offers. The pool must stay in the cache.
-  Index max_pool_choices = 64;
+  float adam_epsilon = 1e-18f;
 };
 constexpr Options kOptions;
+
+using Force = std::variant<LogSimilarityForce, LogDissimilarityForce, SimilarityForce>;
+
+Force force_of(PairLoss loss, ForceLaw law) {
+  if (loss == PairLoss::kLogSimilarity) return LogSimilarityForce(law);
+  if (loss == PairLoss::kLogDissimilarity) return LogDissimilarityForce(law);
+  return SimilarityForce(law);
+}
+
+// Writes a value of each free point to one row of `lanes`, which is [slice][row][lane].
+template <class Value>
+void fill_lanes(const Slots& slots, Buffer<float>& lanes, Index row, Index n_rows, Value value_of) {
+  parallel_for(std::ssize(slots.free_points), chunk_size_for(4), [&](Index begin, Index end) {
+    for (Index slot = begin; slot < end; ++slot) {
+      lanes[(slot / kWidth * n_rows + row) * kWidth + slot % kWidth] =
+          value_of(slots.free_points[slot]);
+    }
+  });
+}
 
 // From [lane][axis] to [axis][lane], or back. Compilers turn the loop over lanes into shuffles.
 template <int kGroup, bool kToAxes>
@@ -57,32 +69,35 @@ void transpose(const float* __restrict source, float* __restrict target) {
 
 }  // namespace
 
-// One thread's workspace for moving slices. Two axes are compiled on their own, without the loops.
+// One thread's workspace for one epoch. Two axes are compiled on their own, without the loops.
 template <int kAxes>
 class NegativeSampling::Slice {
  public:
-  explicit Slice(NegativeSampling& layout)
+  Slice(NegativeSampling& layout, const float* weights)
       : layout_(layout),
-        fetched_((layout.sampling_.n_positives + 1) * stride() * kWidth),
-        points_(fetched_.size()),
-        force_(n_axes() * kWidth) {}
+        edges_(weighted(layout.edge_terms_, weights)),
+        negatives_(weighted(layout.negative_terms_, weights)),
+        force_(n_axes() * kWidth) {
+    for (const auto& edges : edges_) n_fetched_ += edges.term.n_samples;
+    fetched_.resize(n_fetched_ * stride() * kWidth);
+    points_.resize(fetched_.size());
+  }
 
-  void move(Index slice, PairForces forces, float step) {
-    const Sampling& sampling = layout_.sampling_;
+  void move(Index slice, float step) {
     fetch(slice);
     unpack(0, 1);
-    std::ranges::fill(force_, 0.0f);
-
-    const Index row_length = layout_.pool_choices_ + kWidth;
-    const Index choice = Random(sampling.seed + layout_.epoch_, slice).below(layout_.pool_choices_);
-    const Floats balance = load(&layout_.repulsion_[slice * kWidth]) *
-                           (-static_cast<float>(sampling.n_positives) / sampling.n_negatives);
-    add_forces({&layout_.pool_[choice], sampling.n_negatives, n_axes() * row_length, row_length},
-               [&](Floats squares) { return balance * forces.repulsion(squares); });
-
-    unpack(1, sampling.n_positives + 1);
-    add_forces({&points_[stride() * kWidth], sampling.n_positives, stride() * kWidth, kWidth},
-               [&](Floats squares) { return forces.attraction(squares); });
+    start_from_linear_force(slice);
+    for (const auto& negatives : negatives_) {
+      const NegativePool& pool = negatives.term.samples;
+      add_term(negatives, slice,
+               {pool.of(layout_.epoch_, slice), n_axes() * pool.row_length(), pool.row_length()});
+    }
+    unpack(1, n_fetched_);
+    const float* samples = points_.data() + stride() * kWidth;
+    for (const auto& edges : edges_) {
+      add_term(edges, slice, {samples, stride() * kWidth, kWidth});
+      samples += edges.term.n_samples * stride() * kWidth;
+    }
     take_step(slice, step);
     put_back(slice);
   }
@@ -90,27 +105,65 @@ class NegativeSampling::Slice {
  private:
   static constexpr int kGroup = kAxes == 2 ? 2 : kAxisGroup;
 
+  template <class Samples>
+  struct Weighted {
+    Force force;
+    const SampledTerm<Samples>& term;
+    float sample_weight;
+  };
+
   // Vectors of other points, one point for each lane.
   struct Others {
     const float* first;
-    Index count, stride, axis_stride;
+    Index stride, axis_stride;
 
     Floats operator()(Index other, Index axis) const {
       return load(first + other * stride + axis * axis_stride);
     }
   };
 
+  // The terms that have a weight in this epoch.
+  template <class Samples>
+  static std::vector<Weighted<Samples>> weighted(const std::vector<SampledTerm<Samples>>& terms,
+                                                 const float* weights) {
+    std::vector<Weighted<Samples>> found;
+    for (const auto& term : terms) {
+      const float weight = weights[term.column] / static_cast<float>(term.n_samples);
+      if (weight != 0) found.push_back({force_of(term.loss, term.law), term, weight});
+    }
+    return found;
+  }
+
   Index n_axes() const { return kAxes ? kAxes : layout_.n_axes_; }
   Index stride() const { return kAxes ? kAxes : layout_.stride_; }
 
+  void start_from_linear_force(Index slice) {
+    const Index length = n_axes() * kWidth;
+    if (layout_.linear_forces_.empty()) {
+      std::fill_n(force_.data(), length, 0.0f);
+      return;
+    }
+    const float* offsets = &layout_.linear_forces_[slice * (length + kWidth)];
+    for (Index at = 0; at < length; at += kWidth) {
+      store(&force_[at], load(offsets + at) - load(offsets + length) * load(&points_[at]));
+    }
+  }
+
+  template <class Samples>
+  void add_term(const Weighted<Samples>& each, Index slice, Others others) {
+    const Floats scale = each.sample_weight * load(&each.term.scales[slice * kWidth]);
+    std::visit([&](const auto& law) { add_forces(law, scale, others, each.term.n_samples); },
+               each.force);
+  }
+
   template <class Law>
-  void add_forces(Others others, Law law) {
+  void add_forces(const Law law, Floats scale, Others others, Index count) {
     const float* const own = points_.data();
     float* const force = force_.data();
     const Index n_axes = this->n_axes();
-    for (Index first = 0; first < others.count; first += kSampleBlock) {
+    for (Index first = 0; first < count; first += kSampleBlock) {
       std::array<Floats, kSampleBlock> terms;
-      terms.fill(Floats(PairForces::kLeastSquare));
+      terms.fill(Floats(kLeastSquare));
       for (Index axis = 0; axis < n_axes; ++axis) {
         for (Index i = 0; i < kSampleBlock; ++i) {
           const Floats offset = others(first + i, axis) - load(own + axis * kWidth);
@@ -119,11 +172,11 @@ class NegativeSampling::Slice {
       }
       for (Floats& term : terms) term = law(term);
       for (Index axis = 0; axis < n_axes; ++axis) {
-        Floats sum = load(force + axis * kWidth);
+        Floats sum(0);
         for (Index i = 0; i < kSampleBlock; ++i) {
           sum = xsimd::fma(terms[i], others(first + i, axis) - load(own + axis * kWidth), sum);
         }
-        store(force + axis * kWidth, sum);
+        store(force + axis * kWidth, xsimd::fma(scale, sum, load(force + axis * kWidth)));
       }
     }
   }
@@ -131,23 +184,23 @@ class NegativeSampling::Slice {
   // Copies the slice's own points and then its positives to [sample][group of axes][lane][axis].
   // Plain copies beat gather instructions, and the repulsion is worked out while they arrive.
   void fetch(Index slice) {
-    const Index n_positives = layout_.sampling_.n_positives;
-    const std::int32_t* positives =
-        layout_.positives_of(layout_.epoch_ % layout_.sampling_.n_rounds, slice);
     const float* positions = layout_.positions_.data();
     const Index stride = this->stride();
     float* target = fetched_.data();
-    const auto copy_points = [&](auto point_of_lane) {
+    const auto copy_points = [&](auto slot_of_lane) {
       for (Index axis = 0; axis < stride; axis += kGroup) {
         for (Index lane = 0; lane < kWidth; ++lane, target += kGroup) {
-          std::memcpy(target, positions + point_of_lane(lane) * stride + axis,
+          std::memcpy(target, positions + slot_of_lane(lane) * stride + axis,
                       kGroup * sizeof(float));
         }
       }
     };
     copy_points([&](Index lane) { return slice * kWidth + lane; });
-    for (Index sample = 0; sample < n_positives; ++sample) {
-      copy_points([&](Index lane) { return positives[sample * kWidth + lane]; });
+    for (const auto& edges : edges_) {
+      const std::int32_t* slots = edges.term.samples.of(layout_.epoch_, slice);
+      for (Index left = edges.term.n_samples; left > 0; --left, slots += kWidth) {
+        copy_points([&](Index lane) { return slots[lane]; });
+      }
     }
   }
 
@@ -191,123 +244,92 @@ class NegativeSampling::Slice {
   }
 
   NegativeSampling& layout_;
+  std::vector<Weighted<EdgeSamples>> edges_;
+  std::vector<Weighted<NegativePool>> negatives_;
+  Index n_fetched_ = 1;
   Buffer<float> fetched_, points_, force_;
 };
 
-NegativeSampling::NegativeSampling(SparseRows<float> graph, ConstSpan<std::int32_t> order,
-                                   ConstSpan<std::int32_t> candidates, ConstSpan<float> repulsion,
-                                   ConstMatrix<float> initial, ForceLaw law, Sampling sampling)
-    : law_(law),
-      sampling_(sampling),
+NegativeSampling::NegativeSampling(ConstMatrix<float> initial, ConstSpan<std::int32_t> order,
+                                   Index n_free)
+    : slots_(order, n_free),
       n_axes_(std::max<Index>(initial.columns, 2)),
       stride_(n_axes_ == 2 ? 2 : round_up(n_axes_, kAxisGroup)),
-      n_slices_(divide_up(initial.rows, kWidth)),
-      pool_choices_(
-          std::min(divide_up(initial.rows, 4 * sampling.n_negatives), kOptions.max_pool_choices)),
-      ranks_(initial.rows),
-      positives_(sampling.n_rounds * n_slices_ * sampling.n_positives * kWidth),
-      candidates_(candidates.size()),
-      repulsion_(n_slices_ * kWidth, 0),
-      positions_(n_slices_ * kWidth * stride_, 0),
-      next_positions_(positions_.size()),
-      moments_(n_slices_ * kWidth * (n_axes_ + 1), 0),
-      pool_(sampling.n_negatives * n_axes_ * (pool_choices_ + kWidth)) {
-  for (std::int32_t rank = 0; rank < initial.rows; ++rank) {
-    ranks_[order[rank]] = rank;
-    repulsion_[rank] = repulsion[order[rank]];
-    std::copy_n(initial.row(order[rank]), initial.columns, &positions_[rank * stride_]);
-  }
-  std::ranges::transform(candidates, candidates_.begin(),
-                         [&](auto point) { return ranks_[point]; });
-  draw_positives(graph, order);
-}
-
-void NegativeSampling::draw_positives(SparseRows<float> graph, ConstSpan<std::int32_t> order) {
-  const Index n_positives = sampling_.n_positives, n_rounds = sampling_.n_rounds;
-  const Index n_draws = n_positives * n_rounds;
-  parallel_for(
-      n_slices_, chunk_size_for(4 * kWidth * n_draws),
-      [&] { return Buffer<std::int32_t>(kWidth * (n_draws + 1)); },
-      [&](Index begin, Index end, Buffer<std::int32_t>& room) {
-        const Matrix<std::int32_t> draws(room.data(), kWidth, n_draws + 1);
-        for (Index slice = begin; slice < end; ++slice) {
-          for (Index lane = 0; lane < kWidth; ++lane) {
-            draw_for_point(graph, order, slice * kWidth + lane,
-                           {draws.row(lane), draws.row(lane + 1)});
-          }
-          // Consecutive draws go to different rounds, which makes each round an even sample too.
-          for (Index round = 0; round < n_rounds; ++round) {
-            std::int32_t* positives = positives_of(round, slice);
-            for (Index draw = round; draw < n_draws; draw += n_rounds) {
-              for (Index lane = 0; lane < kWidth; ++lane) *positives++ = draws(lane, draw);
-            }
-          }
-        }
-      });
-}
-
-// Padding, and a point without edges, draw themselves and so feel no attraction.
-void NegativeSampling::draw_for_point(SparseRows<float> graph, ConstSpan<std::int32_t> order,
-                                      Index rank, Span<std::int32_t> draws) const {
-  if (rank < graph.rows()) {
-    const Index point = order[rank], begin = graph.begin(point);
-    const auto weights = graph.values.subspan(begin, graph.end(point) - begin);
-    if (systematic_sample(weights, Random(~sampling_.seed, point).uniform(), draws)) {
-      for (std::int32_t& draw : draws) draw = ranks_[graph.columns[begin + draw]];
-      return;
+      positions_(slots_.n_slots * stride_, 0),
+      moments_(slots_.n_slices * kWidth * (n_axes_ + 1), 0) {
+  parallel_for(initial.rows, chunk_size_for(4 * stride_), [&](Index begin, Index end) {
+    for (Index point = begin; point < end; ++point) {
+      std::copy_n(initial.row(point), initial.columns,
+                  &positions_[slots_.slot_of_point[point] * stride_]);
     }
-  }
-  std::ranges::fill(draws, rank);
+  });
+  next_positions_ = positions_;
 }
 
-std::int32_t* NegativeSampling::positives_of(Index round, Index slice) {
-  return &positives_[(round * n_slices_ + slice) * sampling_.n_positives * kWidth];
+template <class Samples>
+NegativeSampling::SampledTerm<Samples> NegativeSampling::sampled(Term term, Samples samples) const {
+  Buffer<float> scales(slots_.n_slices * kWidth, 0);
+  fill_lanes(slots_, scales, 0, 1, [&](Index point) { return term.scales[point]; });
+  const Index column = std::ssize(edge_terms_) + std::ssize(negative_terms_);
+  return {term.loss, term.law, term.n_samples, column, std::move(scales), std::move(samples)};
 }
 
-void NegativeSampling::draw_pool() {
-  const Index row_length = pool_choices_ + kWidth, n_rows = sampling_.n_negatives;
-  const auto n_candidates = static_cast<std::uint32_t>(candidates_.size());
-  Random random(sampling_.seed + epoch_, n_slices_);
-  for (Index row = 0; row < n_rows; ++row) {
-    for (Index choice = 0; choice < row_length; ++choice) {
-      const Index drawn = (row * n_candidates + random.below(n_candidates)) / n_rows;
-      const float* position = &positions_[candidates_[drawn] * stride_];
-      for (Index axis = 0; axis < n_axes_; ++axis) {
-        pool_[(row * n_axes_ + axis) * row_length + choice] = position[axis];
-      }
-    }
+void NegativeSampling::add_edges(Term term, SparseRows<float> graph, Index n_rounds) {
+  edge_terms_.push_back(
+      sampled(term, EdgeSamples(graph, slots_, term.n_samples, n_rounds, term.seed)));
+}
+
+void NegativeSampling::add_negatives(Term term, ConstSpan<std::int32_t> candidates) {
+  negative_terms_.push_back(
+      sampled(term, NegativePool(candidates, slots_, term.n_samples, n_axes_, term.seed)));
+}
+
+void NegativeSampling::set_linear_forces(ConstMatrix<float> offsets, ConstSpan<float> stiffness) {
+  linear_forces_.resize(moments_.size(), 0);
+  for (Index axis = 0; axis < offsets.columns; ++axis) {
+    fill_lanes(slots_, linear_forces_, axis, n_axes_ + 1,
+               [&](Index point) { return offsets(point, axis); });
   }
+  fill_lanes(slots_, linear_forces_, n_axes_, n_axes_ + 1,
+             [&](Index point) { return stiffness[point]; });
 }
 
 template <int kAxes>
-void NegativeSampling::run_epoch(float step) {
-  const PairForces forces(law_);
-  const Index work = (sampling_.n_positives + sampling_.n_negatives) * (stride_ + 4) * 4;
+void NegativeSampling::run_epoch(float step, const float* weights) {
+  Index n_samples = 0;
+  for (const auto& edges : edge_terms_) n_samples += edges.n_samples;
+  for (auto& negatives : negative_terms_) {
+    n_samples += negatives.n_samples;
+    negatives.samples.draw(epoch_, {positions_.data(), slots_.n_slots, stride_});
+  }
   parallel_for(
-      n_slices_, chunk_size_for(work), [&] { return Slice<kAxes>(*this); },
+      slots_.n_slices, chunk_size_for(n_samples * (stride_ + 4) * 4),
+      [&] { return Slice<kAxes>(*this, weights); },
       [&](Index begin, Index end, Slice<kAxes>& mover) {
-        for (Index slice = begin; slice < end; ++slice) mover.move(slice, forces, step);
+        for (Index slice = begin; slice < end; ++slice) mover.move(slice, step);
       });
 }
 
-void NegativeSampling::run(ConstSpan<float> steps) {
+void NegativeSampling::run(ConstSpan<float> steps, ConstMatrix<float> weights) {
   const auto epoch =
       n_axes_ == 2 ? &NegativeSampling::run_epoch<2> : &NegativeSampling::run_epoch<kAnyAxes>;
-  for (std::size_t i = 0; i < steps.size(); ++i, ++epoch_) {
+  for (Index i = 0; i < std::ssize(steps); ++i, ++epoch_) {
     // Adam's bias correction: both moments start from zero.
     const double age = static_cast<double>(epoch_ + 1);
     const double bias =
         (1 - std::pow(kOptions.beta1, age)) / std::sqrt(1 - std::pow(kOptions.beta2, age));
-    draw_pool();
-    (this->*epoch)(static_cast<float>(steps[i] / bias));
+    (this->*epoch)(static_cast<float>(steps[i] / bias), weights.row(i));
     positions_.swap(next_positions_);
   }
 }
 
 void NegativeSampling::read(Matrix<float> layout) const {
-  for (Index point = 0; point < layout.rows; ++point) {
-    std::copy_n(&positions_[ranks_[point] * stride_], layout.columns, layout.row(point));
-  }
+  parallel_for(layout.rows, chunk_size_for(4 * stride_), [&](Index begin, Index end) {
+    for (Index point = begin; point < end; ++point) {
+      const float* position = &positions_[slots_.slot_of_point[point] * stride_];
+      for (Index axis = 0; axis < layout.columns; ++axis) layout(point, axis) = position[axis];
+    }
+  });
 }
 
 }  // namespace mf

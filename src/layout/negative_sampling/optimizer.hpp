@@ -1,50 +1,66 @@
 #pragma once
 
+#include <vector>
+
 #include "base/array.hpp"
 #include "base/buffer.hpp"
 #include "layout/negative_sampling/force_law.hpp"
+#include "layout/negative_sampling/samples.hpp"
 
 namespace mf {
 
-// The numbers of positive and of negative samples are multiples of four.
-struct Sampling {
-  Index n_positives;  // the neighbours that attract a point in one epoch
-  Index n_rounds;     // the epochs after which the same positive samples return
-  Index n_negatives;  // the random points that repel a point in one epoch
+// One term of the objective: the mean loss between a point and its samples, times its scale.
+struct Term {
+  PairLoss loss;
+  ForceLaw law;
+  Index n_samples;          // for each point and epoch; a multiple of four
+  ConstSpan<float> scales;  // one for each point
   std::uint64_t seed;
 };
 
-// Moves each point by its mean attraction to neighbours drawn by their weights in `graph`, plus
-// repulsion[i] times its mean repulsion from points drawn uniformly from `candidates`.
+// Moves each free point by Adam steps down a weighted sum of terms.
 class NegativeSampling {
  public:
-  // `order` is a locality order of the points. `candidates` should follow it.
-  NegativeSampling(SparseRows<float> graph, ConstSpan<std::int32_t> order,
-                   ConstSpan<std::int32_t> candidates, ConstSpan<float> repulsion,
-                   ConstMatrix<float> initial, ForceLaw law, Sampling sampling);
+  // `order` is a locality order of the points, of which all but the first `n_free` are pinned.
+  NegativeSampling(ConstMatrix<float> initial, ConstSpan<std::int32_t> order, Index n_free);
 
-  // One epoch for each step length.
-  void run(ConstSpan<float> steps);
+  // The samples are neighbours, drawn by their weights. They return after `n_rounds` epochs.
+  void add_edges(Term term, SparseRows<float> graph, Index n_rounds);
+
+  // The samples are drawn uniformly from `candidates`, which should follow the locality order.
+  void add_negatives(Term term, ConstSpan<std::int32_t> candidates);
+
+  // From now on, point i at y also feels the force offsets[i] - stiffness[i] * y.
+  void set_linear_forces(ConstMatrix<float> offsets, ConstSpan<float> stiffness);
+
+  // One epoch for each step length. `weights` is [epoch][term], in the order of their adding.
+  void run(ConstSpan<float> steps, ConstMatrix<float> weights);
 
   void read(Matrix<float> layout) const;
 
  private:
+  template <class Samples>
+  struct SampledTerm {
+    PairLoss loss;
+    ForceLaw law;
+    Index n_samples, column;
+    Buffer<float> scales;
+    Samples samples;
+  };
+
   template <int kAxes>
   class Slice;
 
-  void draw_positives(SparseRows<float> graph, ConstSpan<std::int32_t> order);
-  void draw_for_point(SparseRows<float> graph, ConstSpan<std::int32_t> order, Index rank,
-                      Span<std::int32_t> draws) const;
-  std::int32_t* positives_of(Index round, Index slice);
-  void draw_pool();
+  template <class Samples>
+  SampledTerm<Samples> sampled(Term term, Samples samples) const;
   template <int kAxes>
-  void run_epoch(float step);
+  void run_epoch(float step, const float* weights);
 
-  ForceLaw law_;
-  Sampling sampling_;
-  Index n_axes_, stride_, n_slices_, pool_choices_, epoch_ = 0;
-  Buffer<std::int32_t> ranks_, positives_, candidates_;
-  Buffer<float> repulsion_, positions_, next_positions_, moments_, pool_;
+  Slots slots_;
+  Index n_axes_, stride_, epoch_ = 0;
+  std::vector<SampledTerm<EdgeSamples>> edge_terms_;
+  std::vector<SampledTerm<NegativePool>> negative_terms_;
+  Buffer<float> positions_, next_positions_, moments_, linear_forces_;
 };
 
 }  // namespace mf

@@ -27,7 +27,7 @@ constexpr Options kOptions;
 class Placer {
  public:
   Placer(Index n_neighbors, Index n_axes, ForceLaw law)
-      : forces_(law),
+      : attraction_(law),
         n_neighbors_(n_neighbors),
         padded_(round_up(n_neighbors, kWidth)),
         weights_(padded_, 0),
@@ -77,7 +77,7 @@ class Placer {
       move_to_neighbor(start);
       Floats around(0);
       for (Index e = 0; e < padded_; e += kWidth) {
-        around = xsimd::fma(load(&weights_[e]), forces_.similarity(squares_to(e)), around);
+        around = xsimd::fma(load(&weights_[e]), attraction_.similarity(squares_to(e)), around);
       }
       const float weight = xsimd::reduce_add(around);
       best = weight > best_weight ? start : best;
@@ -89,7 +89,7 @@ class Placer {
   void move_to_the_weighted_mean() {
     Floats attraction(0);
     for (Index e = 0; e < padded_; e += kWidth) {
-      store(&attractions_[e], load(&weights_[e]) * forces_.attraction(squares_to(e)));
+      store(&attractions_[e], load(&weights_[e]) * attraction_(squares_to(e)));
       attraction += load(&attractions_[e]);
     }
     const float total = xsimd::reduce_add(attraction);
@@ -103,7 +103,7 @@ class Placer {
     }
   }
 
-  PairForces forces_;
+  LogSimilarityForce attraction_;
   Index n_neighbors_, padded_;
   Buffer<float> weights_, coordinates_, attractions_, point_;
 };

@@ -1,4 +1,4 @@
-// A force law on vectors of squared distances.
+// The force laws, on vectors of squared distances. Each gives the attraction for a unit of offset.
 #pragma once
 
 #include <cmath>
@@ -8,31 +8,21 @@
 
 namespace mf {
 
-class PairForces {
+// Sums of squares start from this, so that points which coincide divide nothing by zero.
+constexpr float kLeastSquare = 1e-12f;
+
+// a s^b, by Schraudolph's approximation. It is exact for a = b = 1, and otherwise errs by a few per
+// cent, far less than the noise of sampling.
+class ScaledPower {
  public:
-  // Sums of squares start from this, so that points which coincide divide nothing by zero.
-  static constexpr float kLeastSquare = 1e-12f;
+  explicit ScaledPower(ForceLaw law)
+      : b_(law.b), shift_((std::log2(law.a) + (kBias - kSag) * (1 - law.b)) * kOne) {}
 
-  explicit PairForces(ForceLaw law)
-      : b_(law.b),
-        shift_((std::log2(law.a) + (kBias - kSag) * (1 - law.b)) * kOne),
-        attraction_scale_(2 * law.b),
-        repulsion_scale_(2 * law.b * law.strength),
-        epsilon_(law.epsilon),
-        gradient_clip_(law.gradient_clip) {}
-
-  Floats similarity(Floats squares) const { return xsimd::reciprocal(scaled_power(squares) + 1); }
-
-  Floats attraction(Floats squares) const {
-    const Floats power = scaled_power(squares);
-    return attraction_scale_ * power * xsimd::reciprocal(xsimd::fma(power, squares, squares));
-  }
-
-  Floats repulsion(Floats squares) const {
-    const Floats padded = squares + epsilon_;
-    const Floats force =
-        repulsion_scale_ * xsimd::reciprocal(xsimd::fma(scaled_power(squares), padded, padded));
-    return xsimd::min(force, gradient_clip_ * xsimd::rsqrt(squares));
+  Floats operator()(Floats squares) const {
+    const Floats log = xsimd::to_float(xsimd::bitwise_cast<std::int32_t>(squares));
+    const Floats bits =
+        xsimd::clip(xsimd::fma(log, b_, shift_), Floats(kLeastBits), Floats(kMostBits));
+    return xsimd::bitwise_cast<float>(xsimd::to_int(bits));
   }
 
  private:
@@ -41,16 +31,52 @@ class PairForces {
   static constexpr float kOne = 1 << 23, kBias = 127, kSag = 0.0573f;
   static constexpr float kLeastBits = kOne * (kBias - 60), kMostBits = kOne * (kBias + 60);
 
-  // a s^b, by Schraudolph's approximation. It is exact for a = b = 1, and otherwise errs by a few
-  // per cent, far less than the noise of sampling.
-  Floats scaled_power(Floats squares) const {
-    const Floats log = xsimd::to_float(xsimd::bitwise_cast<std::int32_t>(squares));
-    const Floats bits =
-        xsimd::clip(xsimd::fma(log, b_, shift_), Floats(kLeastBits), Floats(kMostBits));
-    return xsimd::bitwise_cast<float>(xsimd::to_int(bits));
+  Floats b_, shift_;
+};
+
+class LogSimilarityForce {
+ public:
+  explicit LogSimilarityForce(ForceLaw law) : power_(law), scale_(2 * law.b) {}
+
+  Floats similarity(Floats squares) const { return xsimd::reciprocal(power_(squares) + 1); }
+
+  Floats operator()(Floats squares) const {
+    const Floats power = power_(squares);
+    return scale_ * power * xsimd::reciprocal(xsimd::fma(power, squares, squares));
   }
 
-  Floats b_, shift_, attraction_scale_, repulsion_scale_, epsilon_, gradient_clip_;
+ private:
+  ScaledPower power_;
+  Floats scale_;
+};
+
+class LogDissimilarityForce {
+ public:
+  explicit LogDissimilarityForce(ForceLaw law)
+      : power_(law), scale_(-2 * law.b), epsilon_(law.epsilon), limit_(-law.gradient_clip) {}
+
+  Floats operator()(Floats squares) const {
+    const Floats padded = squares + epsilon_;
+    const Floats force = scale_ * xsimd::reciprocal(xsimd::fma(power_(squares), padded, padded));
+    return xsimd::max(force, limit_ * xsimd::rsqrt(squares));
+  }
+
+ private:
+  ScaledPower power_;
+  Floats scale_, epsilon_, limit_;
+};
+
+class SimilarityForce {
+ public:
+  explicit SimilarityForce(ForceLaw law) : inverse_a_(1 / law.a), scale_(2 / law.a) {}
+
+  Floats operator()(Floats squares) const {
+    const Floats inverse = xsimd::reciprocal(squares + inverse_a_);
+    return scale_ * inverse * inverse;
+  }
+
+ private:
+  Floats inverse_a_, scale_;
 };
 
 }  // namespace mf
