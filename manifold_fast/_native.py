@@ -14,10 +14,11 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast._source_digest import source_digest
+from manifold_fast._system import REQUIRED_BITS, supported_instruction_sets
 from manifold_fast._types import FloatArray, IndexArray
 
 _COMPILED = "manifold_fast._compiled"
-_INSTRUCTION_SETS = ("baseline", "avx2", "avx512")
+_INSTRUCTION_SETS = tuple(REQUIRED_BITS)
 
 
 def load(name: str) -> ModuleType:
@@ -26,10 +27,8 @@ def load(name: str) -> ModuleType:
 
 def runnable_instruction_sets() -> list[str]:
     """The builds that are installed and that this processor can run, slowest first."""
-    supported = load("cpu").supported_instruction_sets()
-    return [
-        name for name in _INSTRUCTION_SETS if supported[name] and find_spec(f"{_COMPILED}.{name}")
-    ]
+    supported = supported_instruction_sets(load("cpu").words())
+    return [name for name in supported if find_spec(f"{_COMPILED}.{name}")]
 
 
 def sparse_parts(matrix: sp.csr_array) -> tuple[IndexArray, IndexArray, FloatArray]:

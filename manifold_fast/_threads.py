@@ -3,25 +3,33 @@
 A public call opens `use_threads`, which gives its threads to our kernels and blocks, and holds BLAS
 to one. A BLAS on one thread gives the same bits every time, and leaves no idle threads spinning on
 the cores that a kernel needs. Only dense algebra on a large matrix opens `threaded_blas`.
+
+Apple's Accelerate is invisible to threadpoolctl, so it is left alone.
 """
 
 import os
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from time import monotonic
+from typing import Any
 
 import joblib
 import scipy.linalg  # noqa: F401  # SciPy has a BLAS of its own, which `_find_blas` must see.
 from threadpoolctl import ThreadpoolController
 
 from manifold_fast import _native
+from manifold_fast._system import free_address_space
 
 # The multiplications from which BLAS's threads pay. NumPy and SciPy have a BLAS each, and waking
 # the threads of one while those of the other still spin stalls both for tens of milliseconds.
 _THREADED_WORK = 1024**3
+# Under a cap on the address space, each thread needs this much: its stack, its malloc arena and its
+# BLAS buffer take about half, and the rest is left for the job.
+_ADDRESSES_PER_THREAD = 256 * 2**20
 
 _enclosing_count: ContextVar[int | None] = ContextVar("thread_count", default=None)
 
@@ -43,6 +51,8 @@ def thread_count(n_jobs: int | None = None) -> int:
 def use_threads(n_jobs: int | None) -> Iterator[None]:
     """Run kernels on ``n_jobs`` threads, and BLAS on one. Outside it, kernels use one too."""
     count, kernels = thread_count(n_jobs), _native.kernels
+    if (room := free_address_space()) is not None:
+        count = min(count, 1 + room // _ADDRESSES_PER_THREAD)
     before, token = kernels.exchange_thread_count(count), _enclosing_count.set(count)
     try:
         with limit_blas():
@@ -108,14 +118,23 @@ class _SharedLimit:
 
 
 class _ThreadLimit(_SharedLimit, threading.local):
-    """The limit on MKL and on OpenMP builds, which have a count for each thread."""
+    """The limit on BLAS libraries that have a count for each thread."""
+
+
+def _counts_by_thread(info: dict[str, Any]) -> bool:
+    match info["internal_api"]:
+        case "openblas":  # Microsoft's OpenMP has one count for the process.
+            return info["threading_layer"] == "openmp" and sys.platform != "win32"
+        case "blis":
+            return not (info["version"] or "0.").startswith("0.")
+    return info["internal_api"] == "mkl"
 
 
 def _find_blas() -> tuple[_SharedLimit, _ThreadLimit]:
     blas = ThreadpoolController().select(user_api="blas")
-    local = blas.select(internal_api="mkl", threading_layer="openmp")
-    paths = {info["filepath"] for info in blas.info()} - {info["filepath"] for info in local.info()}
-    shared = _SharedLimit(blas.select(filepath=list(paths)))
+    paths = {info["filepath"]: _counts_by_thread(info) for info in blas.info()}
+    local = blas.select(filepath=[path for path in paths if paths[path]])
+    shared = _SharedLimit(blas.select(filepath=[path for path in paths if not paths[path]]))
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=shared.reset_in_child)
     return shared, _ThreadLimit(local)

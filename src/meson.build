@@ -2,6 +2,10 @@ compiler = meson.get_compiler('cpp')
 is_msvc = compiler.get_argument_syntax() == 'msvc'
 compiled_package = 'manifold_fast' / '_compiled'
 
+if compiler.get_id() == 'msvc'
+  warning('MSVC cannot be told to unroll loops, so the kernels may be slower. Set CXX=clang-cl.')
+endif
+
 xsimd = dependency('xsimd', version: '>=13.1', required: false)
 if not xsimd.found()
   pythran_headers = run_command(

@@ -62,6 +62,7 @@ class MarginalGraphMethod(GraphMethod, Embedder):
     """A method on the graphs of marginal Fisher analysis. ``n_neighbors`` counts within a class."""
 
     _auto_accuracy = NEARLY_EXACT
+    _bytes_per_edge = 120
 
     n_pairs: int | None
 

@@ -26,6 +26,8 @@ class GraphMethod(TransformerMixin, Estimator):
     _auto_accuracy: ClassVar[Accuracy] = EXACT
     #: What ``n_neighbors=None`` means, where there are rows enough.
     _default_neighbors: ClassVar[int] = 10
+    #: The measured peak of a fit: the neighbour lists, and the matrices that are made from them.
+    _bytes_per_edge: ClassVar[int] = 72
 
     n_neighbors: Any
     recall: AutoRecall = "auto"
@@ -62,9 +64,16 @@ class GraphMethod(TransformerMixin, Estimator):
         return self._neighbor_count(n_rows)
 
     def _find_points(self, rows: Rows, graph: Data) -> tuple[Points, NeighborGraph]:
-        n_neighbors = self._neighbor_count(rows.shape[0])
+        return self._search_points(rows, self._neighbor_count(rows.shape[0]), graph)
+
+    def _search_points(self, rows: Rows, count: int, graph: Data) -> tuple[Points, NeighborGraph]:
         return find_points(
-            rows, self._metric(), n_neighbors, given=graph, accuracy=self._accuracy()
+            rows,
+            self._metric(),
+            count,
+            given=graph,
+            accuracy=self._accuracy(),
+            bytes_per_edge=self._bytes_per_edge,
         )
 
     def _accuracy(self) -> Accuracy:

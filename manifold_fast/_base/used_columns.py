@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import numpy as np
 
 from manifold_fast._linalg.sparse_columns import select_columns, used_columns
-from manifold_fast._types import FloatArray, IndexArray, Rows, Shape
+from manifold_fast._types import Count, FloatArray, IndexArray, Rows, Shape
 
 
 class UsedColumns:
@@ -14,7 +14,7 @@ class UsedColumns:
     All other columns have a mean and weights of zero.
     """
 
-    n_features_in_: int
+    n_features_in_: Count
     #: Ascending, or None for all columns.
     _used_columns: Annotated[IndexArray, Shape("features", below="columns")] | None
 
@@ -28,6 +28,13 @@ class UsedColumns:
         if reset:
             self._used_columns = None
         return super()._check_rows(X, reset=reset)  # type: ignore[misc]
+
+    def _computed_on_demand(self) -> set[str]:
+        if getattr(self, "_used_columns", None) is None:
+            return set()
+        classes = (vars(kind).items() for kind in type(self).__mro__)
+        widened = {name for items in classes for name, one in items if isinstance(one, ByFeature)}
+        return widened | {"components_", "mean_"}
 
     def _in_used_columns(self, rows: Rows) -> Rows:
         return rows if self._used_columns is None else select_columns(rows, self._used_columns)

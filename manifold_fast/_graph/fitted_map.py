@@ -18,8 +18,9 @@ from manifold_fast._types import Data, FloatArray, IndexArray, NonNegativeInt, R
 
 # Enough neighbours to average out chance, and few enough to stay local.
 _NOVELTY_NEIGHBORS = 10
-# Bounds the neighbour lists that `transform` holds at once.
-_TRANSFORM_EDGES = 2**21
+# Bounds what `transform` holds at once. An edge has an index, a distance and a few weights, beside
+# the neighbour's coordinates. A search keeps some candidates however few neighbours are wanted.
+_TRANSFORM_BYTES, _BYTES_PER_EDGE, _LEAST_EDGES = 2**27, 48, 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,11 @@ class FittedMap(Caching):
         n_rows = rows.shape[0]
         if len(self.points) == 1:
             return np.zeros((n_rows, self.layout.shape[1]))
-        step = _TRANSFORM_EDGES // max(self.extension.n_neighbors, 32) + 1
+        n_edges = max(min(self.extension.n_neighbors, len(self.points)), _LEAST_EDGES)
+        row_bytes = n_edges * (_BYTES_PER_EDGE + 8 * self.layout.shape[1])
+        if self.points.metric.is_precomputed and isinstance(rows, np.ndarray):
+            row_bytes += rows[:1].nbytes  # The columns of the distinct points are copied.
+        step = _TRANSFORM_BYTES // row_bytes + 1
         if n_rows <= step:
             return self.extension.transform(rows, self.points, self.layout)
         return np.vstack([self.transform(rows[i : i + step]) for i in range(0, n_rows, step)])

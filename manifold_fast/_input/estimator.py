@@ -16,7 +16,7 @@ from manifold_fast._input.parameters import check_parameters
 from manifold_fast._input.rows import NAN_METRICS, check_estimator_rows
 from manifold_fast._progress import progress, show_progress
 from manifold_fast._threads import use_threads
-from manifold_fast._types import Data, NDArray, Rows, Shape
+from manifold_fast._types import Count, Data, NDArray, Rows, Shape
 
 
 class Estimator(BaseEstimator):
@@ -28,7 +28,7 @@ class Estimator(BaseEstimator):
     #: Whether float16, int8, uint8 and bool rows are kept in their type.
     _keeps_compact_rows: ClassVar[bool] = False
 
-    n_features_in_: int
+    n_features_in_: Count
     feature_names_in_: Annotated[NDArray[Any], Shape("features")]
     #: Set only under Gower's metric.
     _mixed_table: MixedTable
@@ -102,6 +102,15 @@ class Estimator(BaseEstimator):
         names = (name for kind in ours for name in kind.__annotations__)
         unset = frozenset(name for name in names if not hasattr(cls, name))
         return unset - set(inspect.signature(cls).parameters)
+
+    def _computed_on_demand(self) -> set[str]:
+        """The fitted attributes that take time or memory to read."""
+        return set()
+
+    def __dir__(self) -> list[str]:
+        # A notebook reads every name here, to show the model and to complete names.
+        names = set(object.__dir__(self)) - self._computed_on_demand()
+        return [name for name in names if hasattr(self, name)]
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "n_features_in_")

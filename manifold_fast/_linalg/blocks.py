@@ -2,7 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from queue import SimpleQueue
+from threading import Thread
 from typing import TypeVar
 
 import numpy as np
@@ -39,15 +42,57 @@ def map_blocks(function: Callable[[slice], Result], n_rows: int, size: int) -> I
     if n_threads < 2:
         yield from map(function, blocks)
         return
-    task = use_threads(1)(function)
-    with use_threads(None), ThreadPoolExecutor(n_threads) as pool:  # Ends any `threaded_blas`.
+    # Opening `use_threads` again ends any `threaded_blas`.
+    with use_threads(None), _workers(use_threads(1)(function), n_threads) as submit:
         # A short queue bounds the results that are held, and the wait after Ctrl-C.
-        queue = deque(pool.submit(task, block) for block in blocks[: n_threads + 1])
+        queue = deque(submit(block) for block in blocks[: n_threads + 1])
         for block in blocks[n_threads + 1 :]:
             yield queue.popleft().result()
-            queue.append(pool.submit(task, block))
+            queue.append(submit(block))
         while queue:
             yield queue.popleft().result()
+
+
+@contextmanager
+def _workers(
+    task: Callable[[slice], Result], n_threads: int
+) -> Iterator[Callable[[slice], Future[Result]]]:
+    """Yield a function that submits a block to as many threads as the system gives, or to none.
+
+    `ThreadPoolExecutor` fails if one thread is refused, and after the main thread has returned.
+    """
+    pending: SimpleQueue[tuple[slice, Future[Result]] | None] = SimpleQueue()
+    threads: list[Thread] = []
+
+    def run(block: slice, future: Future[Result]) -> None:
+        try:
+            future.set_result(task(block))
+        except BaseException as error:
+            future.set_exception(error)
+
+    def serve() -> None:
+        while job := pending.get():
+            run(*job)
+        pending.put(None)
+
+    def submit(block: slice) -> Future[Result]:
+        future: Future[Result] = Future()
+        if threads:
+            pending.put((block, future))
+        else:
+            future.set_result(task(block))
+        return future
+
+    try:
+        with suppress(RuntimeError):
+            for _ in range(n_threads):
+                (thread := Thread(target=serve)).start()
+                threads.append(thread)
+        yield submit
+    finally:
+        pending.put(None)
+        for thread in threads:
+            thread.join()
 
 
 def for_each_block(function: Callable[[slice], object], n_rows: int, size: int) -> None:

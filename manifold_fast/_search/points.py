@@ -9,6 +9,7 @@ import scipy.sparse as sp
 
 from manifold_fast._caching import Caching
 from manifold_fast._input.duplicates import unique_rows
+from manifold_fast._input.memory import require_memory
 from manifold_fast._input.precomputed import USE_AFFINITY, check_distance_matrix, refuse_negative
 from manifold_fast._input.rows import private_copy
 from manifold_fast._linalg.blocks import take_rows
@@ -162,11 +163,13 @@ def find_points(
     *,
     given: Data = None,
     accuracy: Accuracy = NEARLY_EXACT,
+    bytes_per_edge: int = 0,
 ) -> tuple[Points, NeighborGraph]:
     """Merge duplicates and find the points' neighbours, at most one fewer than there are points.
 
     Duplicates are equal up to rounding, or have equal distances to all other rows. All distances in
     the graph are positive. ``given`` is the user's ``graph=``, which stands in for the search.
+    ``bytes_per_edge`` is the caller's peak, by which a job is refused before the search.
     """
     metric = metric.fitted_to(rows)
     checked = check_distance_matrix(rows) if metric.is_precomputed else rows
@@ -176,6 +179,8 @@ def find_points(
     else:
         first = first_equal_up_to_rounding(checked, metric)
     first_row, point_of_row = unique_rows(first)
+    n_edges = len(first_row) * min(n_neighbors, len(first_row) - 1)
+    require_memory(bytes_per_edge * n_edges, f"A fit on {n_edges:,} edges", "Use fewer neighbours.")
     known = None
     if given is not None:
         known = subgraph(check_given_graph(given, checked, metric, n_neighbors), first_row)

@@ -14,6 +14,7 @@ import scipy.sparse as sp
 
 from manifold_fast import _native
 from manifold_fast._graph.local_grams import gram_blocks, small_eigenpairs
+from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.sparse_operators import square_matrix
 from manifold_fast._progress import progress
 from manifold_fast._search.graph import NeighborGraph
@@ -27,6 +28,8 @@ from manifold_fast._types import FloatArray, IndexArray
 
 #: A direction with less of a patch's or a chart's variance than this is rounding.
 NO_EXTENT = 1e-11
+# The alignment matrix, and the copy of it that the eigensolver reorders.
+_BYTES_PER_ENTRY = 24
 
 
 class Aligned(NamedTuple):
@@ -81,6 +84,8 @@ class Patches:
         n = len(self)
         offsets = np.empty(n + 1, np.int64)
         alignment = _native.kernels.Alignment(self.indices, offsets)
+        job = f"Aligning {n:,} patches"
+        require_memory(_BYTES_PER_ENTRY * int(offsets[-1]), job, "Use fewer neighbours.")
         columns, values = np.empty(offsets[-1], np.int32), np.empty(offsets[-1])
         alignment.assemble(
             np.ascontiguousarray(vectors).reshape(n, -1), complement, columns, values

@@ -10,6 +10,7 @@ from manifold_fast._graph.extension import TIE_SNAP_RADIUS, Embedding, Extension
 from manifold_fast._graph.packing import packing_offsets
 from manifold_fast._graph.shortest_paths import geodesics_from, lengths_of
 from manifold_fast._input.centring import power_of_two
+from manifold_fast._input.memory import require_memory
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
 from manifold_fast._spectral.alignment_rules import least_quadratic_neighbors
@@ -22,6 +23,8 @@ _PATCH_SIZE = 40
 # On more points than this the default patch is thinned out over a wider ball, so that it shrinks
 # on the manifold and yet grows against the length of an edge.
 _DENSE_PATCH_POINTS = 500
+# The geodesics to a component's patch, and their copy in the table of all components.
+_BYTES_PER_DISTANCE = 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,7 @@ def logmap(
     """The embedding in ``count`` coordinates, with the components packed side by side."""
     n = len(labels)
     width = min(patch_size or max(_PATCH_SIZE, 2 * least_quadratic_neighbors(count)), n - 1) + 1
+    require_memory(_BYTES_PER_DISTANCE * n * width, f"Logmap of {n:,} rows", "Lower patch_size.")
     layout, tables = np.empty((n, count)), np.zeros((n, width))
     all_weights = np.zeros((len(components), count, width))
     for label, component in enumerate(components):

@@ -18,6 +18,9 @@ class DissimilarityEmbedder(Embedder):
 
     _reads_only_distances = True
 
+    def _computed_on_demand(self) -> set[str]:
+        return {"dissimilarity_matrix_"}
+
     @property
     def dissimilarity_matrix_(self) -> FloatArray:
         return self._training.matrix

@@ -114,6 +114,8 @@ class Isomap(NeighborEmbedder):
     array([False,  True,  True])
     """
 
+    _bytes_per_edge = 40
+
     def __init__(
         self,
         *,
@@ -238,6 +240,9 @@ class Isomap(NeighborEmbedder):
         with use_threads(self.n_jobs):
             among = table if self._scaling.geodesics.is_square else table[landmarks]
             return strain(among, self._map.layout[landmarks])
+
+    def _computed_on_demand(self) -> set[str]:
+        return {"dist_matrix_", "residual_variance_", "nbrs_"}
 
     @property
     def dist_matrix_(self) -> FloatArray:

@@ -68,6 +68,7 @@ class Logmap(NeighborEmbedder):
     """
 
     _default_neighbors = 12
+    _bytes_per_edge = 48
 
     base_points_: Annotated[IndexArray, Shape("parts", below="rows")]
 

@@ -178,6 +178,9 @@ class LocallyLinearEmbedding(NeighborEmbedder):
         }[self.method]
         return local_neighbor_count(self.n_neighbors, self.n_components, least, n_rows)
 
+    def _computed_on_demand(self) -> set[str]:
+        return {"nbrs_"}
+
     @property
     def nbrs_(self) -> NearestNeighbors:
         return training_search(

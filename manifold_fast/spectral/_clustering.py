@@ -49,6 +49,8 @@ _WITH_BANDWIDTH = ("rbf", "laplacian", "exponential")
 # The nodes of a connected component are isolated if it has under this share of a mean cluster's,
 # within these bounds.
 _LEAST_SHARE, _LEAST_SIZES = 0.05, (2, 10)
+# The measured peak of a fit on a neighbour graph.
+_BYTES_PER_EDGE = 60
 
 
 class SpectralClustering(ClusterMixin, Estimator):
@@ -205,7 +207,9 @@ class SpectralClustering(ClusterMixin, Estimator):
         metric, n_rows = graph_metric(self.affinity, self.metric, self.metric_params), rows.shape[0]
         if self.affinity in ON_NEIGHBORS:
             check_count("n_neighbors", self.n_neighbors, n_rows, f"n_samples={n_rows}", least=2)
-            points, found = find_points(rows, metric, self.n_neighbors - 1, given=graph)
+            points, found = find_points(
+                rows, metric, self.n_neighbors - 1, given=graph, bytes_per_edge=_BYTES_PER_EDGE
+            )
             weights = np.ones_like(found.distances)
             affinity, self.affinity_matrix_ = neighbor_affinities(points, found, weights)
             return affinity, points.point_of_row

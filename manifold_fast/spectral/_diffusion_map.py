@@ -12,7 +12,7 @@ from manifold_fast._graph.laplacian import degrees_of
 from manifold_fast._input.parameters import check_count
 from manifold_fast._search.accuracy import NEARLY_EXACT, AutoRecall
 from manifold_fast._search.graph import NeighborGraph, stored_neighbor_counts
-from manifold_fast._search.points import Points, find_points
+from manifold_fast._search.points import Points
 from manifold_fast._spectral.diffusion import (
     BANDWIDTH_RANK,
     KERNEL_NEIGHBORS,
@@ -157,4 +157,4 @@ class DiffusionMap(NeighborEmbedder):
         count, metric = self._neighbor_count(rows.shape[0]), self._metric()
         if self.n_neighbors is None and metric.is_precomputed and sp.issparse(rows):
             count = min(count, max(stored_neighbor_counts(rows, skip_self=True).min(), 1))
-        return find_points(rows, metric, count, given=graph, accuracy=self._accuracy())
+        return self._search_points(rows, count, graph)

@@ -101,6 +101,7 @@ class LargeVis(NeighborEmbedder):
 
     _auto_accuracy = FOR_NEGATIVE_SAMPLING
     _keeps_compact_rows = True
+    _bytes_per_edge = 32
 
     perplexity_: Positive
     n_epochs_: int

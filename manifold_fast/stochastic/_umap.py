@@ -133,6 +133,7 @@ class UMAP(NeighborEmbedder):
 
     _auto_accuracy = FOR_NEGATIVE_SAMPLING
     _keeps_compact_rows = True
+    _bytes_per_edge = 32
 
     graph_: Annotated[sp.csr_array, Shape("rows", "rows")]
     a_: float

@@ -6,6 +6,7 @@
 #include <exception>
 #include <mutex>
 #include <stdexcept>
+#include <system_error>
 #include <thread>
 
 #ifndef _WIN32
@@ -104,9 +105,7 @@ class Pool {
       ~Release() { taken = false; }
     } release{taken_};
 
-    for (; n_started_ < n_helpers; ++n_started_) {
-      std::thread(&Pool::serve, this, n_started_ + 1).detach();
-    }
+    while (n_started_ < n_helpers && try_start(n_started_ + 1)) ++n_started_;
     n_wanted_ = n_helpers;
     loop_ = &loop;
     ++generation_;
@@ -119,6 +118,16 @@ class Pool {
   }
 
  private:
+  // The system may refuse a thread. Those that it has given then share the chunks.
+  bool try_start(int worker) {
+    try {
+      std::thread(&Pool::serve, this, worker).detach();
+      return true;
+    } catch (const std::system_error&) {
+      return false;
+    }
+  }
+
   void serve(int worker) {
     for (std::uint64_t seen = 0;;) {
       const auto is_wanted = [&] { return generation_ != seen && worker <= n_wanted_; };

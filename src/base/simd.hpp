@@ -5,7 +5,17 @@
 #include <cstdint>
 #include <xsimd/xsimd.hpp>
 
+// Inline assembly and builtins. clang-cl has them, though it does not define __GNUC__.
+#if defined(__GNUC__) || defined(__clang__)
+#define MF_GNU_EXTENSIONS 1
+#else
+#define MF_GNU_EXTENSIONS 0
+#include <intrin.h>
+#endif
+
 namespace mf {
+
+inline constexpr int kVectorRegisters = XSIMD_WITH_AVX512F || XSIMD_WITH_NEON64 ? 32 : 16;
 
 template <class T>
 using Lanes = xsimd::batch<T>;
@@ -27,10 +37,31 @@ inline void store(T* target, Lanes<T> values) {
   values.store_unaligned(target);
 }
 
+// Estimates of 1 / x and 1 / sqrt(x), to 11 bits or more. NEON's have 8, and need a Newton step.
+inline Floats rough_reciprocal(Floats values) {
+  Floats estimate = xsimd::reciprocal(values);
+#if XSIMD_WITH_NEON
+  estimate *= Floats(vrecpsq_f32(values, estimate));
+#endif
+  return estimate;
+}
+
+inline Floats rough_rsqrt(Floats values) {
+  Floats estimate = xsimd::rsqrt(values);
+#if XSIMD_WITH_NEON
+  estimate *= Floats(vrsqrtsq_f32(values, estimate * estimate));
+#endif
+  return estimate;
+}
+
 // Starts to bring an address into the cache.
-inline void prefetch([[maybe_unused]] const void* address) {
-#ifdef __GNUC__
+inline void prefetch(const void* address) {
+#if MF_GNU_EXTENSIONS
   __builtin_prefetch(address);
+#elif defined(_M_ARM64)
+  __prefetch(address);
+#else
+  _mm_prefetch(static_cast<const char*>(address), _MM_HINT_T0);
 #endif
 }
 

@@ -1,8 +1,12 @@
+import os
+import threading
+
 from libc.stdint cimport int8_t, uint16_t
 
 cdef extern from "Python.h":
     # Declared without an exception value: the error must stay set while C++ unwinds.
     int check_signals "PyErr_CheckSignals"()
+    unsigned long native_thread_id "PyThread_get_thread_native_id"() nogil
 
 cdef extern from "base/duplicates.hpp" namespace "mf" nogil:
     void hash_rows_ "mf::hash_rows"[T](ConstMatrix[T], bint, Span[uint64_t]) except +
@@ -29,11 +33,25 @@ cdef extern from "base/parallel.hpp" namespace "mf" nogil:
     void set_interrupt_check(int (*check)() noexcept nogil)
 
 
+cdef unsigned long main_thread = threading.main_thread().native_id
+
+
+# Only the main thread can handle signals. Another that asks for the GIL while Python exits is
+# ended by a forced unwinding, which aborts the process inside a kernel.
 cdef int interrupt_requested() noexcept nogil:
+    if native_thread_id() != main_thread:
+        return 0
     with gil:
         return check_signals()
 
 
+def _become_main_thread():
+    global main_thread
+    main_thread = native_thread_id()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_become_main_thread)
 set_interrupt_check(interrupt_requested)
 
 

@@ -1,18 +1,17 @@
+# cython: freethreading_compatible=True
 """What this processor can run. A module of its own, so that asking needs no kernel build."""
 
-cdef extern from "xsimd/xsimd.hpp":
-    cdef struct Architectures "xsimd::detail::supported_arch":
-        unsigned fma3_avx2
-        unsigned avx512bw
-        unsigned avx512dq
+from libc.stdint cimport uint32_t
 
-    Architectures available_architectures "xsimd::available_architectures"()
+cdef extern from "base/cpu.hpp" namespace "mf":
+    cdef struct CpuWords:
+        uint32_t leaf1_ecx
+        uint32_t leaf7_ebx
+        uint32_t extended1_ecx
+        uint32_t xcr0
+
+    CpuWords read_cpu_words()
 
 
-def supported_instruction_sets():
-    cdef Architectures found = available_architectures()
-    return {
-        "baseline": True,
-        "avx2": bool(found.fma3_avx2),
-        "avx512": bool(found.avx512bw and found.avx512dq),
-    }
+def words():
+    return read_cpu_words()

@@ -1,5 +1,5 @@
 # cython: boundscheck=False, wraparound=False, initializedcheck=False
-# cython: auto_pickle=False, binding=False
+# cython: auto_pickle=False, binding=False, freethreading_compatible=True
 """The C++ kernels, bound to Python: typed memoryviews in, the GIL released, no logic.
 
 Callers allocate the results, and answer for the shapes and index ranges of what they pass.

@@ -15,7 +15,7 @@ bindings = static_library(
 python.extension_module(
   'cpu',
   'cpu.pyx',
-  dependencies: xsimd,
+  include_directories: headers,
   limited_api: oldest_python,
   override_options: ['cython_language=cpp', 'optimization=g'],
   subdir: compiled_package,

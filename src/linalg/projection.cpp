@@ -15,7 +15,7 @@ namespace {
 constexpr Index kWidth = kLanes<double>;
 constexpr int kAxesPerGroup = 4;
 // Rows that share each load of the axes, as far as the registers allow.
-constexpr int kRowsPerGroup = kWidth == 8 ? 4 : 2;
+constexpr int kRowsPerGroup = kVectorRegisters / 8;
 constexpr int kShortRowsPerGroup = 8;
 constexpr Index kLeastLongRow = 3 * kWidth;
 

@@ -172,7 +172,7 @@ void graph_scatter(ConstMatrix<T> rows, ConstSpan<double> centre, double scale,
     std::fill_n(line, rows.columns, 0.0);
     for (Index entry = weights.begin(used[i]); entry < weights.end(used[i]); ++entry) {
       const T* row = rows.row(weights.columns[entry]);
-      const Index ahead = std::min(entry + kEntriesAhead, std::ssize(weights.columns) - 1);
+      const Index ahead = std::min<Index>(entry + kEntriesAhead, std::ssize(weights.columns) - 1);
       prefetch(rows.row(weights.columns[ahead]), std::min(rows.columns, kPrefetchedColumns));
       const double weight = weights.values[entry] * scale;
       for (Index j = 0; j < rows.columns; ++j) line[j] += weight * (row[j] - centre[j]);

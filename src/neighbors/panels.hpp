@@ -13,8 +13,8 @@ namespace mf {
 template <class T>
 inline constexpr Index kPanelWidth = 2 * kLanes<T>;
 
-// Two sums for each query fill half of the registers: AVX-512 has 32, and the others at least 16.
-inline constexpr int kTileQueries = kLanes<float> == 16 ? 8 : 4;
+// Two sums for each query fill half of the registers.
+inline constexpr int kTileQueries = kVectorRegisters / 4;
 
 template <class T>
 class Panels {

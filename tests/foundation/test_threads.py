@@ -4,6 +4,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -136,6 +137,31 @@ def test_the_pool_serves_concurrent_callers_with_different_counts():
     positions = range(1, 1_000_000, 62_501)
     with ThreadPoolExecutor(4) as callers:
         assert list(callers.map(find, positions)) == [{position} for position in positions]
+
+
+@pytest.mark.parametrize(
+    ("library", "version", "layer", "system", "expected"),
+    [
+        ("openblas", "0.3.30", "pthreads", "linux", False),
+        ("openblas", "0.3.30", "openmp", "linux", True),
+        ("openblas", "0.3.30", "openmp", "win32", False),
+        ("blis", "0.9.0", "openmp", "linux", False),
+        ("blis", "2.0", "pthreads", "linux", True),
+        ("mkl", "2025.0", "intel", "win32", True),
+        ("flexiblas", "3.4", None, "linux", False),
+    ],
+)
+def test_which_blas_has_a_count_for_each_thread(library, version, layer, system, expected):
+    info = {"internal_api": library, "version": version, "threading_layer": layer}
+    with mock.patch.object(sys, "platform", system):
+        assert _threads._counts_by_thread(info) is expected
+
+
+def test_an_error_in_a_block_reaches_the_caller_and_leaves_no_thread():
+    before = threading.active_count()
+    with use_threads(3), pytest.raises(ZeroDivisionError):
+        list(map_blocks(lambda block: 1 / (block.start - 5), 20, 1))
+    assert threading.active_count() == before
 
 
 def test_the_instruction_set_can_be_capped():

@@ -112,7 +112,7 @@ void radius_gradient(SparseRows<float> graph, ConstMatrix<float> layout, ForceLa
       const Floats slope =
           force.similarity(squares) *
           (2 * of_weighted - force(squares) * xsimd::fma(of_weighted, squares, of_total));
-      const Floats limit = law.gradient_clip * load(&edges.weights[e]) * xsimd::rsqrt(squares);
+      const Floats limit = law.gradient_clip * load(&edges.weights[e]) * rough_rsqrt(squares);
       store(&edges.slopes[e], xsimd::clip(slope, -limit, limit));
     }
     for (Index axis = 0; axis < layout.columns; ++axis) {

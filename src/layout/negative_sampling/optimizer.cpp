@@ -222,7 +222,7 @@ class NegativeSampling::Slice {
     }
     squares = kOptions.beta2 * load(means + length) + (1 - kOptions.beta2) * squares;
     store(means + length, squares);
-    const Floats rate = step * xsimd::rsqrt(squares);
+    const Floats rate = step * rough_rsqrt(squares);
     for (Index at = 0; at < length; at += kWidth) {
       const Floats mean =
           kOptions.beta1 * load(means + at) + (1 - kOptions.beta1) * load(&force_[at]);

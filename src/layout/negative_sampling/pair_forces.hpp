@@ -38,11 +38,11 @@ class LogSimilarityForce {
  public:
   explicit LogSimilarityForce(ForceLaw law) : power_(law), scale_(2 * law.b) {}
 
-  Floats similarity(Floats squares) const { return xsimd::reciprocal(power_(squares) + 1); }
+  Floats similarity(Floats squares) const { return rough_reciprocal(power_(squares) + 1); }
 
   Floats operator()(Floats squares) const {
     const Floats power = power_(squares);
-    return scale_ * power * xsimd::reciprocal(xsimd::fma(power, squares, squares));
+    return scale_ * power * rough_reciprocal(xsimd::fma(power, squares, squares));
   }
 
  private:
@@ -57,8 +57,8 @@ class LogDissimilarityForce {
 
   Floats operator()(Floats squares) const {
     const Floats padded = squares + epsilon_;
-    const Floats force = scale_ * xsimd::reciprocal(xsimd::fma(power_(squares), padded, padded));
-    return xsimd::max(force, limit_ * xsimd::rsqrt(squares));
+    const Floats force = scale_ * rough_reciprocal(xsimd::fma(power_(squares), padded, padded));
+    return xsimd::max(force, limit_ * rough_rsqrt(squares));
   }
 
  private:
@@ -71,7 +71,7 @@ class SimilarityForce {
   explicit SimilarityForce(ForceLaw law) : inverse_a_(1 / law.a), scale_(2 / law.a) {}
 
   Floats operator()(Floats squares) const {
-    const Floats inverse = xsimd::reciprocal(squares + inverse_a_);
+    const Floats inverse = rough_reciprocal(squares + inverse_a_);
     return scale_ * inverse * inverse;
   }
 

@@ -11,12 +11,12 @@ namespace mf::tsne {
 
 // The 14 bits of AVX-512's estimates are enough for a force. Other estimates are too coarse.
 inline Floats invert(Floats values) {
-  if constexpr (kLanes<float> == 16) return xsimd::reciprocal(values);
+  if constexpr (kLanes<float> == 16) return rough_reciprocal(values);
   return Floats(1) / values;
 }
 
 inline Floats invert_root(Floats values) {
-  if constexpr (kLanes<float> == 16) return xsimd::rsqrt(values);
+  if constexpr (kLanes<float> == 16) return rough_rsqrt(values);
   return Floats(1) / xsimd::sqrt(values);
 }
 

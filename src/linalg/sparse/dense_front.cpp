@@ -15,7 +15,7 @@ static_assert(kVector <= Triangle::kOverhang + 1);
 // The tile takes three quarters of the vector registers.
 constexpr Index kTileVectors = 3;
 constexpr Index kTileRows = kTileVectors * kVector;
-constexpr Index kTileColumns = kVector == 8 ? 8 : 4;
+constexpr Index kTileColumns = kVectorRegisters / 4;
 // A packed block of rows stays in the second-level cache, and a tile's columns in the first.
 constexpr Index kDepth = 192;
 constexpr Index kBlockRows = 144;

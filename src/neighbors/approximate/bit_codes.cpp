@@ -1,6 +1,7 @@
 // Packed bits. Every boolean metric follows from the popcounts of two rows and of their AND.
 #include <cstring>
 
+#include "base/cpu.hpp"
 #include "neighbors/approximate/dense_codes.hpp"
 #include "neighbors/norms.hpp"
 
@@ -111,12 +112,15 @@ class BitCodes final : public DenseCodes {
   }
 
   void compare(const Comparison& comparison) const override {
-#if XSIMD_WITH_AVX512BW && defined(__GNUC__)
-    static const bool has_popcount = __builtin_cpu_supports("avx512vpopcntdq");
-    if (has_popcount) {
+#if XSIMD_WITH_AVX512BW
+    if (has_vector_popcount()) {
       return compare(comparison, [](Floats sums, Floats a, Floats b) {
         Floats shared = a & b;
+#if MF_GNU_EXTENSIONS
         asm("vpopcntd %1, %1; vpaddd %1, %0, %0" : "+v"(sums.data), "+v"(shared.data));
+#else
+        sums = xsimd::bitwise_cast<float>(words_of(sums) + Words(_mm512_popcnt_epi32(words_of(shared))));
+#endif
         return sums;
       });
     }

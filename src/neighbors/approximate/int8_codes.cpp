@@ -4,6 +4,7 @@
 // therefore stay in 16-bit lanes and wrap, which gives 64 multiplications a cycle with AVX2.
 // x86 multiplies unsigned bytes by signed ones, so a block holds its codes plus an offset, and
 // each dot product is corrected by the offset times the sum of the query's code.
+#include "base/cpu.hpp"
 #include "neighbors/approximate/dense_codes.hpp"
 
 namespace mf {
@@ -30,7 +31,7 @@ constexpr auto add_byte_products = [](Floats sums, Floats query, Floats rows) {
   const Shorts low_byte(0xff);
   const Shorts products = (a & low_byte) * ((b << 8) >> 8) + ((a >> 8) & low_byte) * (b >> 8);
 #endif
-#if XSIMD_WITH_AVX2 && defined(__GNUC__)
+#if XSIMD_WITH_AVX2 && MF_GNU_EXTENSIONS
   // GCC would copy each sum in and out of the intrinsic, and run out of registers.
   asm("vpaddw %1, %0, %0" : "+v"(sums.data) : "v"(products.data));
   return sums;
@@ -143,11 +144,16 @@ class Int8Codes final : public DenseCodes {
   }
 
   void compare(const Comparison& comparison) const override {
-#if XSIMD_WITH_AVX512BW && defined(__GNUC__)
+#if XSIMD_WITH_AVX512BW
     // VNNI has the whole step as one instruction, which gives the same integers.
-    if (xsimd::available_architectures().avx512vnni_bw) {
+    if (has_vnni()) {
       const auto add_dots = [](Floats sums, Floats query, Floats rows) {
+#if MF_GNU_EXTENSIONS
         asm("vpdpbusd %2, %1, %0" : "+v"(sums.data) : "v"(rows.data), "v"(query.data));
+#else
+        sums = _mm512_castsi512_ps(_mm512_dpbusd_epi32(
+            _mm512_castps_si512(sums), _mm512_castps_si512(rows), _mm512_castps_si512(query)));
+#endif
         return sums;
       };
       return compare(comparison, add_dots, [](Ints sums) { return sums << 16; });

@@ -131,7 +131,7 @@ void Join::among(Ids members, Index n_old) {
 // Visitor i meets the first n_members + i * growth members.
 void Join::meet(Ids visitors, Index n_members, Index growth) {
   const auto count_before = [&](Index end) {
-    return std::min(n_members + (end - 1) * growth, std::ssize(members_));
+    return std::min<Index>(n_members + (end - 1) * growth, std::ssize(members_));
   };
   const auto exchange = [&](Index i, float* estimates) {
     const std::int32_t visitor = visitors[i];

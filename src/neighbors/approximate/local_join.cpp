@@ -53,7 +53,7 @@ class Edges {
 struct Neighborhood {
   void gather(const Edges& graph, Index row, Index width) {
     graph.list(row, edges);
-    members.resize(std::min(std::ssize(edges), 2 * width));
+    members.resize(std::min<Index>(std::ssize(edges), 2 * width));
     n_old = 0;
     for (Index i = 0, first_new = std::ssize(members); i < std::ssize(members); ++i) {
       members[edges[i] & 1 ? --first_new : n_old++] = edges[i] >> 1;

@@ -1,5 +1,6 @@
 #include "neighbors/ivf/residuals.hpp"
 
+#include "base/cpu.hpp"
 #include "base/parallel.hpp"
 
 namespace mf {
@@ -14,7 +15,7 @@ Ints round_to_ints(Floats values) { return xsimd::bitwise_cast<std::int32_t>(val
 // Adds to each lane the products of its two 16-bit halves. GCC copies every sum in and out of the
 // intrinsic for the addition, and then runs out of registers.
 constexpr auto add_pair_products = [](Ints sums, Ints a, Ints b) {
-#if XSIMD_WITH_AVX512BW && defined(__GNUC__)
+#if XSIMD_WITH_AVX512BW && MF_GNU_EXTENSIONS
   asm("vpaddd %1, %0, %0" : "+v"(sums.data) : "v"(_mm512_madd_epi16(a, b)));
   return sums;
 #elif XSIMD_WITH_AVX512BW
@@ -35,10 +36,14 @@ constexpr auto add_pair_products = [](Ints sums, Ints a, Ints b) {
 // instruction, which gives the same integers and so needs no build of its own.
 template <class Body>
 void with_pair_step(Body body) {
-#if XSIMD_WITH_AVX512BW && defined(__GNUC__)
-  if (xsimd::available_architectures().avx512vnni_bw) {
+#if XSIMD_WITH_AVX512BW
+  if (has_vnni()) {
     return body([](Ints sums, Ints a, Ints b) {
+#if MF_GNU_EXTENSIONS
       asm("vpdpwssd %2, %1, %0" : "+v"(sums.data) : "v"(a.data), "v"(b.data));
+#else
+      sums = _mm512_dpwssd_epi32(sums, a, b);
+#endif
       return sums;
     });
   }
