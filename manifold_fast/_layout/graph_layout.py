@@ -18,6 +18,7 @@ import scipy.sparse as sp
 from sklearn.utils import check_random_state
 
 from manifold_fast._graph.coarsening import Level, coarser_levels, diffuse, locality_order
+from manifold_fast._layout.global_term import GlobalTerm
 from manifold_fast._layout.initialization import Init, initial_layout, rescaled_start
 from manifold_fast._layout.negative_sampling import Anchors, Gradient, Loss, PairLaw, Pairs, descend
 from manifold_fast._progress import progress
@@ -83,6 +84,9 @@ class _Options:
     #: grow from a contracted map.
     first_repulsion: tuple[float, float] = (0.1, 0.002)
     rising_share: tuple[float, float] = (0.15, 0.6)
+    #: The strength of the global term at a weight of 1, and the epochs for which it is held.
+    global_strength: float = 8.0
+    global_interval: int = 2
 
 
 _OPTIONS = _Options()
@@ -90,6 +94,17 @@ _OPTIONS = _Options()
 
 def default_epochs(n_points: int) -> int:
     return int(np.clip(_OPTIONS.point_epochs // n_points, *_OPTIONS.epochs))
+
+
+def global_gradient(term: GlobalTerm, weight: float) -> Gradient:
+    """The global term as the optimiser takes it."""
+
+    def gradient_of(layout: FloatArray) -> FloatArray:
+        gradient = np.zeros_like(layout)
+        term.add_gradient(layout, gradient, _OPTIONS.global_strength * weight)
+        return gradient
+
+    return Gradient(gradient_of, interval=_OPTIONS.global_interval)
 
 
 def embed_graph(

@@ -20,8 +20,16 @@ from manifold_fast._graph.fuzzy import (
 from manifold_fast._input.labels import encode_labels
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import check_rows
-from manifold_fast._layout.graph_layout import ForceLaw, default_epochs, embed_graph
+from manifold_fast._layout.density import DensityTerm, local_radii, radii_of_rows
+from manifold_fast._layout.global_term import GlobalTerm
+from manifold_fast._layout.graph_layout import (
+    ForceLaw,
+    default_epochs,
+    embed_graph,
+    global_gradient,
+)
 from manifold_fast._layout.initialization import Init, check_init
+from manifold_fast._layout.negative_sampling import Gradient
 from manifold_fast._layout.sampled_placement import AttractionExtension
 from manifold_fast._search.accuracy import FOR_NEGATIVE_SAMPLING, AutoRecall
 from manifold_fast._search.graph import NeighborGraph
@@ -45,6 +53,7 @@ from manifold_fast._types import (
 )
 
 _DEFAULT_NEIGHBORS = 15
+_DENSITY_EPOCHS = 200
 _INIT_ALIASES = {"auto": "pca", "recursive": "pca", "tswspectral": "spectral"}
 
 
@@ -68,7 +77,7 @@ class UMAP(NeighborEmbedder):
         The metric's parameters.
     n_epochs : int, optional
         The number of steps that each point takes. The default falls from 500 for up to 6,000 rows
-        to 120 for 25,000 or more. With 0 the initialisation is returned.
+        to 120 for 25,000 or more, and ``densmap`` adds 200. With 0 the initialisation is returned.
     learning_rate : float, default=1.0
         Multiplies the length of every step.
     init : {"auto", "pca", "spectral", "random"} or array of shape (n_samples, n_components)
@@ -96,6 +105,17 @@ class UMAP(NeighborEmbedder):
         The size of a continuous target's neighbourhoods. -1 means ``n_neighbors``.
     target_weight : float, default=0.5
         From 0, which trusts the data most, to 1, which trusts ``y`` most.
+    global_weight : float, default=0
+        The weight of a term that arranges the clusters as metric MDS would. 1 is recommended. A
+        sparse precomputed matrix cannot serve it.
+    densmap : bool, default=False
+        Keep the local density too, so that a cluster's size on the map shows its spread.
+    dens_lambda, dens_frac, dens_var_shift : float, default=2.0, 0.3 and 0.1
+        Used only with ``densmap``: the weight of the correlation between the local radii in the
+        data and on the map, the last share of the epochs in which it acts, and what is added to
+        the variance of the radii on the map.
+    output_dens : bool, default=False
+        Measure the local radii. `fit_transform` then returns the map and both arrays of radii.
     random_state : int or RandomState, optional
         A seed fixes the map on any number of threads, at no cost in time.
     recall : float or "auto", default="auto"
@@ -107,8 +127,8 @@ class UMAP(NeighborEmbedder):
         Show progress.
     low_memory, angular_rp_forest, force_approximation_algorithm, transform_seed
         Pick among umap-learn's algorithms, and change nothing here.
-    output_metric, densmap, unique
-        Accepted only as "euclidean", False and True, which is what this class always does.
+    output_metric, unique
+        Accepted only as "euclidean" and True, which is what this class always does.
 
     Attributes
     ----------
@@ -120,6 +140,9 @@ class UMAP(NeighborEmbedder):
     a_, b_ : float
         The parameters of the similarity.
     n_epochs_ : int
+    rad_orig_, rad_emb_ : array of shape (n_samples,)
+        With ``output_dens``, the logarithm of the weighted mean squared distance to a row's
+        neighbours, in the data and on the map. An isolated row has NaN.
 
     Examples
     --------
@@ -139,6 +162,8 @@ class UMAP(NeighborEmbedder):
     a_: float
     b_: float
     n_epochs_: int
+    rad_orig_: Annotated[FloatArray, Shape("rows", finite=False)]
+    rad_emb_: Annotated[FloatArray, Shape("rows", finite=False)]
 
     def __init__(
         self,
@@ -170,9 +195,14 @@ class UMAP(NeighborEmbedder):
         force_approximation_algorithm: bool = False,
         transform_seed: Seed = 42,
         output_metric: Literal["euclidean"] = "euclidean",
-        densmap: Literal[False] = False,
+        densmap: bool = False,
+        dens_lambda: NonNegative = 2.0,
+        dens_frac: Fraction = 0.3,
+        dens_var_shift: NonNegative = 0.1,
+        output_dens: bool = False,
         unique: Literal[True] = True,
         recall: AutoRecall = "auto",
+        global_weight: NonNegative = 0.0,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.n_components = n_components
@@ -202,8 +232,13 @@ class UMAP(NeighborEmbedder):
         self.transform_seed = transform_seed
         self.output_metric = output_metric
         self.densmap = densmap
+        self.dens_lambda = dens_lambda
+        self.dens_frac = dens_frac
+        self.dens_var_shift = dens_var_shift
+        self.output_dens = output_dens
         self.unique = unique
         self.recall = recall
+        self.global_weight = global_weight
 
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
         n_rows = rows.shape[0]
@@ -213,7 +248,8 @@ class UMAP(NeighborEmbedder):
         if n_rows < self.n_neighbors != _DEFAULT_NEIGHBORS:
             message = f"n_neighbors={self.n_neighbors} is larger than n_samples={n_rows}."
             warnings.warn(f"{message} It is cut down to that.", stacklevel=3)
-        self.n_epochs_ = default_epochs(n_rows) if self.n_epochs is None else self.n_epochs
+        default = default_epochs(n_rows) + self.densmap * _DENSITY_EPOCHS
+        self.n_epochs_ = default if self.n_epochs is None else self.n_epochs
         return super()._fit(rows, targets, graph)
 
     def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
@@ -236,9 +272,32 @@ class UMAP(NeighborEmbedder):
             n_epochs=self.n_epochs_,
             learning_rate=self.learning_rate,
             random_state=self.random_state,
+            terms=self._further_terms(points, graph, affinity, law),
         )
+        if self.output_dens:
+            self.rad_orig_, self.rad_emb_ = radii_of_rows(points, graph, coordinates)
         extension = AttractionExtension(graph.n_neighbors, law, float(self.local_connectivity))
         return Embedding(coordinates, graph.component_labels(), extension)
+
+    def _further_terms(
+        self, points: Points, graph: NeighborGraph, affinity: sp.csr_array, law: ForceLaw
+    ) -> list[Gradient]:
+        terms = []
+        if self.global_weight and len(points) > 1:
+            terms.append(global_gradient(GlobalTerm.of(points, graph), self.global_weight))
+        if self.densmap and self.dens_lambda:
+            radii = local_radii(graph)
+            density = DensityTerm(affinity, radii, law, self.dens_lambda, self.dens_var_shift)
+            terms.append(
+                Gradient(density.gradient, round((1 - self.dens_frac) * self.n_epochs_), 1)
+            )
+        return terms
+
+    def _training_coordinates(self, rows: Rows, fitted: FloatArray | None) -> Any:
+        layout = super()._training_coordinates(rows, fitted)
+        if self.output_dens:
+            return layout, self.rad_orig_.copy(), self.rad_emb_.copy()
+        return layout
 
     def _force_law(self) -> ForceLaw:
         if (self.a is None) != (self.b is None):

@@ -141,7 +141,7 @@ def test_parameters_that_loosen_the_map(settings):
         ({"min_dist": 2}, None, "min_dist=2.*spread=1"),
         ({"a": 1.0}, None, "both a and b"),
         ({"n_neighbors": 1}, None, "n_neighbors"),
-        ({"densmap": True}, None, "densmap"),
+        ({"dens_frac": 2}, None, "dens_frac"),
         ({"init": np.zeros((200, 3))}, None, r"init.*\(200, 2\)"),
         ({}, CLASSES[:9], "9 rows"),
     ],
