@@ -17,7 +17,13 @@ from manifold_fast._types import Count, Data, FloatArray, Rows, Verbosity
 
 
 class Discriminant(Supervised, Projector, MomentEstimator, Embedder):
-    """A method implements `_axes`, from the scatter within and between classes."""
+    """A method implements `_axes`, from the scatter within and between classes.
+
+    Parameters
+    ----------
+    n_components : int or None
+        At most, and by default, one fewer than the classes.
+    """
 
     def __init__(
         self,

@@ -17,18 +17,27 @@ from manifold_fast._input.rows import check_rows, dense
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.ties import nearest_others, paired_order
 from manifold_fast._threads import use_threads
-from manifold_fast._types import Data, FloatArray, IndexArray, MetricName, Rows
+from manifold_fast._types import Data, FloatArray, IndexArray, Rows
 
 SCORE_NEIGHBORS = 10
 
 
 class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC):
-    """A method implements `_fit`, `_transform` and `_n_features_out`."""
+    """A method implements `_fit`, `_transform` and `_n_features_out`.
+
+    Parameters
+    ----------
+    n_components : int
+        The number of coordinates.
+
+    Attributes
+    ----------
+    embedding_ : array of shape (n_samples, n_components)
+    """
 
     _min_rows = 2
 
     # The values for a method that lacks these parameters.
-    metric: MetricName = "euclidean"
     metric_params: dict[str, Any] | None = None
     p: float | None = None
 
@@ -96,7 +105,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
     @contextmanager
     def _inverting(self, X: Data) -> Iterator[FloatArray]:
         """Yield the checked coordinates of an ``inverse_transform``, with the threads set."""
-        with use_threads(getattr(self, "n_jobs", None)):
+        with use_threads(self.n_jobs):
             yield dense(self._check_coordinates(X))
 
     def _check_coordinates(self, X: Data) -> Rows:

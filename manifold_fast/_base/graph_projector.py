@@ -28,7 +28,17 @@ def refuse_precomputed_metric(method: GraphMethod) -> None:
 
 
 class GraphProjector(Projector, GraphMethod, Embedder):
-    """A projector that starts from a neighbour graph."""
+    """A projector that starts from a neighbour graph.
+
+    Parameters
+    ----------
+    n_components : int or None
+        The default is 2.
+    n_neighbors : int or None
+        The neighbours of each row. The default is 10.
+    metric : str or callable
+        The distance that picks neighbours.
+    """
 
     _auto_accuracy = NEARLY_EXACT
 
@@ -59,7 +69,20 @@ class GraphProjector(Projector, GraphMethod, Embedder):
 
 
 class MarginalGraphMethod(GraphMethod, Embedder):
-    """A method on the graphs of marginal Fisher analysis. ``n_neighbors`` counts within a class."""
+    """A method on the graphs of marginal Fisher analysis.
+
+    Parameters
+    ----------
+    n_neighbors : int or None
+        The neighbours of each sample within its class, or as many as the class has. The default is
+        10, or 5 with ``n_pairs``.
+    n_pairs : int or None
+        Gives the paper's graphs, which push apart this many shortest pairs for each class. By
+        default each sample is pushed from its 20 nearest of other classes, and both graphs are
+        scaled to nearly equal degrees.
+    metric : str or callable
+        The distance that picks neighbours.
+    """
 
     _auto_accuracy = NEARLY_EXACT
     _bytes_per_edge = 120

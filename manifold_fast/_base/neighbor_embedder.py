@@ -20,7 +20,19 @@ from manifold_fast._types import Data, FloatArray, IndexArray, Rows, Shape
 
 
 class GraphMethod(TransformerMixin, Estimator):
-    """A mixin before `Embedder`. It gives `fit` a ``graph=`` for `_find_points`."""
+    """A mixin before `Embedder`. It gives `fit` a ``graph=`` for `_find_points`.
+
+    Parameters
+    ----------
+    recall : float or "auto"
+        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
+        to leave the result as good, and 1 is exact.
+
+    Attributes
+    ----------
+    component_labels_ : array of shape (n_samples,)
+        The connected component of each row in the neighbour graph.
+    """
 
     #: What ``recall="auto"`` means. A method without that parameter searches exactly.
     _auto_accuracy: ClassVar[Accuracy] = EXACT

@@ -28,7 +28,33 @@ from manifold_fast._types import Data, FloatArray, IndexArray, Rows, Seed
 
 
 class Projector(UsedColumns, Estimator):
-    """A method finds axes in its `_feature_space`, and hands them to `_set_axes`."""
+    """A method finds axes in its `_feature_space`, and hands them to `_set_axes`.
+
+    Parameters
+    ----------
+    ridge : float or "auto"
+        Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
+        of the total scatter. "auto" estimates it from the spectrum.
+    pca_components : int, float or None
+        Keep only this many principal components first, or this share of the variance.
+    kernel : str, callable or None
+        Gives the kernel form. The choices are those of `KernelPCA`.
+    gamma : float or None
+        The kernel's coefficient, which is kept as ``gamma_``. The default is that of `KernelPCA`,
+        except that a method that needs labels chooses a bandwidth by leave-one-out validation.
+    n_landmarks : int, "auto" or None
+        The rows on which the kernel is expanded. None takes all; "auto" takes 1,500 if there are
+        more than 3,000.
+    random_state : int, RandomState or None
+        Seeds the choice of landmarks.
+
+    Attributes
+    ----------
+    components_ : array of shape (n_components, n_features)
+        The axes. A kernel form has none.
+    mean_ : array of shape (n_features,)
+        The point that maps to the origin. A kernel form has none.
+    """
 
     n_components: Any
     # The values for a method that has no kernel form.

@@ -11,7 +11,12 @@ from manifold_fast._types import Data, IndexArray, NDArray, Shape
 
 
 class Supervised(Estimator):
-    """An estimator that needs class labels."""
+    """An estimator that needs class labels.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+    """
 
     #: Whether -1 marks a row without a label.
     _allows_unlabelled: ClassVar[bool] = False

@@ -39,7 +39,19 @@ _COPIES_AT_PEAK = 5
 
 
 class TensorInput(UsedColumns, Estimator):
-    """Takes arrays of shape (n_samples, height, width, ...), or flat rows and a ``shape``."""
+    """Takes arrays of shape (n_samples, height, width, ...), or flat rows and a ``shape``.
+
+    Parameters
+    ----------
+    shape : sequence of int or None
+        The shape of a sample, for flat rows. Arrays of shape (n_samples, height, width, ...) need
+        none.
+
+    Attributes
+    ----------
+    mean_ : array of the shape of a sample
+    sample_shape_ : tuple of int
+    """
 
     shape: Sequence[int] | None
     sample_shape_: tuple[int, ...]
@@ -69,7 +81,29 @@ class TensorInput(UsedColumns, Estimator):
 
 
 class TensorProjector(TensorInput):
-    """A method hands `_fit_factors` the scatters of its criterion, and a solver for them."""
+    """A method hands `_fit_factors` the scatters of its criterion, and a solver for them.
+
+    Parameters
+    ----------
+    ridge : float or "auto"
+        Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
+        of the mode's total scatter. "auto" is 0.1, or an estimate if the samples are vectors.
+    max_iter : int
+        The most sweeps over the modes of a tensor.
+    tol : float
+        Stop once no mode's subspace moves further than this in a sweep.
+    repair : bool
+        Stop sweeps whose steps no longer shrink, and keep the one that moved least. False keeps the
+        last of ``max_iter``.
+
+    Attributes
+    ----------
+    factors_ : list of arrays
+        For each mode, its length by its components, with columns of unit length.
+    n_iter_ : int
+    repairs_ : list of str
+        Says so if the sweeps did not converge, and is otherwise empty.
+    """
 
     n_components: Any
     ridge: Ridge

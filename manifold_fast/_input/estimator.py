@@ -11,16 +11,40 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
+from manifold_fast._input.docstrings import complete_docstring
 from manifold_fast._input.mixed_table import MixedTable
 from manifold_fast._input.parameters import check_parameters
 from manifold_fast._input.rows import NAN_METRICS, check_estimator_rows
 from manifold_fast._progress import progress, show_progress
 from manifold_fast._threads import use_threads
-from manifold_fast._types import Count, Data, NDArray, Rows, Shape
+from manifold_fast._types import Count, Data, MetricName, NDArray, Rows, Shape, Verbosity
 
 
 class Estimator(BaseEstimator):
-    """The root of every estimator. Public methods open `_fitting` or `_applying`."""
+    """The root of every estimator. Public methods open `_fitting` or `_applying`.
+
+    An estimator that has one of the names below inherits its entry, as it does from any base.
+
+    Parameters
+    ----------
+    metric : str or callable
+        Any metric of `neighbor_graph`, a function of two rows, or "precomputed".
+    metric_params : dict or None
+        Further arguments of the metric.
+    degree : float
+        The degree of the polynomial kernel.
+    coef0 : float
+        The constant of the polynomial and sigmoid kernels.
+    n_jobs : int or None
+        The number of threads. None uses the cores that the process may use.
+    verbose : bool
+        Show a progress bar.
+
+    Attributes
+    ----------
+    repairs_ : list of str
+        What the fit changed in the textbook problem. Empty if nothing.
+    """
 
     _min_rows: ClassVar[int] = 1
     #: Whether rows are read only through their distances, so that the metric may allow NaN.
@@ -28,10 +52,20 @@ class Estimator(BaseEstimator):
     #: Whether float16, int8, uint8 and bool rows are kept in their type.
     _keeps_compact_rows: ClassVar[bool] = False
 
+    # The values for an estimator that lacks these parameters.
+    metric: MetricName = "euclidean"
+    n_jobs: int | None = None
+    verbose: Verbosity = False
+
     n_features_in_: Count
     feature_names_in_: Annotated[NDArray[Any], Shape("features")]
     #: Set only under Gower's metric.
     _mixed_table: MixedTable
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls.__module__.startswith("manifold_fast."):
+            complete_docstring(cls)
 
     @contextmanager
     def _fitting(self, X: Data) -> Iterator[Rows]:
@@ -42,8 +76,8 @@ class Estimator(BaseEstimator):
             for name in before.keys() & self._fitted_attributes():
                 delattr(self, name)
             with (
-                use_threads(getattr(self, "n_jobs", None)),
-                show_progress(getattr(self, "verbose", False)),
+                use_threads(self.n_jobs),
+                show_progress(self.verbose),
                 progress(type(self).__name__, total=1) as advance,
             ):
                 yield self._check_rows(X, reset=True)
@@ -56,12 +90,12 @@ class Estimator(BaseEstimator):
     def _applying(self, X: Data) -> Iterator[Rows]:
         """Yield new rows, checked against the columns of the training rows."""
         self._check_fitted()
-        with use_threads(getattr(self, "n_jobs", None)):
+        with use_threads(self.n_jobs):
             yield self._check_rows(X, reset=False)
 
     def _check_rows(self, X: Data, *, reset: bool) -> Rows:
         tags = self.__sklearn_tags__().input_tags
-        if getattr(self, "metric", None) == "gower" if reset else self._table is not None:
+        if self.metric == "gower" if reset else self._table is not None:
             return self._encode_table(X, reset)
         return check_estimator_rows(
             self,
@@ -118,7 +152,7 @@ class Estimator(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
-        has_distances = getattr(self, "metric", None) == "precomputed"
+        has_distances = self.metric == "precomputed"
         tags.input_tags.positive_only = has_distances
         tags.input_tags.pairwise = has_distances or "precomputed" in (
             getattr(self, "kernel", None),

@@ -1,7 +1,7 @@
 """The steps that local methods share: split the graph, align each part, and place the outliers."""
 
 from collections.abc import Callable
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from manifold_fast._graph.components import component_members, keep_neighbors
 from manifold_fast._graph.extension import Embedding
 from manifold_fast._graph.local_grams import require_distances_among_neighbors
 from manifold_fast._graph.packing import pack_components
-from manifold_fast._input.parameters import check_count
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
 from manifold_fast._spectral.alignment import Aligned, Patches
@@ -23,22 +22,8 @@ from manifold_fast._spectral.localization import Repairs
 from manifold_fast._spectral.partition import alignable_components, closed_classes, find_outliers
 from manifold_fast._types import FloatArray, IndexArray
 
-EigenSolver: TypeAlias = Literal["auto", "arpack", "dense"]
 #: Gives at most so many orthonormal, centred columns for the patches of one connected component.
 Rule: TypeAlias = Callable[[Patches, int], Aligned]
-
-# Enough to fix a noisy tangent plane, and few enough not to bridge the folds of a surface.
-_USUAL_NEIGHBORS = 12
-
-
-def local_neighbor_count(n_neighbors: int | None, n_components: int, least: int, n: int) -> int:
-    """``n_neighbors`` or its default, for a method that needs ``least`` of them, on ``n`` rows."""
-    check_count("n_components", n_components, n - 1, f"n_samples={n}")
-    if n_neighbors is None:
-        return min(max(_USUAL_NEIGHBORS, least + least // 2), n - 1)
-    reason = f"n_samples={n} and n_components={n_components}"
-    check_count("n_neighbors", n_neighbors, n - 1, reason, least)
-    return n_neighbors
 
 
 def embed_locally(

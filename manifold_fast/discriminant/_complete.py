@@ -20,16 +20,6 @@ class CompleteLDA(Discriminant):
     ----------
     n_components : int or None, default=None
         At most twice n_classes - 1. By default, as many as the two subspaces yield.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
-
-    Attributes
-    ----------
-    components_ : array of shape (n_components, n_features)
-    mean_ : array of shape (n_features,)
-    classes_ : array of shape (n_classes,)
 
     Examples
     --------

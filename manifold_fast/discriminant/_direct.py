@@ -16,21 +16,6 @@ class DirectLDA(Discriminant):
     stable, but gives up the directions that would cancel noise, so it is not LDA in general. The
     axes are scaled so that the classes have unit variance.
 
-    Parameters
-    ----------
-    n_components : int or None, default=None
-        At most, and by default, one fewer than the classes.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
-
-    Attributes
-    ----------
-    components_ : array of shape (n_components, n_features)
-    mean_ : array of shape (n_features,)
-    classes_ : array of shape (n_classes,)
-
     Examples
     --------
     >>> import manifold_fast as mf

@@ -19,22 +19,10 @@ class Fisherfaces(Discriminant):
 
     Parameters
     ----------
-    n_components : int or None, default=None
-        At most, and by default, one fewer than the classes.
     pca_components : int, float or "auto", default="auto"
         The principal components to keep: a count, or a share of the variance. "auto" is half
         of n_samples - n_classes, and at least n_classes - 1. No more than n_samples - n_classes are
         ever kept.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
-
-    Attributes
-    ----------
-    components_ : array of shape (n_components, n_features)
-    mean_ : array of shape (n_features,)
-    classes_ : array of shape (n_classes,)
 
     Examples
     --------

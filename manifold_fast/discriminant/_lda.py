@@ -66,10 +66,6 @@ class LinearDiscriminantAnalysis(
         The spread, in standardised features, below which a direction counts as null.
     covariance_estimator : estimator or None, default=None
         Estimates the covariance of each class, in place of shrinkage.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
 
     Attributes
     ----------

@@ -19,31 +19,6 @@ class MaximumMarginCriterion(Discriminant):
         By default one fewer than the classes. It may be more.
     beta : float, default=1.0
         The weight of the scatter within classes.
-    kernel : str, callable or None, default=None
-        Gives the kernel form. The choices are those of `KernelPCA`.
-    gamma : float or None, default=None
-        The kernel's coefficient, which is kept as ``gamma_``. By default a bandwidth is chosen by
-        leave-one-out validation, and other coefficients as in `KernelPCA`.
-    degree : float, default=3
-        The degree of the polynomial kernel.
-    coef0 : float, default=1
-        The constant of the polynomial and sigmoid kernels.
-    n_landmarks : int, "auto" or None, default="auto"
-        The rows on which the kernel is expanded. None takes all; "auto" takes 1,500 if there are
-        more than 3,000.
-    random_state : int, RandomState or None, default=None
-        Seeds the choice of landmarks.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
-
-    Attributes
-    ----------
-    components_ : array of shape (n_components, n_features)
-    mean_ : array of shape (n_features,)
-        These two exist only without a kernel.
-    classes_ : array of shape (n_classes,)
 
     Examples
     --------

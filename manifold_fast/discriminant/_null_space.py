@@ -15,21 +15,6 @@ class NullSpaceLDA(Discriminant):
     there are more features than samples. Where there are too few, the rest are the directions in
     which the scatter within classes is the least share of the total.
 
-    Parameters
-    ----------
-    n_components : int or None, default=None
-        At most, and by default, one fewer than the classes.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
-
-    Attributes
-    ----------
-    components_ : array of shape (n_components, n_features)
-    mean_ : array of shape (n_features,)
-    classes_ : array of shape (n_classes,)
-
     Examples
     --------
     >>> import manifold_fast as mf

@@ -15,24 +15,6 @@ class OrthogonalLDA(Discriminant):
     It spans LDA's subspace where the scatter within classes is regular, and null-space LDA's where
     the samples are linearly independent.
 
-    Parameters
-    ----------
-    n_components : int or None, default=None
-        At most, and by default, one fewer than the classes.
-    ridge : float or "auto", default=0.0
-        Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
-        of the total scatter. "auto" estimates it from the spectrum.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
-
-    Attributes
-    ----------
-    components_ : array of shape (n_components, n_features)
-    mean_ : array of shape (n_features,)
-    classes_ : array of shape (n_classes,)
-
     Examples
     --------
     >>> import manifold_fast as mf

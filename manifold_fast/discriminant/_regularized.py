@@ -14,24 +14,6 @@ class RegularizedLDA(Discriminant):
     The axes are top(Sb, Sw + ridge). They are scaled so that the classes, with the ridge, have unit
     variance.
 
-    Parameters
-    ----------
-    n_components : int or None, default=None
-        At most, and by default, one fewer than the classes.
-    ridge : float or "auto", default="auto"
-        Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
-        of the total scatter. "auto" estimates it from the spectrum.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
-
-    Attributes
-    ----------
-    components_ : array of shape (n_components, n_features)
-    mean_ : array of shape (n_features,)
-    classes_ : array of shape (n_classes,)
-
     Examples
     --------
     >>> import manifold_fast as mf
@@ -65,34 +47,12 @@ class KernelDiscriminantAnalysis(Discriminant):
 
     Parameters
     ----------
-    n_components : int or None, default=None
-        At most, and by default, one fewer than the classes.
-    ridge : float or "auto", default="auto"
-        Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
-        of the total scatter. "auto" estimates it from the spectrum.
     kernel : str or callable, default="rbf"
         The choices are those of `KernelPCA`.
-    gamma : float or None, default=None
-        The kernel's coefficient, which is kept as ``gamma_``. By default a bandwidth is chosen by
-        leave-one-out validation, and other coefficients as in `KernelPCA`.
-    degree : float, default=3
-        The degree of the polynomial kernel.
-    coef0 : float, default=1
-        The constant of the polynomial and sigmoid kernels.
-    n_landmarks : int, "auto" or None, default="auto"
-        The rows on which the kernel is expanded. None takes all; "auto" takes 1,500 if there are
-        more than 3,000.
-    random_state : int, RandomState or None, default=None
-        Seeds the choice of landmarks.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
 
     Attributes
     ----------
     n_features_in_ : int
-    classes_ : array of shape (n_classes,)
 
     Examples
     --------

@@ -35,41 +35,11 @@ class SemiSupervisedLDA(Supervised, GraphProjector):
         rows' total scatter. "auto" is at most 1, and falls steeply as edges join classes.
     n_neighbors : int or None, default=None
         The neighbours of each row in the graph. The default is 8.
-    metric : str or callable, default="euclidean"
-        The distance that picks neighbours.
-    ridge : float or "auto", default="auto"
-        Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
-        of the total scatter. "auto" estimates it from the spectrum.
-    kernel : str, callable or None, default=None
-        Gives the kernel form. The choices are those of `KernelPCA`.
-    gamma : float or None, default=None
-        The kernel's coefficient, which is kept as ``gamma_``. By default a bandwidth is chosen by
-        leave-one-out validation, and other coefficients as in `KernelPCA`.
-    degree : float, default=3
-        The degree of the polynomial kernel.
-    coef0 : float, default=1
-        The constant of the polynomial and sigmoid kernels.
-    n_landmarks : int, "auto" or None, default="auto"
-        The rows on which the kernel is expanded. None takes all; "auto" takes 1,500 if there are
-        more than 3,000.
-    random_state : int, RandomState or None, default=None
-        Seeds the choice of landmarks.
-    recall : float or "auto", default="auto"
-        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
-        to leave the result as good, and 1 is exact.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
 
     Attributes
     ----------
-    components_ : array of shape (n_components, n_features)
-    mean_ : array of shape (n_features,)
-        These two exist only without a kernel.
     smoothness_ : float
         The weight that was used.
-    classes_ : array of shape (n_classes,)
 
     Examples
     --------
@@ -145,40 +115,13 @@ class SemiSupervisedMMC(Supervised, GraphProjector):
         rows' total scatter. "auto" is at most 0.5, and falls steeply as edges join classes.
     n_neighbors : int or None, default=None
         The neighbours of each row in the graph. The default is 8.
-    metric : str or callable, default="euclidean"
-        The distance that picks neighbours.
     beta : float, default=1.0
         The weight of the scatter within classes.
-    kernel : str, callable or None, default=None
-        Gives the kernel form. The choices are those of `KernelPCA`.
-    gamma : float or None, default=None
-        The kernel's coefficient, which is kept as ``gamma_``. By default a bandwidth is chosen by
-        leave-one-out validation, and other coefficients as in `KernelPCA`.
-    degree : float, default=3
-        The degree of the polynomial kernel.
-    coef0 : float, default=1
-        The constant of the polynomial and sigmoid kernels.
-    n_landmarks : int, "auto" or None, default="auto"
-        The rows on which the kernel is expanded. None takes all; "auto" takes 1,500 if there are
-        more than 3,000.
-    random_state : int, RandomState or None, default=None
-        Seeds the choice of landmarks.
-    recall : float or "auto", default="auto"
-        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
-        to leave the result as good, and 1 is exact.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
 
     Attributes
     ----------
-    components_ : array of shape (n_components, n_features)
-    mean_ : array of shape (n_features,)
-        These two exist only without a kernel.
     smoothness_ : float
         The weight that was used.
-    classes_ : array of shape (n_classes,)
 
     Examples
     --------

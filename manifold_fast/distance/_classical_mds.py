@@ -42,23 +42,14 @@ class ClassicalMDS(DissimilarityEmbedder):
     ----------
     n_components : int, default=2
         The number of coordinates. Those with no positive eigenvalue are zero.
-    metric : str or callable, default="euclidean"
-        Any metric that scikit-learn knows, a function of two rows, or "precomputed".
-    metric_params : dict, optional
-        Arguments of the metric.
     n_landmarks : int, optional
         Scale only this many random rows, and place the rest from their distances to those.
         Time and memory are then linear in the number of rows.
     random_state : int, RandomState or None, default=None
         Chooses the landmarks.
-    n_jobs : int, optional
-        The number of threads. None uses the cores that the process may use.
-    verbose : bool, default=False
-        Show a progress bar.
 
     Attributes
     ----------
-    embedding_ : array of shape (n_samples, n_components)
     eigenvalues_ : array of shape (n_components,)
         The largest eigenvalues of the doubly centred matrix, which are the sums of squares of the
         coordinates where they are positive.

@@ -57,8 +57,6 @@ class Isomap(NeighborEmbedder):
         The number of neighbours of each point. None if ``radius`` is given.
     radius : float, optional
         Link all points within this distance instead.
-    n_components : int, default=2
-        The number of coordinates.
     eigen_solver : {"auto", "arpack", "dense"}, default="auto"
         "dense" calls LAPACK on further n x n arrays. The others both mean block Lanczos.
     tol : float, default=0
@@ -69,14 +67,8 @@ class Isomap(NeighborEmbedder):
         Picks among equivalent algorithms, so it has no effect.
     neighbors_algorithm : {"auto", "brute", "kd_tree", "ball_tree"}, default="auto"
         Picks among equivalent algorithms, so it has no effect.
-    n_jobs : int, optional
-        The number of threads. None uses the cores that the process may use.
-    metric : str or callable, default="minkowski"
-        Any metric that scikit-learn knows, a function of two rows, or "precomputed".
     p : float, default=2
         The power of the Minkowski metric.
-    metric_params : dict, optional
-        Arguments of the metric.
     n_landmarks : int, optional
         Find paths from only this many random points, and place the rest from their distances to
         those. Time and memory are then linear in the number of rows.
@@ -85,12 +77,9 @@ class Isomap(NeighborEmbedder):
         alone, which outliers cannot disturb, and places the rest as it would new rows.
     random_state : int, RandomState or None, default=None
         Chooses the landmarks.
-    verbose : bool, default=False
-        Show a progress bar.
 
     Attributes
     ----------
-    embedding_ : array of shape (n_samples, n_components)
     dist_matrix_ : array of shape (n_samples, n_samples) or (n_samples, n_landmarks)
         The lengths of the shortest paths.
     residual_variance_ : array of shape (n_components,)

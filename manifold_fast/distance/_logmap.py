@@ -31,8 +31,6 @@ class Logmap(NeighborEmbedder):
 
     Parameters
     ----------
-    n_components : int, default=2
-        The number of coordinates.
     n_neighbors : int, optional
         The number of neighbours of each point in the graph. By default 12.
     patch_size : int, optional
@@ -41,22 +39,11 @@ class Logmap(NeighborEmbedder):
         on large data are spread over a wider ball.
     base_point : int, optional
         The row that is mapped to the origin. By default the geodesic medoid.
-    metric : str or callable, default="euclidean"
-        Any metric that scikit-learn knows, a function of two rows, or "precomputed".
-    metric_params : dict, optional
-        Arguments of the metric.
-    n_jobs : int, optional
-        The number of threads. None uses the cores that the process may use.
-    verbose : bool, default=False
-        Show a progress bar.
 
     Attributes
     ----------
-    embedding_ : array of shape (n_samples, n_components)
     base_points_ : array of shape (n_connected_components,)
         The base row of each connected component.
-    component_labels_ : array of shape (n_samples,)
-        The connected component of each row.
 
     Examples
     --------

@@ -46,8 +46,6 @@ class MaximumVarianceUnfolding(NeighborEmbedder):
 
     Parameters
     ----------
-    n_components : int, default=2
-        The number of coordinates.
     n_neighbors : int, optional
         The number of neighbours of each point. By default 8.
     solver : {"auto", "low_rank", "laplacian"}, default="auto"
@@ -58,22 +56,13 @@ class MaximumVarianceUnfolding(NeighborEmbedder):
         The duality gap at which "low_rank" stops.
     max_iter : int, default=300
         The most rounds of "low_rank", after which it raises. The default ``tol`` takes about ten.
-    metric : str or callable, default="euclidean"
-        Any metric that scikit-learn knows, a function of two rows, or "precomputed".
-    metric_params : dict, optional
-        Arguments of the metric.
     random_state : int, RandomState or None, default=0
         Seeds the initialisation and its perturbations.
     repair : bool, default=True
         Let "auto" take the "laplacian" solver, and clip extreme edge lengths. False does neither.
-    n_jobs : int, optional
-        The number of threads. None uses the cores that the process may use.
-    verbose : bool, default=False
-        Show a progress bar.
 
     Attributes
     ----------
-    embedding_ : array of shape (n_samples, n_components)
     duality_gap_ : float
         The variance reached is provably within this share of the greatest possible, in every
         component. It is 1, which proves nothing, after the "laplacian" solver.
@@ -83,10 +72,6 @@ class MaximumVarianceUnfolding(NeighborEmbedder):
         The share of ``trace_`` in each coordinate.
     n_iter_ : int
         The number of rounds.
-    repairs_ : list of str
-        What the fit changed in the textbook problem. Empty if nothing.
-    component_labels_ : array of shape (n_samples,)
-        The connected component of each row.
 
     Examples
     --------

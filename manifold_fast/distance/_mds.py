@@ -31,8 +31,6 @@ class MDS(DissimilarityEmbedder):
 
     Parameters
     ----------
-    n_components : int, default=2
-        The number of coordinates.
     metric_mds : bool, default=True
         False matches only the order of the dissimilarities.
     n_init : int, default=1
@@ -41,25 +39,18 @@ class MDS(DissimilarityEmbedder):
         The first start.
     max_iter : int, default=300
         The most steps from one start.
-    verbose : int, default=0
-        Show a progress bar.
     eps : float, default=1e-6
         Stop when a step lowers the stress by less than this share of the squared distances.
-    n_jobs : int, optional
-        The number of threads. None uses the cores that the process may use.
     random_state : int, RandomState or None, default=None
         Draws the random starts.
     metric : str or callable, default="euclidean"
         Any metric that scikit-learn knows, a function of two rows, or "precomputed". In a
         precomputed matrix, NaN marks a missing pair.
-    metric_params : dict, optional
-        Arguments of the metric.
     normalized_stress : bool or "auto", default="auto"
         Report Kruskal's Stress-1 in place of the raw stress. "auto" does so if not ``metric_mds``.
 
     Attributes
     ----------
-    embedding_ : array of shape (n_samples, n_components)
     stress_ : float
     dissimilarity_matrix_ : array of shape (n_samples, n_samples)
     n_iter_ : int

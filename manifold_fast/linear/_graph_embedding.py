@@ -81,43 +81,13 @@ class GraphEmbedding(GraphProjector, TensorProjector):
     n_neighbors : int or None, default=None
         The neighbours in the default graph, and those from which the direct form places a new row.
         The default is 10.
-    metric : str or callable, default="euclidean"
-        The distance that picks neighbours.
     ridge : float or "auto", default="auto"
         Added to the diagonal of X'LX, as a multiple of the mean eigenvalue of X'X. "auto" estimates
         it where X'LX is minimised and is positive semi-definite.
-    pca_components : int, float or None, default=None
-        Keep only this many principal components first, or this share of the variance.
     kernel : str, callable or None, default=None
         For the kernel form, where the default is "rbf". The choices are those of `KernelPCA`.
-    gamma : float or None, default=None
-        The kernel's coefficient. By default it comes from the data, as in `KernelPCA`.
-    degree : float, default=3
-        The degree of the polynomial kernel.
-    coef0 : float, default=1
-        The constant of the polynomial and sigmoid kernels.
-    n_landmarks : int, "auto" or None, default="auto"
-        The rows on which the kernel is expanded. None takes all; "auto" takes 1,500 if there are
-        more than 3,000.
-    random_state : int, RandomState or None, default=None
-        Seeds the choice of landmarks.
-    shape : sequence of int or None, default=None
-        The shape of a sample, for flat rows. Arrays of shape (n_samples, height, width, ...) need
-        none.
     max_iter : int, default=20
         The most sweeps of the tensor form.
-    tol : float, default=1e-6
-        Stop once no mode's subspace moves further than this in a sweep.
-    repair : bool, default=True
-        Stop sweeps whose steps no longer shrink, and keep the one that moved least. False keeps the
-        last of ``max_iter``.
-    recall : float or "auto", default="auto"
-        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
-        to leave the result as good, and 1 is exact.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
 
     Attributes
     ----------
@@ -127,9 +97,6 @@ class GraphEmbedding(GraphProjector, TensorProjector):
         The axes and the origin of the linear form.
     factors_ : list of arrays
         The factor of each mode, in the tensor form.
-    n_iter_ : int
-    repairs_ : list of str
-        Says so if the sweeps did not converge, and is otherwise empty.
 
     Examples
     --------

@@ -36,45 +36,8 @@ class NeighborhoodPreservingEmbedding(GraphProjector):
 
     Parameters
     ----------
-    n_components : int or None, default=None
-        The default is 2.
-    n_neighbors : int or None, default=None
-        The neighbours of each row. The default is 10.
     reg : float, default=1e-3
         The share of its trace that is added to each neighbourhood's Gram matrix, as in LLE.
-    metric : str or callable, default="euclidean"
-        The distance that picks neighbours.
-    ridge : float or "auto", default="auto"
-        Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
-        of the total scatter. "auto" estimates it from the spectrum.
-    pca_components : int, float or None, default=None
-        Keep only this many principal components first, or this share of the variance.
-    kernel : str, callable or None, default=None
-        Gives the kernel form. The choices are those of `KernelPCA`.
-    gamma : float or None, default=None
-        The kernel's coefficient. By default it comes from the data, as in `KernelPCA`.
-    degree : float, default=3
-        The degree of the polynomial kernel.
-    coef0 : float, default=1
-        The constant of the polynomial and sigmoid kernels.
-    n_landmarks : int, "auto" or None, default="auto"
-        The rows on which the kernel is expanded. None takes all; "auto" takes 1,500 if there are
-        more than 3,000.
-    random_state : int, RandomState or None, default=None
-        Seeds the choice of landmarks.
-    recall : float or "auto", default="auto"
-        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
-        to leave the result as good, and 1 is exact.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
-
-    Attributes
-    ----------
-    components_ : array of shape (n_components, n_features)
-    mean_ : array of shape (n_features,)
-        These two exist only without a kernel.
 
     Examples
     --------

@@ -66,10 +66,6 @@ class PCA(ProbabilisticPCA, MomentEstimator, Embedder):
         Picks among equivalent algorithms. QR is always used.
     random_state : int, RandomState or None, default=None
         Seeds those power iterations. All other solves are deterministic.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
 
     Attributes
     ----------

@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, TypeAlias
 
+from manifold_fast._base.local_method import EigenSolver, LocalMethod
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
 from manifold_fast._base.training_search import training_search
 from manifold_fast._graph.extension import Embedding
@@ -17,7 +18,6 @@ from manifold_fast._spectral.alignment_rules import (
     modified_lle,
     standard_lle,
 )
-from manifold_fast._spectral.local_embedding import EigenSolver, embed_locally, local_neighbor_count
 from manifold_fast._types import (
     Count,
     Data,
@@ -32,7 +32,7 @@ from manifold_fast.neighbors._nearest_neighbors import NearestNeighbors
 Method: TypeAlias = Literal["standard", "hessian", "modified", "ltsa"]
 
 
-class LocallyLinearEmbedding(NeighborEmbedder):
+class LocallyLinearEmbedding(LocalMethod, NeighborEmbedder):
     """Locally linear embedding.
 
     Each point is written as a weighted mean of its neighbours, and the embedding keeps the weights.
@@ -41,16 +41,9 @@ class LocallyLinearEmbedding(NeighborEmbedder):
     ----------
     n_neighbors : int, default=5
         The neighbours of each point, not counting itself.
-    n_components : int, default=2
-        The number of coordinates.
     reg : float, default=1e-3
         The share of a neighbourhood's total variance that regularises the weights, in the
         standard and modified methods and in `transform`.
-    eigen_solver : {"auto", "arpack", "dense"}, default="auto"
-        What is tried first: the cheapest way for this graph, a sparse factorisation, or LAPACK.
-        All give the same result.
-    tol : float, default=1e-6
-        The eigenvectors' residuals, relative to the eigenvalues.
     max_iter : int, default=100
         The most rounds of each iterative eigensolver.
     method : {"standard", "hessian", "modified", "ltsa"}, default="standard"
@@ -63,30 +56,9 @@ class LocallyLinearEmbedding(NeighborEmbedder):
         The modified method skips a reflection whose normal is no longer than this.
     neighbors_algorithm : {"auto", "brute", "kd_tree", "ball_tree"}, default="auto"
         Passed to ``nbrs_``. The search is exact, so all give the same result.
-    metric : str or callable, default="euclidean"
-        The distance that picks the neighbours and gives their geometry, or "precomputed".
-    metric_params : dict, optional
-        Further arguments of the metric.
-    random_state : int or RandomState, optional
-        Seeds the eigensolver's start, which moves the result by about ``tol``.
-    repair : bool, default=True
-        Alter the problem where its solution would show only a few points. False solves the
-        textbook problem on each connected component, whatever comes of it.
-    n_jobs : int, optional
-        The number of threads. By default, all the usable cores.
-    verbose : bool, default=False
-        Whether to show progress.
 
     Attributes
     ----------
-    embedding_ : array of shape (n_samples, n_components)
-        Orthonormal columns, if the neighbour graph is connected.
-    reconstruction_error_ : float
-        The objective at the embedding.
-    repairs_ : list of str
-        What the fit changed in the textbook problem. Empty if nothing.
-    component_labels_ : array of shape (n_samples,)
-        The connected component that each row was embedded with.
     nbrs_ : NearestNeighbors
         A search of the training rows, which is built each time that it is read.
 
@@ -99,11 +71,6 @@ class LocallyLinearEmbedding(NeighborEmbedder):
     >>> model.transform(X[900:]).shape
     (100, 2)
     """
-
-    _reads_only_distances = True
-
-    reconstruction_error_: float
-    repairs_: list[str]
 
     def __init__(
         self,
@@ -142,19 +109,10 @@ class LocallyLinearEmbedding(NeighborEmbedder):
         self.verbose = verbose
         self.repair = repair
 
-    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
+    def _embed(self, points: Points, graph: NeighborGraph, y: Data, **options: float) -> Embedding:
         # One weight vector hardly strains its neighbours, so only gross outliers harm standard LLE.
         leniency = 10 if self.method == "standard" else 1
-        embedding, self.reconstruction_error_, self.repairs_ = embed_locally(
-            points,
-            graph,
-            self._align,
-            self.n_components,
-            self.repair,
-            ridge=self.reg,
-            leniency=leniency,
-        )
-        return embedding
+        return super()._embed(points, graph, y, ridge=self.reg, leniency=leniency)
 
     def _align(self, patches: Patches, n_components: int) -> Aligned:
         solver = Solver.of(self.eigen_solver, self.tol, self.random_state, self.max_iter)
@@ -169,14 +127,13 @@ class LocallyLinearEmbedding(NeighborEmbedder):
             case "hessian":
                 return hessian_eigenmaps(*problem)
 
-    def _neighbor_count(self, n_rows: int) -> int:
-        least = {
+    def _least_neighbors(self) -> int:
+        return {
             "standard": 1,
             "modified": self.n_components,
             "ltsa": self.n_components + 1,
             "hessian": least_quadratic_neighbors(self.n_components),
         }[self.method]
-        return local_neighbor_count(self.n_neighbors, self.n_components, least, n_rows)
 
     def _computed_on_demand(self) -> set[str]:
         return {"nbrs_"}

@@ -20,23 +20,8 @@ class KNeighborsClassifier(ClassifierMixin, NeighborPredictor):
 
     A tied vote goes to the class that sorts first.
 
-    Parameters
-    ----------
-    n_neighbors : int, default=5
-        How many neighbours have a say.
-    weights : {"uniform", "distance"} or callable, default="uniform"
-        "distance" weighs each by its inverse distance, and rows at distance zero take all the
-        weight. A function maps an array of distances to weights of the same shape.
-    {search_parameters}
-
     Attributes
     ----------
-    effective_metric_ : str or callable
-        The metric under its plainest name: "euclidean" for Minkowski's with ``p=2``.
-    effective_metric_params_ : dict
-        Its arguments.
-    n_samples_fit_ : int
-        The number of training rows.
     classes_ : array of shape (n_classes,)
         The sorted labels, or a list of such arrays if ``y`` has several columns.
     outputs_2d_ : bool

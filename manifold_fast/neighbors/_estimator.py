@@ -26,40 +26,42 @@ Power: TypeAlias = Annotated[float, Range(0, open_low=True)] | None
 # The other formats drop stored zeros, or store zeros of their own.
 _GRAPH_FORMATS = ("csr", "csc", "coo", "lil")
 
-#: The entries that end every kNN estimator's list of parameters.
-_SEARCH_PARAMETERS = """algorithm : str, default="auto"
-        "approximate" finds at least 99% of the true neighbours, and is faster on many rows.
-        "auto", "ball_tree", "kd_tree" and "brute" all mean exact search by the fastest method.
-    leaf_size : int, default=30
-        Has no effect: it picks among scikit-learn's equivalent trees.
-    metric : str or callable, default="minkowski"
-        A name that scikit-learn knows, a DistanceMetric, a function of two rows, or "precomputed".
-    p : float, default=2
-        The power of the Minkowski metric.
-    metric_params : dict, optional
-        Further arguments of the metric.
-    n_jobs : int, optional
-        The number of threads. None uses the cores that the process may use.
-    verbose : bool, default=False
-        Whether to show a progress bar."""
-
 
 class NeighborEstimator(Estimator):
-    """Keeps every training row, copies too. A docstring may ask for ``{search_parameters}``."""
+    """A search of the training rows, all of which it keeps, duplicates too.
+
+    Parameters
+    ----------
+    algorithm : str
+        "approximate" finds at least 99% of the true neighbours, and is faster on many rows.
+        "auto", "ball_tree", "kd_tree" and "brute" all mean exact search by the fastest method.
+    leaf_size : int
+        Has no effect: it picks among scikit-learn's equivalent trees.
+    metric : str or callable
+        Any metric of `neighbor_graph`, a DistanceMetric, a function of two rows, or "precomputed".
+    p : float
+        The power of the Minkowski metric.
+
+    Attributes
+    ----------
+    effective_metric_ : str or callable
+        The metric under its plainest name: "euclidean" for Minkowski's with ``p=2``.
+    effective_metric_params_ : dict
+        Its arguments.
+    n_samples_fit_ : int
+        The number of training rows.
+    """
 
     _reads_only_distances = _keeps_compact_rows = True
+
+    n_neighbors: Any
+    algorithm: Algorithm
+    metric_params: dict[str, Any] | None
+    p: Power
 
     effective_metric_: MetricName
     effective_metric_params_: dict[str, Any]
     _search: NeighborSearch
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        if cls.__doc__:
-            # From Python 3.13, docstrings have lost their indentation by now.
-            is_indented = "    {search_parameters}" in cls.__doc__
-            entries = _SEARCH_PARAMETERS.replace("\n    ", "\n    " if is_indented else "\n")
-            cls.__doc__ = cls.__doc__.replace("{search_parameters}", entries)
 
     @property
     def n_samples_fit_(self) -> int:

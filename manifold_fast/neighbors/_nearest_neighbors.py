@@ -43,16 +43,6 @@ class NearestNeighbors(NeighborEstimator):
         The default number of neighbours for `kneighbors`.
     radius : float, default=1.0
         The default radius for `radius_neighbors`.
-    {search_parameters}
-
-    Attributes
-    ----------
-    effective_metric_ : str or callable
-        The metric under its plainest name: "euclidean" for Minkowski's with ``p=2``.
-    effective_metric_params_ : dict
-        Its arguments.
-    n_samples_fit_ : int
-        The number of training rows.
 
     Examples
     --------

@@ -12,6 +12,17 @@ from manifold_fast.neighbors._estimator import Algorithm, NeighborEstimator, Pow
 
 
 class NeighborPredictor(MultiOutputMixin, NeighborEstimator):
+    """A prediction from the weighted targets of the nearest training rows.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        How many neighbours have a say.
+    weights : {"uniform", "distance"} or callable
+        "distance" weighs each by its inverse distance, and rows at distance zero take all the
+        weight. A function maps an array of distances to weights of the same shape.
+    """
+
     def __init__(
         self,
         n_neighbors: Count = 5,

@@ -31,16 +31,6 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, N
         Whether the graph holds distances or ones.
     n_neighbors : int, default=5
         The number of neighbours. A training row counts as its own, so "distance" adds one more.
-    {search_parameters}
-
-    Attributes
-    ----------
-    effective_metric_ : str or callable
-        The metric under its plainest name: "euclidean" for Minkowski's with ``p=2``.
-    effective_metric_params_ : dict
-        Its arguments.
-    n_samples_fit_ : int
-        The number of training rows.
 
     Examples
     --------
@@ -84,7 +74,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, N
         return self.kneighbors_graph(X, self._row_length(), self.mode)
 
     def fit_transform(self, X: Data, y: Data = None) -> sp.csr_matrix:
-        """Fit, and return the graph of the training rows. Each precedes even its own copies."""
+        """Fit, and return the graph of the training rows. Each precedes even its own duplicates."""
         n_rows = self.fit(X).n_samples_fit_
         self._check_neighbor_count(self._row_length(), skip_self=False)
         with use_threads(self.n_jobs):

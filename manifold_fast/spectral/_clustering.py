@@ -81,20 +81,10 @@ class SpectralClustering(ClusterMixin, Estimator):
         The eigenvectors' residuals, relative to the eigenvalues. "auto" is 1e-7.
     assign_labels : {"kmeans", "discretize", "cluster_qr"}, default="kmeans"
         The last two rotate the eigenvectors onto the axes, and find one cluster for each.
-    degree : float, default=3
-        The degree of the polynomial kernel.
-    coef0 : float, default=1
-        The constant of the polynomial and sigmoid kernels.
     kernel_params : dict, optional
         Further arguments of a callable kernel.
     metric : str or callable, default="euclidean"
         The distance between neighbours.
-    metric_params : dict, optional
-        Further arguments of the metric.
-    n_jobs : int, optional
-        The number of threads. By default, all the usable cores.
-    verbose : bool, default=False
-        Whether to show progress.
 
     Attributes
     ----------

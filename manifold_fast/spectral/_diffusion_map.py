@@ -43,8 +43,6 @@ class DiffusionMap(NeighborEmbedder):
 
     Parameters
     ----------
-    n_components : int, default=2
-        The number of coordinates.
     epsilon : float, optional
         The kernel is ``exp(-distance**2 / epsilon)``. By default, the median squared distance to
         the tenth neighbour.
@@ -58,28 +56,16 @@ class DiffusionMap(NeighborEmbedder):
         on data of many dimensions. On data of few, all pairs up to 1,000 rows and 64 above that.
     metric : str or callable, default="euclidean"
         The distance in the kernel.
-    metric_params : dict, optional
-        Further arguments of the metric.
-    recall : float or "auto", default="auto"
-        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
-        to leave the result as good, and 1 is exact.
     repair : bool, default=True
         Alter the kernel where it cuts remote points off, or they take over an axis. False solves
         the textbook problem on each connected component, whatever comes of it.
-    n_jobs : int, optional
-        The number of threads. By default, all the usable cores.
-    verbose : bool, default=False
-        Whether to show progress.
 
     Attributes
     ----------
-    embedding_ : array of shape (n_samples, n_components)
     eigenvalues_ : array of shape (n_components,)
         Those of one step of the walk, descending and without the 1, on the largest component.
     epsilon_ : float
     n_neighbors_ : int
-    repairs_ : list of str
-        What the fit changed in the textbook problem. Empty if nothing.
     component_labels_ : array of shape (n_samples,)
         The connected component of each row. The walk does not get from one to another.
 

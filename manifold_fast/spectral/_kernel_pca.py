@@ -59,10 +59,6 @@ class KernelPCA(Embedder):
     gamma : float or None, default=None
         The kernel's coefficient. For "rbf", "laplacian" and "exponential" the default is 1 over
         the median of the distance in the exponent; for the others it is 1 / n_features.
-    degree : float, default=3
-        The degree of the polynomial kernel.
-    coef0 : float, default=1
-        The constant of the polynomial and sigmoid kernels.
     kernel_params : dict or None, default=None
         Keyword arguments of a callable kernel.
     alpha : float, default=1.0
@@ -84,14 +80,10 @@ class KernelPCA(Embedder):
         Seeds the landmarks and the power iterations.
     copy_X : bool, default=True
         Makes no difference: the model always keeps its own copy of the rows.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
     n_landmarks : int, "auto" or None, default="auto"
         Approximate the kernel through this many rows, in time and memory linear in n_samples.
         None is exact, and "auto" takes 1,500 above 20,000 rows. Linear and cosine kernels
         are always exact.
-    verbose : bool, default=False
-        Show a progress bar.
 
     Attributes
     ----------

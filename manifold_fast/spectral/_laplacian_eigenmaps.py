@@ -59,8 +59,6 @@ class SpectralEmbedding(NeighborEmbedder):
 
     Parameters
     ----------
-    n_components : int, default=2
-        The number of coordinates.
     affinity : str or callable, default="nearest_neighbors"
         "nearest_neighbors" gives each neighbour the weight 1, and "heat" gives it
         ``exp(-gamma * distance**2)``. "rbf" is that weight for all pairs. "precomputed" takes a
@@ -81,24 +79,12 @@ class SpectralEmbedding(NeighborEmbedder):
         between 2 and 100. From 20,000 rows the search may miss 1% of the neighbours.
     metric : str or callable, default="euclidean"
         The distance between neighbours.
-    metric_params : dict, optional
-        Further arguments of the metric.
-    recall : float or "auto", default="auto"
-        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
-        to leave the result as good, and 1 is exact.
-    n_jobs : int, optional
-        The number of threads. By default, all the usable cores.
-    verbose : bool, default=False
-        Whether to show progress.
 
     Attributes
     ----------
-    embedding_ : array of shape (n_samples, n_components)
     affinity_matrix_ : array or sparse array of shape (n_samples, n_samples)
     eigenvalues_ : array of shape (n_components,)
         Those of the normalised Laplacian, on the largest connected component.
-    component_labels_ : array of shape (n_samples,)
-        The connected component of each row.
     n_neighbors_ : int or None
     gamma_ : float or None
 

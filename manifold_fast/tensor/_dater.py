@@ -26,34 +26,6 @@ class DATER(Supervised, TensorProjector, Embedder):
     n_components : int, sequence of int or None, default=None
         The length of the output along each mode. The default is 10, or as many as the classes
         allow; it is n_classes - 1 if the samples are vectors.
-    shape : sequence of int or None, default=None
-        The shape of a sample, for flat rows. Arrays of shape (n_samples, height, width, ...) need
-        none.
-    ridge : float or "auto", default="auto"
-        Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
-        of the mode's total scatter. "auto" is 0.1, or an estimate if the samples are vectors.
-    max_iter : int, default=20
-        The most sweeps over the modes.
-    tol : float, default=1e-6
-        Stop once no mode's subspace moves further than this in a sweep.
-    repair : bool, default=True
-        Stop sweeps whose steps no longer shrink, and keep the one that moved least. False keeps the
-        last of ``max_iter``.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
-
-    Attributes
-    ----------
-    factors_ : list of arrays
-        For each mode, its length by its components, with columns of unit length.
-    mean_ : array of the shape of a sample
-    sample_shape_ : tuple of int
-    n_iter_ : int
-    repairs_ : list of str
-        Says so if the sweeps did not converge, and is otherwise empty.
-    classes_ : array of shape (n_classes,)
 
     Examples
     --------

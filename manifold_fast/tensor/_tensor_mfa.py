@@ -22,46 +22,6 @@ class TensorMFA(Supervised, TensorProjector, MarginalGraphMethod):
     n_components : int, sequence of int or None, default=None
         The length of the output along each mode. The default is 10, or n_classes - 1 if the samples
         are vectors.
-    shape : sequence of int or None, default=None
-        The shape of a sample, for flat rows. Arrays of shape (n_samples, height, width, ...) need
-        none.
-    n_neighbors : int or None, default=None
-        The neighbours of each sample within its class, or as many as the class has. The default is
-        10, or 5 with ``n_pairs``.
-    n_pairs : int or None, default=None
-        Gives the paper's graphs, which push apart this many shortest pairs for each class. By
-        default each sample is pushed from its 20 nearest of other classes, and both graphs are
-        scaled to nearly equal degrees.
-    metric : str or callable, default="euclidean"
-        The distance that picks neighbours.
-    ridge : float or "auto", default="auto"
-        Added to the diagonal of the scatter that is minimised, as a multiple of the mean eigenvalue
-        of the mode's total scatter. "auto" is 0.1, or an estimate if the samples are vectors.
-    max_iter : int, default=20
-        The most sweeps over the modes.
-    tol : float, default=1e-6
-        Stop once no mode's subspace moves further than this in a sweep.
-    repair : bool, default=True
-        Stop sweeps whose steps no longer shrink, and keep the one that moved least. False keeps the
-        last of ``max_iter``.
-    recall : float or "auto", default="auto"
-        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
-        to leave the result as good, and 1 is exact.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
-
-    Attributes
-    ----------
-    factors_ : list of arrays
-        For each mode, its length by its components, with columns of unit length.
-    mean_ : array of the shape of a sample
-    sample_shape_ : tuple of int
-    n_iter_ : int
-    repairs_ : list of str
-        Says so if the sweeps did not converge, and is otherwise empty.
-    classes_ : array of shape (n_classes,)
 
     Examples
     --------

@@ -40,21 +40,12 @@ class TwoDimensionalPCA(TensorInput, Embedder):
     ----------
     n_components : int or float, default=0.95
         A count, or a share of the variance to pass.
-    shape : sequence of int or None, default=None
-        The shape of a sample, for flat rows. Arrays of shape (n_samples, height, width, ...) need
-        none.
-    n_jobs : int or None, default=None
-        The number of threads. None uses every available core.
-    verbose : bool, default=False
-        Show a progress bar.
 
     Attributes
     ----------
     components_ : array of shape (n_components, width)
     eigenvalues_, explained_variance_ratio_ : arrays of shape (n_components,)
         Of the image covariance, the mean of (A - mean)'(A - mean).
-    mean_ : array of the shape of a sample
-    sample_shape_ : tuple of int
 
     Examples
     --------

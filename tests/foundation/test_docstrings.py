@@ -1,0 +1,44 @@
+"""An estimator's docstring inherits the entries that its bases describe."""
+
+import inspect
+import re
+
+from support.estimators import each_estimator
+
+import manifold_fast as mf
+
+
+def entry(kind, name):
+    found = re.search(rf"^{name} : .*(\n .*)*", inspect.getdoc(kind), re.MULTILINE)
+    return found and found[0]
+
+
+def test_an_inherited_entry_has_the_default_of_its_own_signature():
+    first, second = (entry(kind, "ridge") for kind in (mf.RegularizedLDA, mf.OrthogonalLDA))
+    assert first.startswith('ridge : float or "auto", default="auto"\n    Added to the diagonal')
+    assert second == first.replace('default="auto"', "default=0.0")
+
+
+def test_the_nearest_entry_wins():
+    assert "precomputed" in entry(mf.Logmap, "metric")
+    assert "precomputed" not in entry(mf.LocalityPreservingProjection, "metric")
+    assert "NaN marks a missing pair" in entry(mf.MDS, "metric")
+
+
+def test_only_what_an_estimator_has_is_inherited():
+    assert entry(mf.LTSA, "repairs_")
+    assert entry(mf.LTSA, "tol")
+    assert not entry(mf.Logmap, "repairs_")
+    assert not entry(mf.ManifoldCharting, "tol")
+
+
+def test_a_users_subclass_keeps_its_docstring():
+    text = "Mine.\n\nExamples\n--------\nNone."
+    assert type("Mine", (mf.PCA,), {"__doc__": text, "__module__": __name__}).__doc__ == text
+
+
+@each_estimator
+def test_the_sections_are_in_numpydocs_order(kind):
+    titles = re.findall(r"^(\w+)\n-+$", inspect.getdoc(kind), re.MULTILINE)
+    assert titles[:2] == ["Parameters", "Attributes"]
+    assert titles[-1] == "Examples"
