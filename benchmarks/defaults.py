@@ -1,7 +1,8 @@
 """Score every estimator, with its defaults, on every labelled set, beside PCA or LDA.
 
-It prints per cent as Markdown tables. A score in bold is clearly below its baseline, and the exit
-status is 1 if any estimator raised.
+It prints per cent as Markdown tables. A score in bold is clearly below its baseline. Beside it
+stands that of scikit-learn's form of the method, if there is one, which tells a limit of the method
+from a fault of ours. The exit status is 1 if any estimator raised.
 """
 
 import argparse
@@ -9,12 +10,14 @@ import os
 import sys
 from collections.abc import Callable
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn import manifold
 from sklearn.base import BaseEstimator, is_classifier, is_clusterer
-from sklearn.cluster import KMeans
+from sklearn.cluster import KMeans, SpectralClustering
 from sklearn.metrics import adjusted_rand_score
 from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -27,6 +30,15 @@ from benchmarks.labelled import labelled_sets, training_half
 
 # Points below the baseline that sampling does not explain, on some hundreds of test rows.
 _CLEAR_GAP = 5
+_PEER_NEIGHBORS = 12
+_LOCAL = partial(manifold.LocallyLinearEmbedding, eigen_solver="dense")
+_PEERS = {
+    "Isomap": manifold.Isomap,
+    "LocallyLinearEmbedding": _LOCAL,
+    "LTSA": partial(_LOCAL, method="ltsa"),
+    "SpectralClustering": partial(SpectralClustering, affinity="nearest_neighbors"),
+    "SpectralEmbedding": manifold.SpectralEmbedding,
+}
 
 
 class Table(NamedTuple):
@@ -107,6 +119,21 @@ def _tables() -> list[Table]:
     ]
 
 
+def _peer_score(table: Table, estimator: Any, data: Dataset) -> str:
+    """The score of scikit-learn's form of the method, with as many neighbours, in brackets."""
+    if (make := _PEERS.get(type(estimator).__name__)) is None:
+        return ""
+    peer = make()
+    shared = {"n_neighbors", "random_state"} & peer.get_params().keys() & vars(estimator).keys()
+    peer.set_params(**{name: getattr(estimator, name) for name in shared})
+    if getattr(peer, "n_neighbors", 0) is None:
+        peer.set_params(n_neighbors=_PEER_NEIGHBORS)
+    try:
+        return f" ({100 * table.score(peer, data):.0f})"
+    except (ValueError, np.linalg.LinAlgError):
+        return " (raises)"
+
+
 def _print_table(table: Table, sets: list[Dataset], errors: list[str]) -> None:
     def print_row(*cells: str) -> None:
         print("|", " | ".join(cells), "|", flush=True)
@@ -117,7 +144,9 @@ def _print_table(table: Table, sets: list[Dataset], errors: list[str]) -> None:
         except Exception as error:
             errors.append(f"{type(estimator).__name__} on {data.source}: {error!r}")
             return "**raises**"
-        return f"**{score:.0f}**" if score < baseline - _CLEAR_GAP else f"{score:.0f}"
+        if score >= baseline - _CLEAR_GAP:
+            return f"{score:.0f}"
+        return f"**{score:.0f}**{_peer_score(table, estimator, data)}"
 
     baselines = [100 * table.score(table.baseline, data) for data in sets]
     print()

@@ -77,10 +77,9 @@ KINDS = {
 
 @dataclass(frozen=True, eq=False)
 class Generated(Dataset):
-    """With as many ``new`` rows from the same source, and the metric that suits them."""
+    """With as many ``new`` rows from the same source."""
 
-    new: Any
-    metric: str
+    new: Any = None
 
 
 @lru_cache(maxsize=2 * len(KINDS))
@@ -88,4 +87,4 @@ def generate(name: str, n: int) -> Generated:
     kind, rng = KINDS[name], np.random.default_rng(n)
     X, y = kind.draw(2 * n, rng)
     old, new = np.split(rng.permutation(2 * n), 2)
-    return Generated(X[old], y[old], f"{n:,} rows: {kind.description}", X[new], kind.metric)
+    return Generated(X[old], y[old], f"{n:,} rows: {kind.description}", kind.metric, X[new])

@@ -97,6 +97,22 @@ def cells() -> None:
         ax.set(title=title, adjustable="box")
 
 
+def tables() -> None:
+    import pandas as pd
+
+    penguins = pd.read_csv(Path(os.environ["MANIFOLD_FAST_DATA"], "penguins.csv"))
+    species, data = penguins.pop("species"), load("flights")
+    flights = pd.DataFrame(data["X"], columns=data["feature_names"])
+    for name, codes in zip(data["categorical_names"], data["X_categorical"].T, strict=True):
+        flights[name] = pd.Categorical(codes)
+
+    left, right = panels(2, 11, 4.8)
+    umap = mf.UMAP(n_neighbors=30, metric="gower", random_state=0)
+    mf.plot.scatter(umap.fit_transform(penguins), species, size=14, ax=left).set_title("Penguins")
+    Y = umap.fit_transform(flights)
+    mf.plot.scatter(Y, flights["sched_dep_time"] / 100, ax=right).set_title("Flights, by hour")
+
+
 def diagnostics() -> None:
     X = load_digits().data
     maps = mf.compare(X, [mf.PCA(2), mf.UMAP(random_state=0), mf.TSNE(random_state=0)]).embeddings
@@ -106,7 +122,7 @@ def diagnostics() -> None:
     mf.plot.rnx(X, maps, ax=right).set_title("From local to global")
 
 
-OF_REAL_DATA = (mnist, faces, coil, cells)
+OF_REAL_DATA = (mnist, faces, coil, cells, tables)
 PICTURES = {draw.__name__: draw for draw in (s_curve, digits, diagnostics, *OF_REAL_DATA)}
 
 
