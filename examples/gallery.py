@@ -104,12 +104,13 @@ def tables() -> None:
     species, data = penguins.pop("species"), load("flights")
     flights = pd.DataFrame(data["X"], columns=data["feature_names"])
     for name, codes in zip(data["categorical_names"], data["X_categorical"].T, strict=True):
-        flights[name] = pd.Categorical(codes)
+        flights[str(name)] = pd.Categorical(codes)
 
     left, right = panels(2, 11, 4.8)
     umap = mf.UMAP(n_neighbors=30, metric="gower", random_state=0)
     mf.plot.scatter(umap.fit_transform(penguins), species, size=14, ax=left).set_title("Penguins")
-    Y = umap.fit_transform(flights)
+    weights = [0, 0] + [1] * 8 + [0.02] * 3  # Not the date, and the categories only a little.
+    Y = umap.set_params(metric_kwds={"w": weights}).fit_transform(flights)
     mf.plot.scatter(Y, flights["sched_dep_time"] / 100, ax=right).set_title("Flights, by hour")
 
 

@@ -38,7 +38,9 @@ def rough_scores(points: Points, count: int) -> FloatArray:
             table = rows.take(landmarks, axis=1).astype(np.float64)
         else:
             table = pairwise_distances(rows, rows[landmarks], points.metric, np.float64)
-        return landmark_scaling(np.fmin(table, _outlier_limit(table) or 1), landmarks, count).layout
+        return landmark_scaling(
+            np.fmin(table, _outlier_limit(sample_of(table, _SAMPLE_ROWS)) or 1), landmarks, count
+        ).layout
     if not isinstance(rows, np.ndarray):
         rows = without_empty_columns(rows)
     return _robust_scores(rows, _features_under(points.metric, rows), count, _MOST_FITS)

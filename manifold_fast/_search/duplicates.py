@@ -7,6 +7,7 @@ from manifold_fast import _native
 from manifold_fast._input.duplicates import first_duplicates
 from manifold_fast._search.edges import edge_lengths
 from manifold_fast._search.graph import NeighborGraph, nearest_stored, stored_neighbor_counts
+from manifold_fast._search.layout import sample_of
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.pairwise import pairwise_distances
 from manifold_fast._search.search import NeighborSearch
@@ -25,6 +26,8 @@ _SHARE_OF_SPACING = 1e-2
 _SAMPLE_ROWS = 32
 # Distances from single-precision dot products agree to this share of a row of them.
 _PROFILE_ROUNDING = 1e-3
+# Computed distances are compared to a sample of the rows, which keeps the cost linear.
+_PROFILE_ROWS = 256
 _BLOCK_ENTRIES = 2**22
 
 
@@ -139,10 +142,11 @@ def _distance_profiles(rows: Rows, metric: Metric, points: IndexArray) -> FloatA
     if metric.is_precomputed and not isinstance(rows, np.ndarray):
         width = int(stored_neighbor_counts(rows, skip_self=True).min())
         return nearest_stored(rows, width).distances[points]
-    profiles, step = [], _BLOCK_ENTRIES // rows.shape[0] + 1
+    others = rows if metric.is_precomputed else sample_of(rows, _PROFILE_ROWS)
+    profiles, step = [], _BLOCK_ENTRIES // others.shape[0] + 1
     for start in range(0, len(points), step):
         block = rows[points[start : start + step]]
         if not metric.is_precomputed:
-            block = pairwise_distances(block, rows, metric, np.float64)
+            block = pairwise_distances(block, others, metric, np.float64)
         profiles.append(_sketch(np.where(np.isfinite(block), block, -1)))
     return np.vstack(profiles)

@@ -127,3 +127,20 @@ def test_refusals_name_the_cause():
         mf.neighbor_graph(rows, 2, metric="gower", metric_params={"w": [1, 2]})
     with pytest.raises(ValueError, match='cannot take metric="gower"'):
         mf.LocalityPreservingProjection(metric="gower").fit(rows)
+
+
+def test_many_rows_at_distance_zero_cost_no_more_than_others(monkeypatch):
+    from manifold_fast._search import duplicates
+
+    measure, n_pairs = duplicates.pairwise_distances, []
+
+    def counted(left, right, *arguments):
+        n_pairs.append(len(left) * len(right))
+        return measure(left, right, *arguments)
+
+    monkeypatch.setattr(duplicates, "pairwise_distances", counted)
+    X = np.random.default_rng(0).random((3000, 3))
+    X[1500:, :2] = X[:1500, :2]
+    umap = mf.UMAP(metric="gower", metric_kwds={"w": [1, 1, 0]}, n_epochs=1).fit(X)
+    assert_array_equal(umap.embedding_[1500:], umap.embedding_[:1500])
+    assert 0 < sum(n_pairs) < 3000**2 / 10
