@@ -31,6 +31,8 @@ _COMPILED_CHECKS, _GENERAL_CHECKS = 2048, 64
 _TOLERANCE = 2e-3
 # That rounding falls on the squares, and swamps an edge below this share of the usual length.
 _SHORT_EDGE = 0.05
+# The graph of all rows costs about as much as querying this share of them.
+_MAX_QUERIED_SHARE = 0.1
 _ANGLE_ROUNDING = 1e-6
 
 
@@ -74,9 +76,10 @@ def complete_graph(
     # A zero merges two points, so it is measured again, and so is what may be its rounding.
     is_doubtful = distances[:, 0] <= _ANGLE_ROUNDING * search.metric.is_angular
     short = np.flatnonzero(is_doubtful | np.isinf(distances[:, -1]))
-    if len(short) == graph.n_samples:
-        return search.graph(n_neighbors)
-    if len(short):
+    if len(short) > _MAX_QUERIED_SHARE * graph.n_samples:
+        found = search.graph(n_neighbors)
+        indices[short], distances[short] = found.indices[short], found.distances[short]
+    elif len(short):
         found = without_self(search.query(search.rows[short], n_neighbors + 1), short)
         indices[short], distances[short] = found.indices, found.distances
     if (indices[:, 1:] == indices[:, :-1]).any():

@@ -42,6 +42,9 @@ from manifold_fast._types import Data, IndexArray, Mask, Rows, Shape
 
 # Isolated points are set aside only if this many others remain to make a map of.
 _MIN_RELATED_POINTS = 3
+# Among many rows at distance zero that differ by their gaps, each new search finds a few more
+# duplicates. Below this share of those rows, they do not repay another search.
+_MIN_MERGED_SHARE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -198,7 +201,8 @@ def find_points(
         if graph.distances[:, :1].all():
             break
         kept, merged = unique_rows(first_interchangeable(graph, values, metric))
-        if len(kept) == len(points):
+        n_zeros = np.count_nonzero(graph.distances[:, 0] == 0)
+        if len(points) - len(kept) <= _MIN_MERGED_SHARE * n_zeros:
             _refuse_adjacency(points)
             graph = NeighborGraph(graph.indices, without_zeros(graph.distances))
             break
