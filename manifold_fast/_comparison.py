@@ -106,7 +106,8 @@ def compare(
     X : array or sparse matrix of shape (n_samples, n_features)
     estimators : sequence of estimators, or mapping from names to them, optional
         Anything with ``fit_transform``; copies are fitted. By default PCA, Isomap, LLE, Laplacian
-        eigenmaps, t-SNE and UMAP. One that refuses the data shows its reason in its row.
+        eigenmaps, t-SNE, UMAP, and t-SNE with its global term. One that refuses the data
+        shows its reason in its row.
     y : array-like of shape (n_samples,), optional
         Colours the plots. Only methods that cannot do without labels are given it.
     metric : str or callable, default="euclidean"
@@ -183,17 +184,19 @@ def _one_seed(random_state: Seed) -> int:
     return int(check_random_state(random_state).randint(2**31))
 
 
-def _defaults(n_rows: int, metric: MetricName, random_state: Seed) -> list[Any]:
-    local: dict[str, Any] = {"n_neighbors": min(_DEFAULT_NEIGHBORS, n_rows - 1), "metric": metric}
-    n_landmarks = _LANDMARKS if n_rows > _MOST_EXACT_ROWS else None
-    return [
+def _defaults(n_rows: int, metric: MetricName, random_state: Seed) -> dict[str, Any]:
+    shared: dict[str, Any] = {"metric": metric, "random_state": random_state}
+    local = {"n_neighbors": min(_DEFAULT_NEIGHBORS, n_rows - 1), **shared}
+    gaussian = {"perplexity": min(30, max(n_rows / 4, 1)), **shared}
+    methods = [
         mf.ClassicalMDS(metric=metric) if metric == "precomputed" else mf.PCA(2),
-        mf.Isomap(n_landmarks=n_landmarks, random_state=random_state, **local),
-        mf.LocallyLinearEmbedding(random_state=random_state, **local),
-        mf.SpectralEmbedding(random_state=random_state, **local),
-        mf.TSNE(perplexity=min(30, max(n_rows / 4, 1)), metric=metric, random_state=random_state),
-        mf.UMAP(random_state=random_state, **local),
+        mf.Isomap(n_landmarks=_LANDMARKS if n_rows > _MOST_EXACT_ROWS else None, **local),
+        mf.LocallyLinearEmbedding(**local),
+        mf.SpectralEmbedding(**local),
+        mf.TSNE(**gaussian),
+        mf.UMAP(**local),
     ]
+    return _named(methods) | {"TSNE(global_weight=1)": mf.TSNE(global_weight=1, **gaussian)}
 
 
 def _named(estimators: Sequence[Any] | Mapping[str, Any]) -> dict[str, Any]:

@@ -61,12 +61,16 @@ class Descent(ABC):
         return self.schedule.early_exaggeration if is_early else self.schedule.exaggeration
 
     def _add_global_gradient(self, step: int) -> None:
-        """Like the repulsion, the global term is not exaggerated, so clusters form whole."""
+        """Like the repulsion, the global term is not exaggerated."""
         if self.global_term is not None:
             cost, weight = self.cost, self.schedule.global_weight
-            strength = OPTIONS.global_strength * weight / self._exaggeration(step)
+            curve = OPTIONS.global_strength_points, OPTIONS.global_strengths
+            strength = (
+                float(np.interp(len(self.layout), *curve)) * weight / self._exaggeration(step)
+            )
+            is_early = step < self.n_exaggerated
             self.global_term.add_gradient(
-                self.layout, cost.attraction, strength, cost.preconditioner
+                self.layout, cost.attraction, strength, cost.preconditioner, is_early=is_early
             )
 
     @abstractmethod

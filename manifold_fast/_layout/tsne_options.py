@@ -38,8 +38,10 @@ class Options:
     #: to this extent before its points merge in single precision.
     collapse_interval: int = 25
     least_extent: float = 1e-5
-    #: The strength of the global term at ``global_weight=1``.
-    global_strength: float = 8.0
+    #: The strength of the global term at ``global_weight=1``. Larger groups bear more of it
+    #: before their neighbourhoods suffer.
+    global_strengths: tuple[float, float] = (8.0, 13.0)
+    global_strength_points: tuple[int, int] = (15_000, 50_000)
 
     # The preconditioned descent.
     #: The momentum under early exaggeration, and after a step that went uphill, where it calms a

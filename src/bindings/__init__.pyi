@@ -1,6 +1,6 @@
 from .base import *
+from .global_term import *
 from .graph import *
-from .groups import *
 from .linalg import *
 from .local import *
 from .mds import *

@@ -1,5 +1,5 @@
 kernel_sources += files(
-  'groups.cpp',
+  'global_term.cpp',
   'mds/landmarks.cpp',
   'mds/listed_pairs.cpp',
   'mds/out_of_sample.cpp',

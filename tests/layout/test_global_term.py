@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import approx_fprime
 from scipy.spatial.distance import pdist, squareform
@@ -20,7 +21,9 @@ def problem(dimension, n_points=300, n_groups=11):
 
 def gradient_of(groups, distances, layout, *shares):
     gradient = np.zeros_like(layout)
-    GlobalTerm(groups, distances).add_gradient(layout, gradient, 1, *shares)
+    GlobalTerm(groups, distances, sp.csr_array(distances.shape)).add_gradient(
+        layout, gradient, 1, *shares
+    )
     return gradient
 
 
@@ -53,6 +56,20 @@ def test_shares_divide_a_groups_gradient_and_keep_its_sum():
     means = (np.bincount(groups, shares) / np.bincount(groups))[groups]
     expected = gradient_of(groups, distances, centroids[groups]) * (shares / means)[:, None]
     assert_allclose(gradient_of(groups, distances, centroids[groups], shares), expected, rtol=1e-4)
+
+
+def test_groups_that_the_walk_mixes_fully_differ_only_by_a_dilation():
+    groups, centroids, distances = problem(2)
+    sides, layout = np.arange(len(centroids)) % 3, centroids[groups]
+    gradient = np.zeros_like(layout)
+    affinity = sp.csr_array((sides[:, None] == sides).astype(np.float32))
+    GlobalTerm(groups, distances, affinity).add_gradient(layout, gradient, 1)
+    shifts = np.kron(np.eye(3)[sides[groups]], np.eye(2))
+    basis = np.c_[shifts, layout.ravel()]
+    fitted = basis @ np.linalg.lstsq(basis, gradient.ravel())[0]
+    assert np.abs(gradient).max() > 1e-4
+    assert_allclose(gradient.ravel(), fitted, atol=1e-7)
+    assert np.vdot(gradient, layout) == pytest.approx(0, abs=1e-3)
 
 
 def test_a_point_far_from_its_group_is_not_pushed():

@@ -95,7 +95,8 @@ def test_compare_searches_the_data_once_and_reports_a_refusal(monkeypatch):
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_compare_has_defaults_that_accept_small_data(metric):
     result = mf.compare(cylinder(40)[0], metric=metric)
-    assert len(result.embeddings) == len(result.rows) == 6
+    assert len(result.embeddings) == len(result.rows) == 7
+    assert result.estimators["TSNE(global_weight=1)"].global_weight == 1
 
 
 def test_compare_seeds_the_landmarks_of_its_default_isomap(monkeypatch):
