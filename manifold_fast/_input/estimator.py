@@ -14,7 +14,7 @@ from sklearn.utils.validation import validate_data
 from manifold_fast._input.docstrings import complete_docstring
 from manifold_fast._input.mixed_table import MixedTable
 from manifold_fast._input.parameters import check_parameters
-from manifold_fast._input.rows import NAN_METRICS, check_estimator_rows
+from manifold_fast._input.rows import NAN_METRICS, check_rows
 from manifold_fast._progress import progress, show_progress
 from manifold_fast._threads import use_threads
 from manifold_fast._types import Count, Data, MetricName, NDArray, Rows, Shape, Verbosity
@@ -97,14 +97,18 @@ class Estimator(BaseEstimator):
         tags = self.__sklearn_tags__().input_tags
         if self.metric == "gower" if reset else self._table is not None:
             return self._encode_table(X, reset)
-        return check_estimator_rows(
-            self,
+        is_frame = hasattr(X, "columns")
+        if is_frame:  # Wrong names come first: they may be the cause of other errors.
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        rows = check_rows(
             X,
-            reset=reset,
             min_rows=self._min_rows if reset else 1,
             allow_nan=tags.allow_nan,
             keep_compact=self._keeps_compact_rows and not tags.pairwise,
         )
+        if not is_frame:
+            validate_data(self, rows, reset=reset, skip_check_array=True)
+        return rows
 
     def _encode_table(self, X: Data, reset: bool) -> Rows:
         if not self._reads_only_distances:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.utils.validation import check_array, validate_data
+from sklearn.utils.validation import check_array
 
 from manifold_fast import _native
 from manifold_fast._input.centring import centred
@@ -52,16 +52,6 @@ def check_rows(
     """
     rows = _laid_out(_convert(X, name, min_rows, _kept_types(X, keep_compact)))
     _refuse_nonfinite(rows, X, name, allow_nan)
-    return rows
-
-
-def check_estimator_rows(estimator: Any, X: Data, *, reset: bool, **options: Any) -> Rows:
-    """As `check_rows`; also records the columns' names and number, or checks new data by them."""
-    if hasattr(X, "columns"):  # Wrong names come first: they may be the cause of other errors.
-        validate_data(estimator, X, reset=reset, skip_check_array=True)
-        return check_rows(X, **options)
-    rows = check_rows(X, **options)
-    validate_data(estimator, rows, reset=reset, skip_check_array=True)
     return rows
 
 

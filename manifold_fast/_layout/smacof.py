@@ -45,9 +45,13 @@ def fit_stress(
     max_iter: int,
     eps: float,
     random_state: Seed,
+    normalized: bool | Literal["auto"],
     ties_duplicates: bool = False,
-) -> tuple[Stress, list[StressFit]]:
-    """One fit from ``init``, or ``n_init`` fits of which the first may start classically."""
+) -> tuple[Stress, StressFit, float]:
+    """The stress function, its best minimum, and the raw or ``normalized`` stress there.
+
+    There is one run from ``init``, or else ``n_init`` runs, of which the first may be classical.
+    """
     n = len(dissimilarities)
 
     def starts() -> Iterator[FloatArray]:
@@ -67,18 +71,10 @@ def fit_stress(
     stress = (MetricStress if is_metric else OrdinalStress)(dissimilarities, weights)
     if ties_duplicates:
         stress.first = _first_duplicates(dissimilarities, weights)
-    return stress, [
-        stress.minimize(start, max_iter, eps) for start in given or islice(starts(), n_init)
-    ]
-
-
-def best_fit(
-    fits: list[StressFit], normalized: bool | Literal["auto"], is_metric: bool
-) -> tuple[StressFit, float]:
-    """The fit with the least stress, and that stress."""
+    fits = [stress.minimize(start, max_iter, eps) for start in given or islice(starts(), n_init)]
     is_normalized = not is_metric if normalized == "auto" else normalized
-    stresses = [fit.normalized_stress if is_normalized else fit.raw_stress for fit in fits]
-    return fits[np.argmin(stresses)], min(stresses)
+    reached = [fit.normalized_stress if is_normalized else fit.raw_stress for fit in fits]
+    return stress, fits[np.argmin(reached)], min(reached)
 
 
 def _first_duplicates(dissimilarities: FloatArray, weights: FloatArray | None) -> IndexArray | None:

@@ -1,1 +1,1 @@
-"""Eigensolvers, factorisations and kernel matrices."""
+"""Eigensolvers, factorisations, moments and principal axes."""

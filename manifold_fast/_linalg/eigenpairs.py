@@ -95,3 +95,23 @@ def operator_eigenpairs(
                 f"the tolerance is {tol:.1e}. Raise max_iter or tol."
             )
     return dense_eigenpairs(multiply(np.eye(size, order="F")), count)
+
+
+def sketched_eigenpairs(
+    multiply: Multiply,
+    size: int,
+    count: int,
+    *,
+    n_iterations: int,
+    n_spare: int,
+    random: np.random.RandomState,
+) -> tuple[FloatArray, FloatArray]:
+    """As `operator_eigenpairs`, by randomised subspace iteration (Halko, Martinsson, Tropp 2011).
+
+    The number of products is fixed, so it is only as accurate as ``n_iterations`` makes it.
+    """
+    basis = random.normal(size=(size, min(count + n_spare, size)))
+    for _ in range(n_iterations + 1):
+        basis = np.linalg.qr(multiply(np.asfortranarray(basis)))[0]
+    values, rotation = dense_eigenpairs(basis.T @ multiply(np.asfortranarray(basis)), count)
+    return values, fix_signs(basis @ rotation)

@@ -4,6 +4,7 @@ import numpy as np
 
 from manifold_fast._linalg.cholesky import Cholesky
 from manifold_fast._linalg.eigenpairs import dense_eigenpairs
+from manifold_fast._linalg.symmetric import is_semidefinite
 from manifold_fast._types import FloatArray
 
 
@@ -18,6 +19,14 @@ def least_ratio_directions(
     weight = _typical_ratio(constraint.diagonal(), cost.diagonal()) if definite else 0
     factor = Cholesky.of(constraint + weight * cost)
     return factor.unwhiten(dense_eigenpairs(-factor.whiten_form(cost), count)[1])
+
+
+def extreme_directions(
+    cost: FloatArray, constraint: FloatArray, count: int, maximize: bool
+) -> FloatArray:
+    """The generalised eigenvectors of least or greatest ratio, for a possibly indefinite cost."""
+    cost = -cost if maximize else cost
+    return least_ratio_directions(cost, constraint, count, definite=is_semidefinite(cost))
 
 
 def _typical_ratio(numerators: FloatArray, denominators: FloatArray) -> float:

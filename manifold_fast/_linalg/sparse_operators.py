@@ -60,14 +60,11 @@ class SparseOperator(ABC):
     @abstractmethod
     def toarray(self) -> FloatArray: ...
 
-    def multiply(self, block: FloatArray) -> FloatArray:
-        result = zero_block(block.shape)
-        self.multiply_add(block, 1, 0, 0, result)
-        return result
-
     def project(self, block: FloatArray) -> FloatArray:
         """``block.T @ M @ block``."""
-        return block.T @ self.multiply(block)
+        image = zero_block(block.shape)
+        self.multiply_add(block, 1, 0, 0, image)
+        return block.T @ image
 
 
 class SymmetricOperator(SparseOperator):
@@ -90,7 +87,7 @@ class SymmetricOperator(SparseOperator):
         return _Factors(shifted, shifted).solve
 
     def toarray(self) -> FloatArray:
-        return _dense_matrix(self.parts)
+        return square_matrix(*self.parts).toarray()
 
 
 class LaplacianOperator(SymmetricOperator):
@@ -193,19 +190,9 @@ def _largest_row_sum(parts: Parts) -> float:
     return float(np.add.reduceat(np.abs(parts[2]), parts[0][:-1]).max())
 
 
-def _entry_rows(offsets: IndexArray) -> IndexArray:
-    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
-
-
-def _dense_matrix(parts: Parts) -> FloatArray:
-    offsets, columns, values = parts
-    matrix = np.zeros((len(offsets) - 1,) * 2)
-    matrix[_entry_rows(offsets), columns] = values
-    return matrix
-
-
 def _add_to_diagonal(parts: Parts, amounts: FloatArray | float) -> Parts:
     offsets, columns, values = parts
     values = values.copy()
-    values[columns == _entry_rows(offsets)] += amounts
+    rows = np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+    values[columns == rows] += amounts
     return offsets, columns, values

@@ -8,10 +8,10 @@ from manifold_fast._graph.components import component_labels
 from manifold_fast._graph.laplacian import laplacian
 from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.columns import fix_signs, padded
+from manifold_fast._linalg.generalized_eigenpairs import extreme_directions
 from manifold_fast._linalg.symmetric import quadratic_forms
 from manifold_fast._spectral.eigenmaps import WEAKEST_EDGE, spectrum_by_component
 from manifold_fast._subspace.given_graphs import masses_of
-from manifold_fast._subspace.graph_embedding import extreme_directions
 from manifold_fast._threads import threaded_blas
 from manifold_fast._types import FloatArray, Rows
 
@@ -48,8 +48,8 @@ def _sparse_embedding(
     labels = component_labels(weights, WEAKEST_EDGE)
     roots = np.sqrt(np.bincount(labels, masses))
     n_contrasts = min(len(roots) - 1, count)
-    turn = np.linalg.qr(np.column_stack([roots, np.eye(len(roots), n_contrasts)]))[0]
-    columns = list((turn[:, 1:] / roots[:, None])[labels].T)
+    rotation = np.linalg.qr(np.column_stack([roots, np.eye(len(roots), n_contrasts)]))[0]
+    columns = list((rotation[:, 1:] / roots[:, None])[labels].T)
     if n_modes := count - n_contrasts:
         spectrum = spectrum_by_component(weights, n_modes, labels=labels, normalized=by_degree)
         exists = np.arange(n_modes) < np.bincount(labels)[:, None] - 1

@@ -90,6 +90,9 @@ class AffinityMap:
     def neighbors_before_and_after(self, rows: Rows, count: int) -> NoReturn:
         raise ValueError("score needs distances, which affinity='precomputed' lacks.")
 
+    def inverse(self, coordinates: FloatArray, table: object) -> NoReturn:
+        raise ValueError("inverse_transform needs rows, which affinity='precomputed' lacks.")
+
     def novelty(self, rows: Rows) -> NoReturn:
         raise ValueError("novelty needs distances, which affinity='precomputed' lacks.")
 

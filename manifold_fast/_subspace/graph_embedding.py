@@ -13,26 +13,16 @@ from manifold_fast._linalg.blocks import sum_square_products
 from manifold_fast._linalg.centred_rows import CentredRows, suits_blas
 from manifold_fast._linalg.checked_moments import checked_moments
 from manifold_fast._linalg.cholesky import RANK_TOLERANCE, range_basis
-from manifold_fast._linalg.generalized_eigenpairs import least_ratio_directions
 from manifold_fast._linalg.moments import Moments, require_scatter_memory
 from manifold_fast._linalg.principal_axes import leading_pairs
 from manifold_fast._linalg.symmetric import (
     in_basis,
-    is_semidefinite,
     quadratic_forms,
 )
 from manifold_fast._types import Count, FloatArray, Rows, Share
 
 #: The principal components that are kept first: a count, a share of the variance, or None for all.
 PrincipalStep: TypeAlias = Count | Share | None
-
-
-def extreme_directions(
-    cost: FloatArray, constraint: FloatArray, count: int, maximize: bool
-) -> FloatArray:
-    """The generalised eigenvectors of least or greatest ratio, for a possibly indefinite cost."""
-    cost = -cost if maximize else cost
-    return least_ratio_directions(cost, constraint, count, definite=is_semidefinite(cost))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +54,9 @@ class Span:
             basis = basis @ leading_pairs(in_basis(plain, basis), kept)[1]
         return cls(mean, unit, basis, in_basis(total, basis), features)
 
-    def scatter(self, matrix: Rows) -> FloatArray:
-        """X' matrix X, for a symmetric matrix."""
-        return in_basis(graph_scatter(self.features, self.mean, self.unit, matrix), self.basis)
-
-    def squared_scatter(self, matrix: Rows) -> FloatArray:
-        """X' matrix' matrix X."""
-        scatter = graph_scatter(self.features, self.mean, self.unit, matrix, squared=True)
+    def scatter(self, matrix: Rows, *, squared: bool = False) -> FloatArray:
+        """X' matrix X for a symmetric matrix, or if ``squared`` X' matrix' matrix X for any."""
+        scatter = graph_scatter(self.features, self.mean, self.unit, matrix, squared=squared)
         return in_basis(scatter, self.basis)
 
     def axes(self, directions: FloatArray, constraint: FloatArray, total: float) -> FloatArray:

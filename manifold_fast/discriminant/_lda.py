@@ -229,7 +229,9 @@ class LinearDiscriminantAnalysis(
         self._is_near = near_origin(np.abs(self._centre), whitening.spreads)
         self.means_, self.xbar_ = means.astype(dtype), self._centre.astype(dtype)
         self.priors_ = priors.astype(dtype)
-        self._set_coefficients(dtype)
+        weights, biases = self._decision_rule()
+        self.coef_ = weights.T.astype(dtype)
+        self.intercept_ = (biases - self._centre @ weights).astype(dtype)
 
     def _set_scalings(self, values: FloatArray, axes: FloatArray, dtype: np.dtype[Any]) -> None:
         count = self.n_components or min(len(self.classes_) - 1, self.n_features_in_)
@@ -240,11 +242,6 @@ class LinearDiscriminantAnalysis(
             self.scalings_ = axes.astype(dtype)
             shares = padded(values[None] / (values.sum() or 1), count)[0]
             self.explained_variance_ratio_ = shares.astype(dtype)
-
-    def _set_coefficients(self, dtype: np.dtype[Any]) -> None:
-        weights, biases = self._decision_rule()
-        self.coef_ = weights.T.astype(dtype)
-        self.intercept_ = (biases - self._centre @ weights).astype(dtype)
 
     def _decision_rule(self) -> tuple[FloatArray, FloatArray]:
         """The weights and biases of `decision_function`, for centred rows."""

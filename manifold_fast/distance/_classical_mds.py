@@ -3,8 +3,8 @@
 from typing import Annotated, Any
 
 import numpy as np
-from sklearn.utils import Tags
 
+from manifold_fast._base.dissimilarity_embedder import DissimilarityEmbedder
 from manifold_fast._graph.dissimilarities import Dissimilarities
 from manifold_fast._graph.landmarks import choose_landmarks
 from manifold_fast._input.memory import require_memory
@@ -29,7 +29,6 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.distance._base import DissimilarityEmbedder
 
 
 class ClassicalMDS(DissimilarityEmbedder):
@@ -134,8 +133,3 @@ class ClassicalMDS(DissimilarityEmbedder):
             assert self._mean is not None and self._axes is not None  # noqa: PT018
             return project(rows, self._mean, self._axes)
         return self._training.map_blocks(self._triangulation.place, rows, self.landmark_indices_)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = self.metric != "precomputed"
-        return tags

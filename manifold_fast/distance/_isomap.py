@@ -143,6 +143,7 @@ class Isomap(NeighborEmbedder):
         self.verbose = verbose
 
     def _embed(self, points: Points, neighbors: NeighborGraph, y: Data) -> Embedding:
+        # 1. Construct the neighbourhood graph.
         radius = None if self.radius is None else float(self.radius)
         if radius is None:
             graph = path_graph(neighbors)
@@ -151,11 +152,13 @@ class Isomap(NeighborEmbedder):
         labels = component_labels(graph)
         graph, members = self._connect(points, graph, labels)
 
+        # 2. Compute the shortest paths, to all points or to landmarks.
         landmarks: IndexArray = np.arange(len(points))
         if self.n_landmarks is not None and self.n_landmarks < len(points):
             landmarks = choose_landmarks(landmarks[members], self.n_landmarks, self.random_state)
         table = landmark_geodesics(graph, landmarks)
 
+        # 3. Construct the embedding, by classical scaling of their lengths.
         solver = {"dense": self.eigen_solver == "dense", "tol": self.tol, "max_iter": self.max_iter}
         found = landmark_scaling(table, landmarks, self.n_components, members, **solver)
 

@@ -83,7 +83,6 @@ class MaximumVarianceUnfolding(NeighborEmbedder):
     """
 
     _default_neighbors = 8
-    _reads_only_distances = True
 
     duality_gap_: float
     trace_: float

@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from sklearn.utils import Tags
 
+from manifold_fast._base.dissimilarity_embedder import DissimilarityEmbedder
 from manifold_fast._graph.dissimilarities import Dissimilarities
 from manifold_fast._graph.extension import SNAP_RADIUS, snap
-from manifold_fast._layout.smacof import best_fit, fit_stress, require_stress_memory
+from manifold_fast._layout.smacof import fit_stress, require_stress_memory
 from manifold_fast._layout.stress import OrdinalStress, place_by_stress
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._types import (
@@ -21,7 +22,6 @@ from manifold_fast._types import (
     Shape,
     Verbosity,
 )
-from manifold_fast.distance._base import DissimilarityEmbedder
 
 
 class MDS(DissimilarityEmbedder):
@@ -122,7 +122,7 @@ class MDS(DissimilarityEmbedder):
             rows.shape[0], n_bytes, is_metric=self.metric_mds, is_weighted=is_weighted
         )
         self._training = Dissimilarities.of(rows, self._metric())
-        stress, fits = fit_stress(
+        stress, fit, self.stress_ = fit_stress(
             self._training.matrix,
             weights,
             init,
@@ -133,9 +133,9 @@ class MDS(DissimilarityEmbedder):
             max_iter=self.max_iter,
             eps=self.eps,
             random_state=self.random_state,
+            normalized=self.normalized_stress,
             ties_duplicates=True,
         )
-        fit, self.stress_ = best_fit(fits, self.normalized_stress, self.metric_mds)
         self.embedding_, self.n_iter_ = fit.layout.astype(rows.dtype, copy=False), fit.n_iter
         self._levels, self._targets = (
             stress.curve(fit.layout) if isinstance(stress, OrdinalStress) else (None, None)
@@ -164,7 +164,6 @@ class MDS(DissimilarityEmbedder):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan |= self.metric == "precomputed"
-        tags.input_tags.sparse = self.metric != "precomputed"
         return tags
 
 

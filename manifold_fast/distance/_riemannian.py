@@ -50,8 +50,6 @@ class RiemannianManifoldLearning(NeighborEmbedder):
     3.0
     """
 
-    _default_neighbors = 10
-    _reads_only_distances = True
     _bytes_per_edge = 136
 
     base_points_: Annotated[IndexArray, Shape("parts", below="rows")]

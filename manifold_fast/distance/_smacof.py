@@ -6,7 +6,7 @@ from manifold_fast._graph.dissimilarities import require_dense
 from manifold_fast._input.parameters import public_function
 from manifold_fast._input.precomputed import check_distance_matrix
 from manifold_fast._input.rows import check_rows
-from manifold_fast._layout.smacof import best_fit, fit_stress
+from manifold_fast._layout.smacof import fit_stress
 from manifold_fast._types import Count, Data, FloatArray, NonNegative, Seed, Verbosity
 
 
@@ -41,16 +41,8 @@ def smacof(
         The start. By default, or if all its rows are equal, it is random.
     n_init : int, default=1
         The number of random starts, of which the best is kept.
-    n_jobs : int, optional
-        The number of threads. None uses the cores that the process may use.
-    max_iter : int, default=300
-        The most steps from one start.
-    verbose : int, default=0
-        Show a progress bar.
-    eps : float, default=1e-6
-        Stop when a step lowers the stress by less than this share of the squared distances.
-    random_state : int, RandomState or None, default=None
-        Draws the starts.
+    n_jobs, max_iter, verbose, eps, random_state
+        As in `MDS`.
     return_n_iter : bool, default=False
         Also return the number of steps of the best start.
     normalized_stress : bool or "auto", default="auto"
@@ -73,7 +65,7 @@ def smacof(
     ((3, 2), True)
     """
     matrix = check_rows(dissimilarities, name="dissimilarities", allow_nan=True, min_rows=2)
-    _, fits = fit_stress(
+    _, fit, stress = fit_stress(
         check_distance_matrix(require_dense(matrix)),
         weights,
         init,
@@ -84,7 +76,7 @@ def smacof(
         max_iter=max_iter,
         eps=eps,
         random_state=random_state,
+        normalized=normalized_stress,
     )
-    fit, stress = best_fit(fits, normalized_stress, metric)
     layout = fit.layout.astype(matrix.dtype, copy=False)
     return (layout, stress, fit.n_iter) if return_n_iter else (layout, stress)

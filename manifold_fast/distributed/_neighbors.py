@@ -16,7 +16,7 @@ from manifold_fast.distributed._blocks import Blocks, on_block, task
 
 Lists = tuple[IndexArray, FloatArray]
 
-# Left to themselves, these metrics would take their parameter from each block in rotation.
+# Left to themselves, these metrics would take their parameter from each block in turn.
 _FITTED_PARAMETERS = {"seuclidean": "V", "mahalanobis": "VI"}
 
 

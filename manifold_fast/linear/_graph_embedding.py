@@ -14,7 +14,7 @@ from manifold_fast._graph.fitted_map import FittedMap
 from manifold_fast._graph.laplacian import laplacian
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.columns import padded, unit_columns
-from manifold_fast._linalg.generalized_eigenpairs import least_ratio_directions
+from manifold_fast._linalg.generalized_eigenpairs import extreme_directions, least_ratio_directions
 from manifold_fast._linalg.symmetric import is_semidefinite, quadratic_forms
 from manifold_fast._search.accuracy import EXACT, Accuracy, AutoRecall
 from manifold_fast._search.graph import NeighborGraph
@@ -28,7 +28,7 @@ from manifold_fast._subspace.given_graphs import (
     neighbor_weights,
     read_graphs,
 )
-from manifold_fast._subspace.graph_embedding import PrincipalStep, Span, extreme_directions
+from manifold_fast._subspace.graph_embedding import PrincipalStep, Span
 from manifold_fast._subspace.kernels import KernelName
 from manifold_fast._subspace.projections import KernelProjection, LinearProjection, TensorProjection
 from manifold_fast._subspace.ridge import Ridge, with_ridge
@@ -86,8 +86,6 @@ class GraphEmbedding(GraphProjector, TensorProjector):
         it where X'LX is minimised and is positive semi-definite.
     kernel : str, callable or None, default=None
         For the kernel form, where the default is "rbf". The choices are those of `KernelPCA`.
-    max_iter : int, default=20
-        The most sweeps of the tensor form.
 
     Attributes
     ----------

@@ -92,7 +92,7 @@ class NeighborhoodPreservingEmbedding(GraphProjector):
             if self._has_kernel
             else points
         )
-        error = span.squared_scatter(self._residual_matrix(rebuilt, neighbors))
+        error = span.scatter(self._residual_matrix(rebuilt, neighbors), squared=True)
         cost = with_ridge(error, self.ridge, span.total, len(points) - 1, self._ridge_floor)
         axes = span.axes(least_ratio_directions(cost, span.total, count), span.total, len(points))
         self._set_axes(space.back_project, span.mean, axes, count)
@@ -102,5 +102,5 @@ class NeighborhoodPreservingEmbedding(GraphProjector):
         if len(points) == 1:
             return sp.csr_array((1, 1))
         weights = barycentric_weights(points, neighbors, ridge=self.reg)
-        mixing = NeighborGraph(neighbors.indices, weights).to_sparse()
-        return sp.csr_array(sp.eye_array(len(points)) - mixing)
+        reconstruction = NeighborGraph(neighbors.indices, weights).to_sparse()
+        return sp.csr_array(sp.eye_array(len(points)) - reconstruction)

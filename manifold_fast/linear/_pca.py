@@ -14,7 +14,7 @@ from manifold_fast._base.probabilistic_pca import ProbabilisticPCA
 from manifold_fast._input.centring import narrowed
 from manifold_fast._input.parameters import check_count, check_parameters
 from manifold_fast._linalg.centred_rows import near_origin, project
-from manifold_fast._linalg.eigenpairs import operator_eigenpairs
+from manifold_fast._linalg.eigenpairs import operator_eigenpairs, sketched_eigenpairs
 from manifold_fast._linalg.moments import Moments
 from manifold_fast._linalg.principal_axes import (
     PrincipalAxes,
@@ -22,7 +22,6 @@ from manifold_fast._linalg.principal_axes import (
     axes_of_moments,
     principal_axes,
 )
-from manifold_fast._linalg.subspace_iteration import sketched_eigenpairs
 from manifold_fast._subspace.pca_noise import discarded_share, likeliest_dimension
 from manifold_fast._subspace.pca_options import check_components, named_solver
 from manifold_fast._types import (

@@ -14,9 +14,8 @@ from manifold_fast._graph.landmarks import choose_landmarks
 from manifold_fast._input.centring import narrowed
 from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.columns import leading_signs, padded
-from manifold_fast._linalg.eigenpairs import operator_eigenpairs
+from manifold_fast._linalg.eigenpairs import operator_eigenpairs, sketched_eigenpairs
 from manifold_fast._linalg.principal_axes import Solver
-from manifold_fast._linalg.subspace_iteration import sketched_eigenpairs
 from manifold_fast._spectral.kernel_pca import (
     KernelComponents,
     exact_components,

@@ -76,7 +76,7 @@ class SpectralEmbedding(NeighborEmbedder):
         The eigenvectors' residuals, relative to the eigenvalues. "auto" is 1e-7.
     n_neighbors : int, optional
         The size of a neighbourhood, counting the point itself. By default a tenth of the rows,
-        between 2 and 100. From 20,000 rows the search may miss 1% of the neighbours.
+        between 2 and 100.
     metric : str or callable, default="euclidean"
         The distance between neighbours.
 

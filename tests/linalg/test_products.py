@@ -61,7 +61,7 @@ def test_scatter_over_a_graph_with_empty_rows(instruction_set, layout, shape):
     mixed = links @ inside
     np.testing.assert_allclose(span.scatter(sp.csr_array(links)), inside.T @ mixed, atol=1e-10)
     np.testing.assert_allclose(
-        span.squared_scatter(sp.csr_array(links)), mixed.T @ mixed, atol=1e-10
+        span.scatter(sp.csr_array(links), squared=True), mixed.T @ mixed, atol=1e-10
     )
 
 

@@ -198,3 +198,10 @@ def test_the_default_diffusion_map_survives_heavy_tails(freedom, shape):
     rows = np.random.default_rng(0).standard_t(freedom, size=shape)
     squares = np.sort(mf.DiffusionMap().fit_transform(rows) ** 2, axis=0)
     assert (squares[-10:].sum(axis=0) < squares.sum(axis=0) / 2).all()
+
+
+def test_a_precomputed_affinity_has_no_inverse():
+    path = np.eye(6, k=1) + np.eye(6, k=-1)
+    model = mf.SpectralEmbedding(affinity="precomputed").fit(path)
+    with pytest.raises(ValueError, match="affinity='precomputed' lacks"):
+        model.inverse_transform(model.embedding_)

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 import numpy as np
+from sklearn.utils import Tags
 
 from manifold_fast._base.embedder import Embedder
 from manifold_fast._graph.dissimilarities import Dissimilarities
@@ -13,6 +14,8 @@ from manifold_fast._types import Data, FloatArray, Shape
 
 
 class DissimilarityEmbedder(Embedder):
+    """A method that keeps its training rows as `Dissimilarities`, and sets ``embedding_``."""
+
     embedding_: Annotated[FloatArray, Shape("rows", "components")]
     _training: Dissimilarities
 
@@ -35,3 +38,8 @@ class DissimilarityEmbedder(Embedder):
     @property
     def _n_features_out(self) -> int:
         return self.embedding_.shape[1]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self.metric != "precomputed"
+        return tags
