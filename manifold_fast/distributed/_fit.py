@@ -149,10 +149,10 @@ def _fit_to_rows(
 
 
 def _block_check(estimator: Any) -> Callable[[Data], object] | None:
-    """None if another library's step sees the rows first: it may take text or missing values."""
+    """None where text may be valid: under Gower's metric, or before another library's step."""
     if hasattr(estimator, "steps"):
         return _block_check(estimator.steps[0][1])
-    if not isinstance(estimator, Estimator):
+    if not isinstance(estimator, Estimator) or estimator.metric == "gower":
         return None
     return partial(check_rows, allow_nan=get_tags(estimator).input_tags.allow_nan)
 

@@ -73,6 +73,11 @@ def neighbor_graph(
 def _check_metric(metric: Metric) -> Metric:
     if metric.is_precomputed:
         raise ValueError("A precomputed matrix cannot be searched in blocks. Pass the features.")
+    if metric.name == "gower":
+        raise ValueError(
+            'metric="gower" needs the ranges and categories of the whole table, so it cannot be '
+            "searched in blocks. Use manifold_fast.neighbor_graph."
+        )
     needed = _FITTED_PARAMETERS.get(str(metric.name))
     if needed and needed not in metric.parameters:
         raise ValueError(f"metric={metric.name!r} needs {needed!r} in metric_params.")

@@ -224,3 +224,15 @@ def test_float32_neighbours_are_merged_before_their_distances_are_rounded():
     expected = mf.neighbor_graph(rows, 10)
     np.testing.assert_array_equal(found.indices, expected.indices)
     np.testing.assert_array_equal(found.distances, expected.distances, strict=True)
+
+
+def test_a_mixed_table_is_fitted_as_in_memory():
+    table = FRAME.assign(animal=y).iloc[::3]
+    expected = mf.ClassicalMDS(metric="gower").fit_transform(table)
+    model = mf.distributed.fit(mf.ClassicalMDS(metric="gower"), dd.from_pandas(table, 3))
+    assert_allclose(model.embedding_, expected, atol=1e-9)
+
+
+def test_gowers_metric_is_not_searched_in_blocks():
+    with pytest.raises(ValueError, match="whole table"):
+        mf.distributed.neighbor_graph(dd.from_pandas(FRAME, 3), 3, metric="gower")
