@@ -27,6 +27,8 @@ from manifold_fast._system import free_address_space
 # The multiplications from which BLAS's threads pay. NumPy and SciPy have a BLAS each, and waking
 # the threads of one while those of the other still spin stalls both for tens of milliseconds.
 _THREADED_WORK = 1024**3
+# Kernels keep some memory for each thread that they may get.
+_MOST_THREADS = 1024
 # Under a cap on the address space, each thread needs this much: its stack, its malloc arena and its
 # BLAS buffer take about half, and the rest is left for the job.
 _ADDRESSES_PER_THREAD = 256 * 2**20
@@ -39,7 +41,7 @@ def thread_count(n_jobs: int | None = None) -> int:
     if n_jobs == 0:
         raise ValueError("n_jobs=0 has no meaning. Pass a thread count, or None for all cores.")
     if n_jobs is not None and n_jobs > 0:
-        return n_jobs
+        return min(n_jobs, _MOST_THREADS)
     cores = _usable_cores(os.getpid(), int(monotonic()))
     if n_jobs is not None:
         return max(cores + 1 + n_jobs, 1)

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Annotated, Any, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
@@ -144,6 +144,16 @@ class Estimator(BaseEstimator):
     def _computed_on_demand(self) -> set[str]:
         """The fitted attributes that take time or memory to read."""
         return set()
+
+    if not TYPE_CHECKING:  # A type checker would take every name for an attribute.
+
+        def __getattr__(self, name: str) -> Any:
+            if name in type(self)._fitted_attributes():
+                raise NotFittedError(
+                    f"{type(self).__name__!r} object has no attribute {name!r}. It is not fitted, "
+                    "or its fit did not set that."
+                )
+            return object.__getattribute__(self, name)  # Which raises the first error again.
 
     def __dir__(self) -> list[str]:
         # A notebook reads every name here, to show the model and to complete names.

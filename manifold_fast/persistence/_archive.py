@@ -1,5 +1,6 @@
 """The file of a saved model."""
 
+import io
 import json
 import os
 import secrets
@@ -20,17 +21,19 @@ FORMAT_VERSION = 2
 _MANIFEST = "model.json"
 
 
-def save(model: Any, path: str | os.PathLike[str]) -> None:
-    """Save an estimator or a `NeighborGraph` to one file.
+def save(model: Any, path: str | os.PathLike[str] | BinaryIO) -> None:
+    """Save an estimator, a pipeline or a `NeighborGraph` to one file.
 
-    The file appears only once it is complete, so a failed write leaves an old one whole. Models
-    that place new rows by their neighbours contain their training rows.
+    A named file appears only once it is complete, so a failed write leaves an old one whole.
+    Models that place new rows by their neighbours contain their training rows.
 
     Parameters
     ----------
-    model : estimator or NeighborGraph
-        Fitted or not. It may not hold a callable, because a saved model contains no code.
-    path : str or path
+    model : estimator, Pipeline or NeighborGraph
+        Fitted or not. It may not hold a callable, because a saved model contains no code. A
+        pipeline may hold our estimators and scikit-learn's scalers.
+    path : str, path or binary file
+        A file object is left open.
 
     Examples
     --------
@@ -48,6 +51,9 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         "written_by": manifold_fast.__version__,
         "model": encoder.model(model),
     }
+    if not isinstance(path, str | os.PathLike):
+        _write(_binary(path, "write"), manifest, encoder.arrays)
+        return
     target = Path(path).resolve()
     if not target.parent.is_dir():  # The system's own error would name the draft.
         raise FileNotFoundError(f"Cannot save to {os.fspath(path)}: its folder does not exist.")
@@ -64,12 +70,13 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         draft.unlink(missing_ok=True)
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: str | os.PathLike[str] | BinaryIO) -> Any:
     """Load what `save` wrote, in this release or an earlier one. No code from the file is run.
 
     Parameters
     ----------
-    path : str or path
+    path : str, path or binary file
+        A file object is left open.
 
     Raises
     ------
@@ -84,18 +91,35 @@ def load(path: str | os.PathLike[str]) -> Any:
     ...     mf.load(f"{folder}/graph.mf").indices.ravel().tolist()
     [1, 0, 1]
     """
-    with open(path, "rb") as file:
-        try:
-            with zipfile.ZipFile(file) as archive:
-                manifest = _read_manifest(archive)
-                decoder = Decoder(partial(_read_array, archive), manifest["format_version"])
-                return decoder.model(manifest["model"])
-        # Damage surfaces as almost any error, from zipfile, json, NumPy or our own checks.
-        except Exception as error:
-            if isinstance(error, MemoryError):
-                raise
-            reason = error if type(error) is ValueError else f"it is damaged or foreign ({error!r})"
-            raise ValueError(f"Cannot load {os.fspath(path)} as a saved model: {reason}") from error
+    if isinstance(path, str | bytes | os.PathLike):
+        with open(path, "rb") as file:
+            return _read(file, os.fsdecode(path))
+    stream = _binary(path, "read")
+    # A zip file's directory is at its end.
+    is_seekable = hasattr(stream, "seekable") and stream.seekable()
+    return _read(stream if is_seekable else io.BytesIO(stream.read()), "this file")
+
+
+def _binary(file: BinaryIO, method: str) -> BinaryIO:
+    if isinstance(file, io.TextIOBase) or not hasattr(file, method):
+        raise TypeError(
+            f"path must be a path or a file that is open in binary mode; got {type(file).__name__}."
+        )
+    return file
+
+
+def _read(file: BinaryIO, name: str) -> Any:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            manifest = _read_manifest(archive)
+            decoder = Decoder(partial(_read_array, archive), manifest["format_version"])
+            return decoder.model(manifest["model"])
+    except (MemoryError, ImportError):  # The file is sound. Its labels may need pandas.
+        raise
+    # Damage surfaces as almost any error, from zipfile, json, NumPy or our own checks.
+    except Exception as error:
+        reason = error if type(error) is ValueError else f"it is damaged or foreign ({error!r})"
+        raise ValueError(f"Cannot load {name} as a saved model: {reason}") from error
 
 
 def _write(file: BinaryIO, manifest: dict[str, Any], arrays: dict[str, NDArray[Any]]) -> None:
@@ -108,7 +132,11 @@ def _write(file: BinaryIO, manifest: dict[str, Any], arrays: dict[str, NDArray[A
 
 def _read_manifest(archive: zipfile.ZipFile) -> dict[str, Any]:
     manifest = json.loads(archive.read(_MANIFEST))
-    if manifest["format"] != FORMAT:
+    if (
+        manifest["format"] != FORMAT
+        or manifest["format_version"] % 1
+        or manifest["format_version"] < 1
+    ):
         raise ValueError("it was not written by manifold_fast.")
     if manifest["format_version"] > FORMAT_VERSION:
         raise ValueError(

@@ -2,6 +2,7 @@
 
 import inspect
 from dataclasses import fields, is_dataclass
+from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
@@ -11,8 +12,10 @@ from sklearn.utils.metadata_routing import MetadataRequest
 
 import manifold_fast
 from manifold_fast._input.estimator import Estimator
-from manifold_fast._input.parameters import conforms
+from manifold_fast._input.parameters import check_parameters, conforms
 from manifold_fast._types import Shape
+from manifold_fast.persistence._relations import check_relations
+from manifold_fast.persistence._scalers import SCALERS
 
 # Where scikit-learn keeps the settings of `set_output`, and of `set_fit_request` and its like.
 _SETTINGS = {"_sklearn_output_config": dict[str, str], "_metadata_request": MetadataRequest}
@@ -23,8 +26,10 @@ def _is_model_part(kind: Any) -> bool:
 
 
 def public_class(name: str) -> type | None:
+    """The class of this name that may be saved alone, or as a step of a pipeline."""
     kind = getattr(manifold_fast, name) if name in dir(manifold_fast) else None
-    return kind if _is_model_part(kind) else None
+    scaler = next((scaler for scaler in SCALERS if scaler.__name__ == name), None)
+    return kind if _is_model_part(kind) else scaler
 
 
 def state_of(part: Any) -> dict[str, Any]:
@@ -34,7 +39,10 @@ def state_of(part: Any) -> dict[str, Any]:
     return vars(part)
 
 
+@cache
 def _fitted_hints(kind: type) -> dict[str, Any]:
+    if kind in SCALERS:
+        return _SETTINGS | SCALERS[kind]
     if not issubclass(kind, Estimator):
         return get_type_hints(kind, include_extras=True)
     hints = dict(_SETTINGS)
@@ -49,6 +57,8 @@ def _fitted_hints(kind: type) -> dict[str, Any]:
 
 def known_classes(kind: type) -> dict[str, type]:
     """The classes that a model of this kind is declared to hold. A file can name no others."""
+    if kind in SCALERS:
+        return {kind.__name__: kind}
     found: dict[str, type] = {}
     pending: list[Any] = [kind]
     while pending:
@@ -66,20 +76,26 @@ def check_model(model: Any) -> None:
     """Raise ValueError unless every attribute is declared, and has its type, shape and range."""
     checker = _Checker()
     checker.check_part(model, type(model).__name__)
+    if isinstance(model, Estimator) and hasattr(model, "n_features_in_"):
+        check_parameters(model)
     for where, indices, axis in checker.index_arrays:
         if indices.size and not 0 <= indices.min() <= indices.max() < checker.lengths.get(axis, 0):
             raise ValueError(f"{where} points outside the model's {axis}.")
+    check_relations(model, checker.parts, checker.lengths)
 
 
 class _Checker:
     def __init__(self) -> None:
         self.lengths: dict[str, int] = {}
+        self.parts: list[Any] = []
         self.index_arrays: list[tuple[str, Any, str]] = []
 
     def check_part(self, part: Any, where: str) -> None:
-        hints = _fitted_hints(type(part))
-        parameters = inspect.signature(type(part)).parameters
-        if isinstance(part, Estimator) and hasattr(part, "n_features_in_"):
+        kind: type = type(part)
+        hints = _fitted_hints(kind)
+        parameters = inspect.signature(kind).parameters
+        self.parts.append(part)
+        if hasattr(part, "n_features_in_"):
             # The arrays of a model of hashed columns cover only the columns that it used.
             used = getattr(part, "_used_columns", None)
             self.lengths["columns"] = part.n_features_in_
@@ -108,6 +124,8 @@ class _Checker:
             check_model(value)
         elif _is_model_part(origin):
             self.check_part(value, where)
+        elif origin is dict and arguments:
+            self._check(list(value), list[arguments[0]], owner, where)  # type: ignore[valid-type]
         elif origin in (list, tuple) and arguments:
             is_uniform = origin is list or arguments[-1] is ...
             for item, one in zip(
@@ -125,6 +143,12 @@ class _Checker:
             )
         if shape.below:
             self.index_arrays.append((where, array, shape.below))
+        if (
+            array.dtype.kind == "f"
+            and array.dtype.itemsize not in (4, 8)
+            and "search_columns" not in shape.axes
+        ):
+            raise ValueError(f"{where} cannot be a {array.dtype}.")  # Only rows are kept compact.
         values = array.data if sp.issparse(array) else array
         is_finite = shape.finite(owner) if callable(shape.finite) else shape.finite
         if is_finite and values.dtype.kind == "f" and not np.isfinite(values).all():
@@ -143,4 +167,6 @@ def _has_type(value: Any, hint: Any) -> bool:
         return isinstance(value, np.ndarray) and (
             element is Any or np.issubdtype(value.dtype, element)
         )
+    if isinstance(value, bool) and (arguments[0] if origin is Annotated else origin) is int:
+        return False
     return conforms(value, hint) or (origin is float and isinstance(value, float | np.floating))

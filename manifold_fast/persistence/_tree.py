@@ -5,22 +5,27 @@ Whatever JSON lacks is written as an object with one key, which names its kind.
 
 import math
 from collections.abc import Callable
+from dataclasses import is_dataclass
 from functools import cache
 from importlib import import_module
 from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
+from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from manifold_fast._input.estimator import Estimator
 from manifold_fast._types import NDArray
+from manifold_fast.persistence._labels import label_from, label_parts
 from manifold_fast.persistence._migration import from_version_1
+from manifold_fast.persistence._scalers import SCALERS
 from manifold_fast.persistence._schema import check_model, known_classes, public_class, state_of
 
 _SPARSE_CLASSES = {"csr_array": sp.csr_array, "csr_matrix": sp.csr_matrix}
-# The methods of our estimators that take more than X and y.
-_ROUTED_METHODS = ("fit", "score")
+# The methods of our estimators and of the scalers that take more than X and y.
+_ROUTED_METHODS = ("fit", "score", "partial_fit", "transform", "inverse_transform")
+# Its `memory` is left out: that names a folder of pickles, which a refit would run.
+_PIPELINE_SETTINGS = ("verbose", "transform_input")
 _COVARIANCES = (
     "EllipticEnvelope",
     "EmpiricalCovariance",
@@ -39,10 +44,19 @@ class Encoder:
         self._names: dict[int, str] = {}
 
     def model(self, model: Any) -> Any:
+        if type(model) is Pipeline:
+            steps = [
+                [name, step if _is_skipped(step) else self.model(step)]
+                for name, step in model.steps
+            ]
+            _check_pipeline(model)
+            settings = {name: getattr(model, name) for name in _PIPELINE_SETTINGS}
+            return {"pipeline": [steps, self._value(settings, "Pipeline")]}
         if public_class(type(model).__name__) is not type(model):
             raise TypeError(
-                "Only manifold_fast's own estimators and NeighborGraph can be saved; got "
-                f"{type(model).__name__}. Save the steps of a pipeline one by one."
+                f"Cannot save a {type(model).__name__}. Only manifold_fast's estimators, "
+                f"NeighborGraph, {', '.join(scaler.__name__ for scaler in SCALERS)} and a Pipeline "
+                "of these can be saved."
             )
         self._classes = known_classes(type(model))
         tree = self._value(model, type(model).__name__)
@@ -81,6 +95,8 @@ class Encoder:
             return {"requests": self._value(requests, where)}
         if type(value) is _covariance_class(type(value).__name__):
             return {"covariance": self._value([type(value).__name__, value.get_params()], where)}
+        if (label := label_parts(value)) is not None:
+            return {"label": self._value(label, where)}
         if hasattr(value, "__array__"):
             array = np.asarray(value)
             if array.dtype == object:
@@ -104,6 +120,8 @@ class Decoder:
         self._version = version
 
     def model(self, tree: Any) -> Any:
+        if "pipeline" in tree:
+            return self._pipeline(*tree["pipeline"])
         name = tree["object"][0]
         if (kind := public_class(name)) is None:
             raise ValueError(f"this release has no model named {name!r}.")
@@ -111,6 +129,13 @@ class Decoder:
         model = self._value(tree)
         check_model(model)
         return model
+
+    def _pipeline(self, steps: list[Any], settings: Any) -> Pipeline:
+        models = [(name, step if _is_skipped(step) else self.model(step)) for name, step in steps]
+        known = self._value(settings)
+        pipeline = Pipeline(models, **{name: known[name] for name in _PIPELINE_SETTINGS})
+        _check_pipeline(pipeline)
+        return pipeline
 
     def _value(self, tree: Any) -> Any:
         if isinstance(tree, list):
@@ -130,6 +155,8 @@ class Decoder:
                 return dict(self._value(entries))
             case [("object_array", items)]:
                 return np.array(self._value(items), dtype=object)
+            case [("label", parts)]:
+                return label_from(*self._value(parts))
             case [("random_state", state)]:
                 return _random_state(self._value(state))
             case [("requests", requests)]:
@@ -147,6 +174,21 @@ class Decoder:
                         return state
                 return _rebuild(self._classes[name], state)
         raise ValueError(f"it holds a value of an unknown kind: {list(tree)}.")
+
+
+def _is_skipped(step: Any) -> bool:
+    return step is None or (isinstance(step, str) and step == "passthrough")
+
+
+def _check_pipeline(pipeline: Pipeline) -> None:
+    steps = [step for _, step in pipeline.steps if not _is_skipped(step)]
+    if not (
+        pipeline.steps
+        and all(isinstance(name, str) for name, _ in pipeline.steps)
+        and all(hasattr(step, "fit") for step in steps)
+        and all(hasattr(step, "transform") for step in steps[:-1])
+    ):
+        raise ValueError("a Pipeline needs named steps, of which all but the last transform.")
 
 
 def _checked_sparse(matrix: Any) -> Any:
@@ -178,7 +220,7 @@ def _random_state(state: tuple[Any, ...]) -> np.random.RandomState:
 def _metadata_request(requests: dict[str, dict[str, Any]]) -> MetadataRequest:
     request = MetadataRequest(owner="a loaded model")
     for method in _ROUTED_METHODS:
-        for parameter, alias in requests[method].items():
+        for parameter, alias in requests.get(method, {}).items():
             getattr(request, method).add_request(param=parameter, alias=alias)
     return request
 
@@ -189,7 +231,7 @@ def _covariance_class(name: str) -> Any:
 
 
 def _rebuild(kind: type, state: dict[str, Any]) -> Any:
-    if not issubclass(kind, Estimator):
+    if is_dataclass(kind):
         return kind(**state)
     # Parameters that were added after the file was written take their defaults.
     estimator: Any = kind()

@@ -15,6 +15,7 @@ from numpy.testing import assert_array_equal
 from sklearn import config_context
 from sklearn.covariance import ShrunkCovariance
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from support.awkward_inputs import baseline
 
 import manifold_fast as mf
@@ -115,8 +116,8 @@ def test_a_model_that_would_not_load_is_not_saved(path):
 def test_code_is_not_saved(path):
     with pytest.raises(TypeError, match=r"NearestNeighbors\.metric: it is a callable"):
         mf.save(mf.NearestNeighbors(metric=lambda a, b: 1.0), path)
-    with pytest.raises(TypeError, match="Pipeline"):
-        mf.save(make_pipeline(MODEL), path)
+    with pytest.raises(TypeError, match="a FunctionTransformer"):
+        mf.save(make_pipeline(FunctionTransformer(np.log1p), MODEL), path)
 
 
 def test_a_random_state_that_would_not_load_is_not_saved(path):
