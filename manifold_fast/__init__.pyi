@@ -49,6 +49,7 @@ from .spectral._kernel_pca import KernelPCA as KernelPCA
 from .spectral._laplacian_eigenmaps import SpectralEmbedding as SpectralEmbedding
 from .spectral._laplacian_eigenmaps import spectral_embedding as spectral_embedding
 from .stochastic._largevis import LargeVis as LargeVis
+from .stochastic._pacmap import PaCMAP as PaCMAP
 from .stochastic._sne import SNE as SNE
 from .stochastic._tsne import TSNE as TSNE
 from .stochastic._umap import UMAP as UMAP

@@ -11,7 +11,7 @@ from support.estimators import ESTIMATORS
 
 import manifold_fast as mf
 
-STOCHASTIC = [mf.UMAP, mf.TSNE, mf.LargeVis, mf.SNE]
+STOCHASTIC = [mf.UMAP, mf.TSNE, mf.LargeVis, mf.PaCMAP, mf.SNE]
 LABELS = np.arange(240) % 4
 
 

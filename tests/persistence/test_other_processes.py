@@ -31,7 +31,9 @@ def fitted(kind):
 
 def assert_same_placement(name, result, expected):
     # These descend in single precision, and stop a little elsewhere under other rounding.
-    share = {"TSNE": 1e-3, "SNE": 1e-3, "UMAP": 1e-4, "LargeVis": 1e-4}.get(name, 1e-5)
+    share = {"TSNE": 1e-3, "SNE": 1e-3, "UMAP": 1e-4, "LargeVis": 1e-4, "PaCMAP": 1e-4}.get(
+        name, 1e-5
+    )
     assert_allclose(result, expected, rtol=0, atol=share * np.ptp(expected), err_msg=name)
 
 

@@ -35,10 +35,10 @@ TINY_DATA_SETTINGS = {
 }
 
 #: Methods that follow a path which rounding can change. They are compared by quality alone.
-ITERATIVE = {"TSNE", "SNE", "UMAP", "LargeVis", "MaximumVarianceUnfolding"}
+ITERATIVE = {"TSNE", "SNE", "UMAP", "LargeVis", "PaCMAP", "MaximumVarianceUnfolding"}
 #: Methods that start k-means from rows drawn by their position.
 ORDER_DEPENDENT = {"ManifoldCharting", "SpectralClustering"}
-STOCHASTIC = {"TSNE", "SNE", "UMAP", "LargeVis"}
+STOCHASTIC = {"TSNE", "SNE", "UMAP", "LargeVis", "PaCMAP"}
 #: Methods whose axes are vibration modes. On a 2 x 1 sheet the second may well be an overtone
 #: of the long side, so it takes three to be sure of both sides.
 HARMONIC = {"SpectralEmbedding", "DiffusionMap"}
