@@ -84,9 +84,13 @@ class _Options:
     #: grow from a contracted map.
     first_repulsion: tuple[float, float] = (0.1, 0.002)
     rising_share: tuple[float, float] = (0.15, 0.6)
-    #: The strength of the global term at a weight of 1, and the epochs for which it is held.
-    global_strength: float = 8.0
-    global_interval: int = 2
+    #: The global term's strength, a factor on it for each unit of weight, and the epochs for which
+    #: it is held. Adam's steps stay stable at a greater curvature than the term itself allows.
+    global_strength: float = 100
+    global_gain: float = 5
+    global_interval: int = 3
+    #: A greater weight already outweighs all else, and would overflow.
+    most_global_weight: float = 1e6
 
 
 _OPTIONS = _Options()
@@ -101,8 +105,8 @@ def global_gradient(term: GlobalTerm, weight: float) -> Gradient:
 
     def gradient_of(layout: FloatArray) -> FloatArray:
         gradient = np.zeros_like(layout)
-        term.add_gradient(layout, gradient, _OPTIONS.global_strength * weight)
-        return gradient
+        term.add_gradient(layout, gradient, _OPTIONS.global_strength)
+        return gradient * (_OPTIONS.global_gain * min(weight, _OPTIONS.most_global_weight))
 
     return Gradient(gradient_of, interval=_OPTIONS.global_interval)
 

@@ -53,7 +53,11 @@ from manifold_fast._types import (
 )
 
 _DEFAULT_NEIGHBORS = 15
-_DENSITY_EPOCHS = 200
+# densMAP reshapes every cluster in its last epochs, which takes more epochs and longer steps. Its
+# weights were chosen for umap-learn's repulsion, which is half of ours.
+_DENSITY_EPOCHS, _DENSITY_STEP_FACTOR, _DENSITY_REPULSION = 200, 8, 0.5
+# At a global weight of 0 and 1. Near clusters need a wider map, and a held gradient shorter steps.
+_EXTENTS, _STEP_FACTORS = (8, 12), (1, 0.5)
 _INIT_ALIASES = {"auto": "pca", "recursive": "pca", "tswspectral": "spectral"}
 
 
@@ -270,7 +274,7 @@ class UMAP(NeighborEmbedder):
             init,
             self.n_components,
             n_epochs=self.n_epochs_,
-            learning_rate=self.learning_rate,
+            learning_rate=self.learning_rate * self._step_factor(),
             random_state=self.random_state,
             terms=self._further_terms(points, graph, affinity, law),
         )
@@ -279,13 +283,21 @@ class UMAP(NeighborEmbedder):
         extension = AttractionExtension(graph.n_neighbors, law, float(self.local_connectivity))
         return Embedding(coordinates, graph.component_labels(), extension)
 
+    @property
+    def _keeps_density(self) -> bool:
+        return bool(self.densmap and self.dens_lambda)
+
+    def _step_factor(self) -> float:
+        factor = float(np.interp(self.global_weight, [0, 1], _STEP_FACTORS))
+        return factor * (_DENSITY_STEP_FACTOR if self._keeps_density else 1)
+
     def _further_terms(
         self, points: Points, graph: NeighborGraph, affinity: sp.csr_array, law: ForceLaw
     ) -> list[Gradient]:
         terms = []
         if self.global_weight and len(points) > 1:
             terms.append(global_gradient(GlobalTerm.of(points, graph), self.global_weight))
-        if self.densmap and self.dens_lambda:
+        if self._keeps_density:
             radii = local_radii(graph)
             density = DensityTerm(affinity, radii, law, self.dens_lambda, self.dens_var_shift)
             terms.append(
@@ -307,15 +319,16 @@ class UMAP(NeighborEmbedder):
             a, b = _fit_similarity(self.min_dist / self.spread)
         else:
             a, b = self.a * self.spread ** (2 * self.b), self.b
+        share = _DENSITY_REPULSION if self._keeps_density else 1
         return ForceLaw(
             a=float(a),
             b=float(b),
-            strength=float(self.repulsion_strength),
+            strength=float(self.repulsion_strength * share),
             epsilon=0.001,
             gradient_clip=4.0,
             n_negatives=int(self.negative_sample_rate),
             degree_power=0.0,
-            extent=8.0,
+            extent=float(np.interp(self.global_weight, [0, 1], _EXTENTS)),
             unit=float(self.spread),
         )
 
