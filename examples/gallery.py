@@ -62,6 +62,29 @@ def mnist() -> None:
         mf.plot.scatter(Y, data["y"], legend=name == "UMAP", ax=ax).set_title(name)
 
 
+def arrangement() -> None:
+    data = load("mammoth_10k")
+    X = data["X"]
+    methods = {
+        "MDS": mf.MDS(random_state=0),
+        "t-SNE": mf.TSNE(random_state=0),
+        "t-SNE, global_weight=1": mf.TSNE(global_weight=1, random_state=0),
+    }
+    for ax, (name, method) in zip(panels(3, 9, 3.2), methods.items(), strict=True):
+        Y = method.fit_transform(X)
+        title = f"{name}\nrecall {mf.metrics.neighbor_recall(X, Y):.2f}, "
+        title += f"global correlation {mf.metrics.global_correlation(X, Y):.2f}"
+        mf.plot.scatter(Y, data["y"], legend=False, ax=ax).set_title(title, size=10)
+
+
+def trajectory() -> None:
+    data = load("worm_embryo_rna")
+    methods = {"PHATE": mf.PHATE(t=60), "t-SNE": mf.TSNE(random_state=0)}
+    for ax, (name, method) in zip(panels(2, 9, 3.6), methods.items(), strict=True):
+        Y = method.fit_transform(data["X"])
+        mf.plot.scatter(Y, values=data["time"], size=5, ax=ax).set_title(name)
+
+
 def faces() -> None:
     images = load("isomap_faces_32")["X"]
     isomap = mf.Isomap(n_neighbors=6, n_components=6).fit(flatten(images))
@@ -123,7 +146,7 @@ def diagnostics() -> None:
     mf.plot.rnx(X, maps, ax=right).set_title("From local to global")
 
 
-OF_REAL_DATA = (mnist, faces, coil, cells, tables)
+OF_REAL_DATA = (mnist, arrangement, trajectory, faces, coil, cells, tables)
 PICTURES = {draw.__name__: draw for draw in (s_curve, digits, diagnostics, *OF_REAL_DATA)}
 
 

@@ -48,6 +48,7 @@ from .spectral._diffusion_map import DiffusionMap as DiffusionMap
 from .spectral._kernel_pca import KernelPCA as KernelPCA
 from .spectral._laplacian_eigenmaps import SpectralEmbedding as SpectralEmbedding
 from .spectral._laplacian_eigenmaps import spectral_embedding as spectral_embedding
+from .spectral._phate import PHATE as PHATE
 from .stochastic._largevis import LargeVis as LargeVis
 from .stochastic._pacmap import PaCMAP as PaCMAP
 from .stochastic._sne import SNE as SNE

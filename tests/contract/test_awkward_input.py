@@ -28,7 +28,9 @@ from support.estimators import (
 )
 
 TOO_SMALL_FOR_SOME = {"n2", "n3", "n5", "k_equals_n", "many_components", "one_feature"}
-OUT_OF_RANGE = r"(n_neighbors|perplexity|n_components)\W.*(out of range|must be)|only one sample"
+OUT_OF_RANGE = (
+    r"(n_neighbors|perplexity|knn|n_components)\W.*(out of range|must be)|only one sample"
+)
 
 
 def run(kind, case, y=None):

@@ -113,12 +113,13 @@ def test_useless_labels_are_refused(kind, case, message):
 @pytest.mark.parametrize("case", ["k_equals_n", "k_exceeds_n"])
 def test_too_many_neighbours_names_the_range(kind, case):
     X, _, settings = CASES[case]()
+    settings = settings | {"knn": settings["n_neighbors"]}
     estimator = make(kind, **{name: value + 1 for name, value in settings.items()})
     # UMAP cuts the number down, as umap-learn does.
     expect, outcome = (
         (pytest.warns, UserWarning) if kind is mf.UMAP else (pytest.raises, ValueError)
     )
-    with expect(outcome, match=r"(n_neighbors|perplexity).*\b(28|29|30)\b"):
+    with expect(outcome, match=r"(n_neighbors|perplexity|knn).*\b(28|29|30)\b"):
         estimator.fit(X)
 
 
