@@ -68,6 +68,8 @@ Positive: TypeAlias = Annotated[float, Range(0, open_low=True, open_high=True)]
 NonNegative: TypeAlias = Annotated[float, Range(0, open_high=True)]
 Fraction: TypeAlias = Annotated[float, Range(0, 1)]
 Share: TypeAlias = Annotated[float, Range(0, 1, open_low=True, open_high=True)]
+#: An infinite weight is a constraint.
+Weight: TypeAlias = Annotated[float, Range(0)]
 Seed: TypeAlias = Annotated[int, Range(0, 2**32 - 1)] | np.random.RandomState | None
 Verbosity: TypeAlias = bool | NonNegativeInt
 MetricName: TypeAlias = str | Callable[..., float] | DistanceMetric

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Self
 from sklearn.base import TransformerMixin
 
 from manifold_fast._base.embedder import SCORE_NEIGHBORS, Embedder
-from manifold_fast._graph.extension import Embedding, place_apart
+from manifold_fast._graph.extension import Embedding
 from manifold_fast._graph.fitted_map import FittedMap
 from manifold_fast._input.compact import result_dtype
 from manifold_fast._input.estimator import Estimator
@@ -108,13 +108,18 @@ class NeighborEmbedder(GraphMethod, Embedder):
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
         points, neighbors = without_isolated(*self._find_points(rows, graph))
         found = self._embed(points, neighbors, y)
-        self._map = FittedMap.of(points, neighbors, found, result_dtype(rows))
-        self.component_labels_ = found.component_labels[points.point_of_row]
-        self.embedding_ = self._map.layout[points.point_of_row]
-        if len(isolated := points.isolated_rows):
-            self.component_labels_[isolated] = found.component_labels.max() + 1
-            self.embedding_[isolated] = place_apart(self._map.layout)
+        fitted = FittedMap.of(points, neighbors, found, result_dtype(rows))
+        self._keep(fitted, found.component_labels)
         return self.embedding_
+
+    def _keep(self, fitted: FittedMap, labels: IndexArray) -> None:
+        """Keep a map, and give each row the coordinates and the component of its point."""
+        self._map, points = fitted, fitted.points
+        self.component_labels_ = labels[points.point_of_row]
+        self.embedding_ = fitted.layout[points.point_of_row]
+        if len(isolated := points.isolated_rows):
+            self.component_labels_[isolated] = labels.max() + 1
+            self.embedding_[isolated] = fitted.isolated_place
 
     def _transform(self, rows: Rows) -> FloatArray:
         return self._map.transform(rows)

@@ -32,13 +32,14 @@ class Extension(ABC):
     ) -> FloatArray:
         """The coordinates of new rows, given their nearest points."""
 
-    def transform(self, rows: Rows, points: Points, layout: FloatArray) -> FloatArray:
-        """The coordinates of new rows. A training row gets its own."""
+    def transform(
+        self, rows: Rows, points: Points, layout: FloatArray, apart: FloatArray
+    ) -> FloatArray:
+        """The coordinates of new rows. A training row gets its own, and an isolated ``apart``."""
         neighbors = points.query(rows, max(self.n_neighbors, 2))
         used = neighbors.narrow(1) if self.n_neighbors == 1 else neighbors
         placed = snap(self.place(rows, used, points, layout), neighbors, layout, self.snap_radius)
-        if (is_isolated := points.is_unrelated(neighbors)).any():
-            placed[is_isolated] = place_apart(layout)
+        placed[points.is_unrelated(neighbors)] = apart
         return placed
 
 

@@ -7,7 +7,7 @@ from typing import Annotated, Self
 import numpy as np
 
 from manifold_fast._caching import Caching
-from manifold_fast._graph.extension import Embedding, Extension
+from manifold_fast._graph.extension import Embedding, Extension, place_apart
 from manifold_fast._graph.inverse import inverse_map
 from manifold_fast._input.mixed_table import MixedTable
 from manifold_fast._search.graph import NeighborGraph
@@ -31,10 +31,12 @@ class FittedMap(Caching):
     layout: Annotated[FloatArray, Shape("points", "components")]
     extension: Extension
     n_spacing_neighbors: NonNegativeInt
-    #: Each point's mean distance to that many nearest others.
-    spacings: Annotated[FloatArray, Shape("points")]
+    #: Each point's mean distance to that many nearest others. None stands for an even density.
+    spacings: Annotated[FloatArray, Shape("points")] | None
     #: Each training row's spacing over the mean spacing of those neighbours, ascending.
     ratios: Annotated[FloatArray, Shape("rows")]
+    #: The place of isolated rows, once the map has grown. It stays where it first was.
+    first_isolated_place: Annotated[FloatArray, Shape("components")] | None = None
 
     @classmethod
     def of(cls, points: Points, graph: NeighborGraph, found: Embedding, dtype: np.dtype) -> Self:
@@ -44,18 +46,39 @@ class FittedMap(Caching):
         layout = np.ascontiguousarray(found.coordinates, dtype)
         return cls(points, layout, found.extension, count, spacings, np.sort(ratios))
 
+    def grown(
+        self, points: Points, neighbors: NeighborGraph, layout: FloatArray, extension: Extension
+    ) -> "FittedMap":
+        """The map with added points, whose lists are ``neighbors``. Earlier spacings are kept."""
+        count = self.n_spacing_neighbors or min(neighbors.n_neighbors, _NOVELTY_NEIGHBORS)
+        own, spacings = _row_means(neighbors.distances[:, :count]), self.spacings
+        spacings = None if spacings is None else np.r_[spacings, own]
+        # A duplicate of an earlier row says nothing new, so it takes an even sample of the ratios.
+        n_others = len(points.point_of_row) - len(own)
+        others = self.ratios[np.arange(n_others) * len(self.ratios) // n_others]
+        ratios = np.sort(np.r_[others, _ratios(own, neighbors.indices[:, :count], spacings)])
+        is_taken = len(self.points.isolated_rows) > 0
+        apart = self.isolated_place if is_taken else None
+        return FittedMap(points, layout, extension, count, spacings, ratios, apart)
+
+    @cached_property
+    def isolated_place(self) -> FloatArray:
+        """The coordinates of the rows that share nothing with any point."""
+        kept = self.first_isolated_place
+        return place_apart(self.layout) if kept is None else kept
+
     def transform(self, rows: Rows) -> FloatArray:
         """The coordinates of new rows."""
         n_rows = rows.shape[0]
         if len(self.points) == 1:
-            return np.zeros((n_rows, self.layout.shape[1]))
+            return self.layout.repeat(n_rows, axis=0)
         n_edges = max(min(self.extension.n_neighbors, len(self.points)), _LEAST_EDGES)
         row_bytes = n_edges * (_BYTES_PER_EDGE + 8 * self.layout.shape[1])
         if self.points.metric.is_precomputed and isinstance(rows, np.ndarray):
             row_bytes += rows[:1].nbytes  # The columns of the distinct points are copied.
         step = _TRANSFORM_BYTES // row_bytes + 1
         if n_rows <= step:
-            return self.extension.transform(rows, self.points, self.layout)
+            return self.extension.transform(rows, self.points, self.layout, self.isolated_place)
         return np.vstack([self.transform(rows[i : i + step]) for i in range(0, n_rows, step)])
 
     def neighbors_before_and_after(self, rows: Rows, count: int) -> tuple[IndexArray, IndexArray]:
@@ -81,7 +104,9 @@ class FittedMap(Caching):
         return np.searchsorted(self.ratios, ratios) / len(self.ratios)
 
 
-def _ratios(own: FloatArray, indices: IndexArray, spacings: FloatArray) -> FloatArray:
+def _ratios(own: FloatArray, indices: IndexArray, spacings: FloatArray | None) -> FloatArray:
+    if spacings is None:
+        return own
     around = _row_means(spacings[indices])
     return own / np.where(around > 0, around, 1)
 

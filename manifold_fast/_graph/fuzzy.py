@@ -95,3 +95,10 @@ def affinity_of_rows(affinity: sp.csr_array, points: Points) -> sp.csr_array:
     targets = np.r_[first_rows[edges.col], originals, duplicates]
     weights = np.r_[edges.data, np.ones(2 * len(duplicates), np.float32)]
     return sp.csr_array((weights, (sources, targets)), shape=(n_rows, n_rows))
+
+
+def with_edges(graph: sp.csr_array, affinity: sp.csr_array, points: Points) -> sp.csr_array:
+    """The graph of the earlier rows, over all rows and with further edges among the points."""
+    added = affinity_of_rows(affinity, points)
+    offsets = np.pad(graph.indptr, (0, added.shape[0] - graph.shape[0]), "edge")
+    return sp.csr_array((graph.data, graph.indices, offsets), added.shape).maximum(added)

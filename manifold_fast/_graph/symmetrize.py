@@ -1,6 +1,6 @@
 """Symmetric sparse matrices from directed neighbour lists."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import scipy.sparse as sp
@@ -9,11 +9,13 @@ from manifold_fast import _native
 from manifold_fast._linalg.sparse_operators import square_matrix
 from manifold_fast._types import FloatArray, IndexArray
 
+Rule: TypeAlias = Literal["sum", "mean", "max", "fuzzy"]
+
 
 def symmetrize(
     indices: IndexArray,
     weights: FloatArray,
-    rule: Literal["sum", "mean", "max", "fuzzy"],
+    rule: Rule,
     *,
     union_share: float = 1.0,
 ) -> sp.csr_array:
@@ -22,12 +24,7 @@ def symmetrize(
     The fuzzy rule mixes the union ``a + b - ab``, by ``union_share``, with the intersection
     ``ab``. The result has the weights' dtype and sorted columns. Zero weights stay stored.
     """
-    sum_factor, product_factor = {
-        "sum": (1, 0),
-        "mean": (0.5, 0),
-        "max": (0, 0),
-        "fuzzy": (union_share, 1 - 2 * union_share),
-    }[rule]
+    sum_factor, product_factor = rule_factors(rule, union_share)
     parts = reserve_csr(len(indices), 2 * indices.size, weights.dtype)
     _native.kernels.symmetrize(
         np.ascontiguousarray(indices, np.int32),
@@ -36,6 +33,16 @@ def symmetrize(
         *parts,
     )
     return trimmed_csr(*parts)
+
+
+def rule_factors(rule: Rule, union_share: float) -> tuple[float, float]:
+    """The factors on the sum and on the product of an edge's two weights."""
+    return {
+        "sum": (1, 0),
+        "mean": (0.5, 0),
+        "max": (0, 0),
+        "fuzzy": (union_share, 1 - 2 * union_share),
+    }[rule]
 
 
 def reserve_csr(n: int, room: int, dtype: np.dtype) -> tuple[IndexArray, IndexArray, FloatArray]:

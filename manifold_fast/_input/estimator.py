@@ -70,17 +70,38 @@ class Estimator(BaseEstimator):
     @contextmanager
     def _fitting(self, X: Data) -> Iterator[Rows]:
         """Yield the checked training rows. A fit that fails leaves the estimator as it was."""
+        with self._changing():
+            for name in vars(self).keys() & self._fitted_attributes():
+                delattr(self, name)
+            yield self._check_rows(X, reset=True)
+
+    @contextmanager
+    def _updating(self, X: Data) -> Iterator[Rows]:
+        """Yield rows that are to join the training rows. A failure leaves the model as it was."""
+        self._check_fitted()
+        if self.__sklearn_tags__().input_tags.pairwise:
+            raise ValueError(
+                "update needs the rows themselves, which a model of a precomputed matrix lacks. "
+                "Fit the whole matrix, with the earlier embedding_ as anchors."
+            )
+        with self._changing():
+            if self._table is not None:
+                validate_data(self, X, reset=False, skip_check_array=True)
+                self._mixed_table = self._table.with_categories_of(X)
+            yield self._check_rows(X, reset=False)
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        """Check the parameters, set up threads and progress, and undo a change that fails."""
         check_parameters(self)
         before = dict(vars(self))
         try:
-            for name in before.keys() & self._fitted_attributes():
-                delattr(self, name)
             with (
                 use_threads(self.n_jobs),
                 show_progress(self.verbose),
                 progress(type(self).__name__, total=1) as advance,
             ):
-                yield self._check_rows(X, reset=True)
+                yield
                 advance(1)
         except BaseException:
             self.__dict__ = before

@@ -4,7 +4,7 @@ Numbers and times are scaled to the range of the training rows, and categories a
 distance in one column is then ``min(|a - b|, 1)`` for every kind. A missing value is NaN.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Real
@@ -67,6 +67,16 @@ class MixedTable:
             except ValueError as error:
                 raise ValueError(f"Column {column_name(X, j)!r} of X {error}") from None
         return self._scaled(check_rows(values, allow_nan=True, min_rows=min_rows))
+
+    def with_categories_of(self, X: Data) -> Self:
+        """The table with a code for each category of ``X`` too. Earlier codes stay."""
+        labels = [
+            [*known, *sorted({*_labels_of(column, kind)} - {*known})]
+            if kind == "category"
+            else known
+            for column, kind, known in zip(_columns_of(X), self.kinds, self.labels, strict=True)
+        ]
+        return replace(self, labels=labels)
 
     def decode(self, rows: FloatArray) -> NDArray[Any]:
         """The values that encoded rows stand for, as objects unless all are numbers."""

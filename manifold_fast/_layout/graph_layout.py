@@ -18,6 +18,7 @@ import scipy.sparse as sp
 from sklearn.utils import check_random_state
 
 from manifold_fast._graph.coarsening import Level, coarser_levels, diffuse, locality_order
+from manifold_fast._layout.anchors import AnchoredStart
 from manifold_fast._layout.global_term import GlobalTerm
 from manifold_fast._layout.initialization import Init, initial_layout, rescaled_start
 from manifold_fast._layout.negative_sampling import Anchors, Gradient, Loss, PairLaw, Pairs, descend
@@ -115,7 +116,7 @@ def embed_graph(
     points: Points,
     affinity: sp.csr_array,
     law: ForceLaw,
-    init: Init,
+    init: Init | AnchoredStart,
     n_components: int,
     *,
     n_epochs: int,
@@ -128,6 +129,20 @@ def embed_graph(
     if len(points) == 1:
         return np.zeros((1, n_components))
     is_given, random = not isinstance(init, str), check_random_state(random_state)
+    if isinstance(init, AnchoredStart):
+        start, anchors = init.in_unit(law.unit)
+        return sampled_layout(
+            affinity,
+            start,
+            law,
+            n_epochs=n_epochs,
+            learning_rate=learning_rate,
+            seed=random.randint(2**31 - 1),
+            coarse_first=False,
+            skeleton=skeleton,
+            terms=terms,
+            anchors=anchors,
+        )
     share = _OPTIONS.initial_shares["given" if is_given else str(init)]
     share *= min(len(points) / _OPTIONS.full_size, 1) ** _OPTIONS.growth_with_points
     spread = law.extent * (share * (2 / n_components) ** _OPTIONS.shrinkage_with_axes)
@@ -181,7 +196,7 @@ def sampled_layout(
     del levels
 
     negatives, repulsion = _negatives(affinity, order, law)
-    pairs = _pair_terms(affinity, law, negatives, repulsion_shares, repulsion)
+    pairs = pair_terms(affinity, law, negatives, repulsion_shares, repulsion)
     steps = _steps(first_step, n_epochs)
     with progress("Epochs", n_epochs) as advance:
         layout = descend(
@@ -201,7 +216,7 @@ def _steps(first: float, n_epochs: int) -> FloatArray:
     return first * np.linspace(1, 0, n_epochs, endpoint=False, dtype=np.float32) ** 2
 
 
-def _pair_terms(
+def pair_terms(
     affinity: sp.csr_array,
     law: ForceLaw,
     negatives: IndexArray,
@@ -268,9 +283,7 @@ def _coarse_layout(
         listed, centres = negatives.pop(), starts.pop()
         group_order = listed[np.diff(listed, prepend=-1) != 0]
         share = np.clip(len(layout) / _OPTIONS.groups_per_repulsion, *_OPTIONS.coarse_repulsion)
-        terms = _pair_terms(
-            affinity, law, listed, min(law.n_negatives, share / (law.strength or 1))
-        )
+        terms = pair_terms(affinity, law, listed, min(law.n_negatives, share / (law.strength or 1)))
         layout = descend(layout, group_order, terms, steps, seed)
         shifts = layout - _OPTIONS.member_offset * centres
         layout = shifts.take(groups, axis=0) + _OPTIONS.member_offset * starts[-1]

@@ -15,7 +15,7 @@ from scipy.spatial.distance import cdist
 
 from manifold_fast._graph.coarsening import coarser_levels, locality_order
 from manifold_fast._graph.symmetrize import symmetrize
-from manifold_fast._layout.negative_sampling import Loss, PairLaw, Pairs, descend
+from manifold_fast._layout.negative_sampling import Anchors, Loss, PairLaw, Pairs, descend
 from manifold_fast._progress import progress
 from manifold_fast._search.graph import NeighborGraph, sparse_rows
 from manifold_fast._search.pairwise import pairwise_distances
@@ -89,6 +89,7 @@ def pacmap_layout(
     phases: tuple[int, int, int],
     learning_rate: float,
     seed: int,
+    anchors: Anchors | None = None,
 ) -> FloatArray:
     """The layout after the three phases. Each point has ``n_far`` far pairs of its own."""
     near = symmetrize(neighbors, np.ones(neighbors.shape, np.float32), "sum")
@@ -97,20 +98,31 @@ def pacmap_layout(
     mid = sparse_rows(mid_near, np.full(mid_near.shape, 2, np.float32), len(start))
     order = locality_order(len(start), coarser_levels(near))
     near_weights, mid_weights = phase_weights(phases)
-    n_near_samples, n_mid_samples, n_far_samples = _OPTIONS.n_samples
-    terms = [
-        _bounded_term(10, near, n_near_samples, near_weights),
-        _bounded_term(10_000, mid, n_mid_samples, mid_weights),
-        # 1 / (1 + D) is half of the similarity with a = 1/2, and a pair acts on both of its ends.
-        Pairs(PairLaw(Loss.SIMILARITY, 1 / 2), order, n_far_samples, -n_far),
-    ]
+    near_term, far_term = local_terms(near, order, n_far, near_weights)
+    terms = [near_term, _bounded_term(10_000, mid, _OPTIONS.n_samples[1], mid_weights), far_term]
     # Steps shrink to zero over the last phase, which removes the noise of sampling.
     shares = np.r_[np.ones(phases[0] + phases[1]), np.linspace(1, 0, phases[2], endpoint=False)]
     with progress("Epochs", len(shares)) as advance:
-        return descend(start, order, terms, learning_rate * shares, seed, advance=advance)
+        return descend(
+            start, order, terms, learning_rate * shares, seed, anchors=anchors, advance=advance
+        )
 
 
-def _bounded_term(c: float, pairs: sp.csr_array, n_samples: int, weights: FloatArray) -> Pairs:
+def local_terms(
+    near: sp.csr_array, order: IndexArray, n_far: float, near_weights: FloatArray | float = 1.0
+) -> tuple[Pairs, Pairs]:
+    """The terms of the neighbours and of the far pairs, which are all that the last phase has."""
+    n_near_samples, _, n_far_samples = _OPTIONS.n_samples
+    return (
+        _bounded_term(10, near, n_near_samples, near_weights),
+        # 1 / (1 + D) is half of the similarity with a = 1/2, and a pair acts on both of its ends.
+        Pairs(PairLaw(Loss.SIMILARITY, 1 / 2), order, n_far_samples, -n_far),
+    )
+
+
+def _bounded_term(
+    c: float, pairs: sp.csr_array, n_samples: int, weights: FloatArray | float
+) -> Pairs:
     """D / (c + D), which is 1 - q c / (c + 1) for the similarity q with a = 1 / (c + 1)."""
     counts = pairs @ np.ones(pairs.shape[0], np.float32)
     return Pairs(

@@ -34,7 +34,7 @@ class DivergenceExtension(Extension, Caching):
     ) -> Self:
         """New rows take the least of the ``perplexities``, and the neighbours that it needs."""
         perplexity = float(perplexities.min())
-        count = min(perplexity_neighbor_count(perplexity, graph.n_samples + 1), graph.n_neighbors)
+        count = min(perplexity_neighbor_count(perplexity, len(coordinates) + 1), graph.n_neighbors)
         return cls(count, coordinates, perplexity, *map(float, kernel))
 
     def place(

@@ -8,7 +8,7 @@ import numpy as np
 
 from manifold_fast import _native
 from manifold_fast._caching import Caching
-from manifold_fast._graph.extension import TIE_SNAP_RADIUS, Extension, place_apart
+from manifold_fast._graph.extension import TIE_SNAP_RADIUS, Extension
 from manifold_fast._input.rows import check_rows, dense
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
@@ -54,15 +54,17 @@ class GeodesicExtension(Extension):
     ) -> FloatArray:
         return self.triangulation.place(self.geodesics.table, edges_to(neighbors))
 
-    def transform(self, rows: Rows, points: Points, layout: FloatArray) -> FloatArray:
+    def transform(
+        self, rows: Rows, points: Points, layout: FloatArray, apart: FloatArray
+    ) -> FloatArray:
         if self.radius is None:
-            return super().transform(rows, points, layout)
+            return super().transform(rows, points, layout, apart)
         edges = points.radius_query(rows, self.radius)
         placed = self.triangulation.place(self.geodesics.table, _native.sparse_parts(edges))
         if (remote := np.flatnonzero(np.diff(edges.indptr) == 0)).size:
             placed[remote] = self.place(rows[remote], points.query(rows[remote], 1), points, layout)
         if points.unrelated_distance is not None:
-            placed[points.is_unrelated(points.query(rows, 1))] = place_apart(layout)
+            placed[points.is_unrelated(points.query(rows, 1))] = apart
         return placed
 
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from manifold_fast._graph.barycentric import BarycentricExtension
 from manifold_fast._graph.extension import Extension
 from manifold_fast._graph.fitted_map import FittedMap
@@ -61,8 +59,7 @@ def fitted_map(extension_of: Callable[[State, int], Extension], state: State) ->
     ):
         extension = EuclideanExtension(extension.n_neighbors, extension)
     # Novelty ranked the spacings themselves, which are the ratios to an even density.
-    even = np.ones(len(points))
-    state["_map"] = FittedMap(points, layout, extension, min(count, 10), even, spacings)
+    state["_map"] = FittedMap(points, layout, extension, min(count, 10), None, spacings)
 
 
 def _labels(state: State) -> IndexArray:

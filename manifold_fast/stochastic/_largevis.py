@@ -1,11 +1,14 @@
 """LargeVis (Tang, Liu, Zhang and Mei, 2016)."""
 
+import math
 from typing import Any
 
 import numpy as np
 
+from manifold_fast._base.force_directed import ForceDirected
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
-from manifold_fast._graph.extension import Embedding
+from manifold_fast._graph.added_edges import added_affinity
+from manifold_fast._graph.extension import Embedding, Extension
 from manifold_fast._graph.perplexity import (
     NEIGHBORS_PER_PERPLEXITY,
     conditional_probabilities,
@@ -13,7 +16,9 @@ from manifold_fast._graph.perplexity import (
     sampled_affinity,
 )
 from manifold_fast._graph.symmetrize import symmetrize
+from manifold_fast._layout.anchors import AnchoredStart
 from manifold_fast._layout.graph_layout import ForceLaw, default_epochs, embed_graph
+from manifold_fast._layout.growth import grow_by_sampling
 from manifold_fast._layout.initialization import Init, check_init
 from manifold_fast._layout.sampled_placement import AttractionExtension
 from manifold_fast._search.accuracy import FOR_NEGATIVE_SAMPLING, AutoRecall
@@ -30,6 +35,7 @@ from manifold_fast._types import (
     Rows,
     Seed,
     Verbosity,
+    Weight,
 )
 
 # The paper's perplexity is the upper bound. Neighbourhoods that cover much of a small set blur it.
@@ -42,7 +48,7 @@ _DRAWN_EDGES = 48
 _SKELETON_NEIGHBORS = 10
 
 
-class LargeVis(NeighborEmbedder):
+class LargeVis(ForceDirected, NeighborEmbedder):
     """LargeVis: t-SNE's affinities, laid out by attraction and sampled repulsion.
 
     Maximises the likelihood of the neighbour graph, where two points at the distance ``d`` on the
@@ -123,6 +129,7 @@ class LargeVis(NeighborEmbedder):
         n_jobs: int | None = None,
         verbose: Verbosity = False,
         recall: AutoRecall = "auto",
+        anchor_weight: Weight = math.inf,
     ) -> None:
         self.n_components = n_components
         self.perplexity = perplexity
@@ -138,15 +145,17 @@ class LargeVis(NeighborEmbedder):
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.recall = recall
+        self.anchor_weight = anchor_weight
 
-    def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
+    def _fit(self, rows: Rows, y: Data, graph: Data = None, anchors: Data = None) -> FloatArray:
         check_init(self.init, rows.shape[0], self.n_components)
         self.n_epochs_ = default_epochs(rows.shape[0]) if self.n_epochs is None else self.n_epochs
-        return super()._fit(rows, y, graph)
+        return super()._fit(rows, y, graph, anchors)
 
-    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
-        default = np.clip(graph.n_neighbors / NEIGHBORS_PER_PERPLEXITY, 1, _DEFAULT_PERPLEXITIES[1])
-        self.perplexity_ = float(self.perplexity or default)
+    def _embed(
+        self, points: Points, graph: NeighborGraph, y: Data, start: AnchoredStart | None = None
+    ) -> Embedding:
+        self.perplexity_ = self._perplexity(graph)
         weights = conditional_probabilities(graph.distances, self.perplexity_)
         nearest = np.s_[:, :_SKELETON_NEIGHBORS]
         skeleton = symmetrize(graph.indices[nearest], weights[nearest], "sum")
@@ -158,7 +167,7 @@ class LargeVis(NeighborEmbedder):
             points,
             affinity,
             law,
-            self.init,
+            start or self.init,
             self.n_components,
             n_epochs=self.n_epochs_,
             learning_rate=self.learning_rate,
@@ -167,6 +176,19 @@ class LargeVis(NeighborEmbedder):
         )
         extension = AttractionExtension(graph.n_neighbors, law, perplexity=self.perplexity_)
         return Embedding(coordinates, graph.component_labels(), extension)
+
+    def _grow(
+        self, points: Points, neighbors: NeighborGraph, start: AnchoredStart
+    ) -> tuple[FloatArray, Extension]:
+        law, self.perplexity_ = self._force_law(), self._perplexity(neighbors)
+        weights = conditional_probabilities(neighbors.distances, self.perplexity_)
+        affinity = added_affinity(neighbors, weights, len(points), "sum")
+        extension = AttractionExtension(neighbors.n_neighbors, law, perplexity=self.perplexity_)
+        return grow_by_sampling(affinity, neighbors, start, law, self.random_state), extension
+
+    def _perplexity(self, graph: NeighborGraph) -> float:
+        default = np.clip(graph.n_neighbors / NEIGHBORS_PER_PERPLEXITY, 1, _DEFAULT_PERPLEXITIES[1])
+        return float(self.perplexity or default)
 
     def _force_law(self) -> ForceLaw:
         return ForceLaw(

@@ -1,16 +1,26 @@
 """Pairwise controlled manifold approximation (Wang, Huang, Rudin and Shaposhnik, 2021)."""
 
+import math
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
 
+from manifold_fast._base.force_directed import ForceDirected
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
+from manifold_fast._graph.added_edges import added_affinity
 from manifold_fast._graph.coarsening import rank_affinity
-from manifold_fast._graph.extension import Embedding
+from manifold_fast._graph.extension import Embedding, Extension
+from manifold_fast._layout.anchors import AnchoredStart
 from manifold_fast._layout.graph_layout import ForceLaw
+from manifold_fast._layout.growth import grow_under
 from manifold_fast._layout.initialization import Init, check_init, initial_layout, rescaled_start
-from manifold_fast._layout.pacmap import mid_near_partners, pacmap_layout, scaled_neighbors
+from manifold_fast._layout.pacmap import (
+    local_terms,
+    mid_near_partners,
+    pacmap_layout,
+    scaled_neighbors,
+)
 from manifold_fast._layout.sampled_placement import AttractionExtension
 from manifold_fast._search.accuracy import FOR_NEGATIVE_SAMPLING, AutoRecall
 from manifold_fast._search.graph import NeighborGraph
@@ -27,6 +37,7 @@ from manifold_fast._types import (
     Rows,
     Seed,
     Verbosity,
+    Weight,
 )
 
 # The neighbours are chosen among this many more candidates.
@@ -37,7 +48,7 @@ _INITIAL_SPREAD = 0.01
 _PLACEMENT_LAW = ForceLaw(1.0, 1.0, 0.0, 0.0, 0.0, n_negatives=0, degree_power=0.0, extent=1.0)
 
 
-class PaCMAP(NeighborEmbedder):
+class PaCMAP(ForceDirected, NeighborEmbedder):
     """Pairwise controlled manifold approximation, under the pacmap package's parameter names.
 
     Neighbours attract and random pairs repel. Mid-near pairs, which are closer than most but are no
@@ -114,6 +125,7 @@ class PaCMAP(NeighborEmbedder):
         n_jobs: int | None = None,
         verbose: Verbosity = False,
         recall: AutoRecall = "auto",
+        anchor_weight: Weight = math.inf,
     ) -> None:
         self.n_components = n_components
         self.n_neighbors = n_neighbors
@@ -130,18 +142,42 @@ class PaCMAP(NeighborEmbedder):
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.recall = recall
+        self.anchor_weight = anchor_weight
 
-    def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
+    def _fit(self, rows: Rows, y: Data, graph: Data = None, anchors: Data = None) -> FloatArray:
         self._phases()  # These two refuse bad parameters before the search.
         check_init(self.init, rows.shape[0], self.n_components)
-        return super()._fit(rows, y, graph)
+        return super()._fit(rows, y, graph, anchors)
 
-    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
+    def _embed(
+        self, points: Points, graph: NeighborGraph, y: Data, start: AnchoredStart | None = None
+    ) -> Embedding:
         self.n_neighbors_ = count = min(self._pair_count(len(points)), graph.n_neighbors)
         extension = AttractionExtension(count, _PLACEMENT_LAW)
         if len(points) == 1:
             return Embedding(np.zeros((1, self.n_components)), graph.component_labels(), extension)
         random = check_random_state(self.random_state)
+        if start:  # It is a finished map, and needs only the last phase.
+            layout, anchors, phases = start.coordinates, start.anchors, (0, 0, self._phases()[2])
+        else:
+            layout, anchors, phases = self._start(points, graph, random), None, self._phases()
+        seed = random.randint(2**31 - 1)
+        n_mid_near = round(self.MN_ratio * count)
+        coordinates = pacmap_layout(
+            layout,
+            scaled_neighbors(graph, count),
+            mid_near_partners(points, layout, n_mid_near, np.random.default_rng(seed)),
+            self.FP_ratio * count,
+            phases,
+            self.lr,
+            seed,
+            anchors,
+        )
+        return Embedding(coordinates, graph.component_labels(), extension)
+
+    def _start(
+        self, points: Points, graph: NeighborGraph, random: np.random.RandomState
+    ) -> FloatArray:
         start = initial_layout(
             self.init,
             points,
@@ -152,18 +188,17 @@ class PaCMAP(NeighborEmbedder):
         )
         if not isinstance(self.init, str):
             start = rescaled_start(start, random, spread=_INITIAL_SPREAD)
-        seed = random.randint(2**31 - 1)
-        n_mid_near = round(self.MN_ratio * count)
-        coordinates = pacmap_layout(
-            start,
-            scaled_neighbors(graph, count),
-            mid_near_partners(points, start, n_mid_near, np.random.default_rng(seed)),
-            self.FP_ratio * count,
-            self._phases(),
-            self.lr,
-            seed,
-        )
-        return Embedding(coordinates, graph.component_labels(), extension)
+        return start
+
+    def _grow(
+        self, points: Points, neighbors: NeighborGraph, start: AnchoredStart
+    ) -> tuple[FloatArray, Extension]:
+        self.n_neighbors_ = count = min(self._pair_count(len(points)), neighbors.n_neighbors)
+        nearest = neighbors.narrow(count)
+        near = added_affinity(nearest, np.ones(nearest.indices.shape, "f4"), len(points), "sum")
+        terms = local_terms(near, nearest.indices, self.FP_ratio * count)
+        coordinates = grow_under(*terms, nearest, start, self.lr, self.random_state)
+        return coordinates, AttractionExtension(count, _PLACEMENT_LAW)
 
     def _phases(self) -> tuple[int, int, int]:
         counts = (*_EARLY_PHASES, self.num_iters) if np.isscalar(self.num_iters) else self.num_iters

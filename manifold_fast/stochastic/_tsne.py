@@ -1,13 +1,16 @@
 """t-distributed stochastic neighbour embedding."""
 
+import math
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
 import scipy.sparse as sp
 
+from manifold_fast._base.force_directed import ForceDirected
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
+from manifold_fast._graph.added_edges import added_affinity
 from manifold_fast._graph.barycentric import single_point_embedding
-from manifold_fast._graph.extension import Embedding
+from manifold_fast._graph.extension import Embedding, Extension
 from manifold_fast._graph.perplexity import (
     Perplexity,
     affordable_neighbor_count,
@@ -17,7 +20,10 @@ from manifold_fast._graph.perplexity import (
     weighted_components,
 )
 from manifold_fast._graph.symmetrize import symmetrize
+from manifold_fast._layout.anchored_descent import AnchoredDescent
+from manifold_fast._layout.anchors import AnchoredStart
 from manifold_fast._layout.global_term import GlobalTerm
+from manifold_fast._layout.growth import grow_by_divergence
 from manifold_fast._layout.initialization import Init, check_init, divergence_start
 from manifold_fast._layout.sne_placement import DivergenceExtension
 from manifold_fast._layout.tsne_cost import StudentCost, StudentKernel
@@ -41,10 +47,11 @@ from manifold_fast._types import (
     Rows,
     Seed,
     Verbosity,
+    Weight,
 )
 
 
-class TSNE(NeighborEmbedder):
+class TSNE(ForceDirected, NeighborEmbedder):
     """t-SNE: a map whose heavy-tailed neighbour probabilities match those of the data.
 
     It keeps neighbourhoods and shows clusters. Their sizes and the gaps between them mean little,
@@ -161,6 +168,7 @@ class TSNE(NeighborEmbedder):
         callback_every: Count = 10,
         recall: AutoRecall = "auto",
         global_weight: NonNegative = 0.0,
+        anchor_weight: Weight = math.inf,
     ) -> None:
         self.n_components = n_components
         self.perplexity = perplexity
@@ -183,9 +191,12 @@ class TSNE(NeighborEmbedder):
         self.callback = callback
         self.callback_every = callback_every
         self.recall = recall
+        self.anchor_weight = anchor_weight
         self.global_weight = global_weight
 
-    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
+    def _embed(
+        self, points: Points, graph: NeighborGraph, y: Data, start: AnchoredStart | None = None
+    ) -> Embedding:
         if len(points) == 1:
             self.kl_divergence_, self.n_iter_ = 0.0, 0
             self.learning_rate_ = 0.0 if self.learning_rate == "auto" else float(self.learning_rate)
@@ -201,7 +212,7 @@ class TSNE(NeighborEmbedder):
         order = point_order(graph)
         cost = StudentCost(affinity, order, kernel, approximation, self.n_components)
 
-        descent = self._descent(cost, points, affinity)
+        descent = self._anchored(cost, start) if start else self._descent(cost, points, affinity)
         if self.global_weight:
             descent.global_term = GlobalTerm.of(points, graph, order)
         self._run(descent, points)
@@ -212,6 +223,29 @@ class TSNE(NeighborEmbedder):
             graph, coordinates, perplexity, kernel.power, kernel.unit, self.exaggeration
         )
         return Embedding(coordinates, labels, extension)
+
+    def _grow(
+        self, points: Points, neighbors: NeighborGraph, start: AnchoredStart
+    ) -> tuple[FloatArray, Extension]:
+        perplexity = attainable_perplexity(self.perplexity, points)
+        weights = conditional_probabilities(neighbors.distances, perplexity)
+        affinity = added_affinity(neighbors, weights, len(points), "mean")
+        kernel = StudentKernel.of(self.dof, start.coordinates.shape[1])
+        angle = 0.0 if self.method == "exact" else self.angle
+        approximation = approximation_for(angle, len(points), float(perplexity.max()))
+        coordinates = grow_by_divergence(
+            affinity, neighbors, start, kernel, approximation, self.exaggeration
+        )
+        return coordinates, DivergenceExtension.of(
+            neighbors, coordinates, perplexity, kernel.power, kernel.unit, self.exaggeration
+        )
+
+    def _anchored(self, cost: StudentCost, start: AnchoredStart) -> Descent:
+        """The optimiser for a start that is a finished map, and so needs no early exaggeration."""
+        n_points = len(start.coordinates)
+        n_steps, _ = step_counts(n_points, self.max_iter, 0, is_classic=False, from_noise=False)
+        schedule = Schedule(n_steps, 0, self.exaggeration, self.exaggeration, self.global_weight)
+        return AnchoredDescent(cost, start, schedule)
 
     def _descent(self, cost: StudentCost, points: Points, affinity: sp.csr_array) -> Descent:
         """The optimiser at its start. A given learning rate selects the original one."""

@@ -1,5 +1,6 @@
 """Uniform manifold approximation and projection (McInnes, Healy and Melville, 2018)."""
 
+import math
 import warnings
 from functools import lru_cache
 from typing import Annotated, Any, Literal
@@ -8,18 +9,23 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.optimize import curve_fit
 
+from manifold_fast._base.force_directed import ForceDirected
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
-from manifold_fast._graph.extension import Embedding
+from manifold_fast._graph.added_edges import added_affinity
+from manifold_fast._graph.extension import Embedding, Extension
 from manifold_fast._graph.fuzzy import (
     affinity_of_rows,
     classes_of_points,
     fuzzy_graph,
     intersect,
+    memberships,
     weaken_across_classes,
+    with_edges,
 )
 from manifold_fast._input.labels import encode_labels
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import check_rows
+from manifold_fast._layout.anchors import AnchoredStart
 from manifold_fast._layout.density import DensityTerm, local_radii, radii_of_rows
 from manifold_fast._layout.global_term import GlobalTerm
 from manifold_fast._layout.graph_layout import (
@@ -28,6 +34,7 @@ from manifold_fast._layout.graph_layout import (
     embed_graph,
     global_gradient,
 )
+from manifold_fast._layout.growth import grow_by_sampling
 from manifold_fast._layout.initialization import Init, check_init
 from manifold_fast._layout.negative_sampling import Gradient
 from manifold_fast._layout.sampled_placement import AttractionExtension
@@ -50,6 +57,7 @@ from manifold_fast._types import (
     Seed,
     Shape,
     Verbosity,
+    Weight,
 )
 
 _DEFAULT_NEIGHBORS = 15
@@ -61,7 +69,7 @@ _EXTENTS, _STEP_FACTORS = (8, 12), (1, 0.5)
 _INIT_ALIASES = {"auto": "pca", "recursive": "pca", "tswspectral": "spectral"}
 
 
-class UMAP(NeighborEmbedder):
+class UMAP(ForceDirected, NeighborEmbedder):
     """Uniform manifold approximation and projection, under umap-learn's parameter names.
 
     Edges each row to its nearest neighbours with weights that adapt to the local density, and lays
@@ -146,7 +154,7 @@ class UMAP(NeighborEmbedder):
     n_epochs_ : int
     rad_orig_, rad_emb_ : array of shape (n_samples,)
         With ``output_dens``, the logarithm of the weighted mean squared distance to a row's
-        neighbours, in the data and on the map. An isolated row has NaN.
+        neighbours, in the data and on the map. Isolated rows and those of `update` have NaN.
 
     Examples
     --------
@@ -207,6 +215,7 @@ class UMAP(NeighborEmbedder):
         unique: Literal[True] = True,
         recall: AutoRecall = "auto",
         global_weight: NonNegative = 0.0,
+        anchor_weight: Weight = math.inf,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.n_components = n_components
@@ -243,8 +252,9 @@ class UMAP(NeighborEmbedder):
         self.unique = unique
         self.recall = recall
         self.global_weight = global_weight
+        self.anchor_weight = anchor_weight
 
-    def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
+    def _fit(self, rows: Rows, y: Data, graph: Data = None, anchors: Data = None) -> FloatArray:
         n_rows = rows.shape[0]
         targets = None if y is None else self._check_targets(y, n_rows)
         self._force_law()  # These two refuse bad parameters before the search.
@@ -254,9 +264,11 @@ class UMAP(NeighborEmbedder):
             warnings.warn(f"{message} It is cut down to that.", stacklevel=3)
         default = default_epochs(n_rows) + self.densmap * _DENSITY_EPOCHS
         self.n_epochs_ = default if self.n_epochs is None else self.n_epochs
-        return super()._fit(rows, targets, graph)
+        return super()._fit(rows, targets, graph, anchors)
 
-    def _embed(self, points: Points, graph: NeighborGraph, y: Data) -> Embedding:
+    def _embed(
+        self, points: Points, graph: NeighborGraph, y: Data, start: AnchoredStart | None = None
+    ) -> Embedding:
         affinity = fuzzy_graph(graph, self.local_connectivity, self.set_op_mix_ratio)
         if y is not None and len(points) > 1:
             affinity = self._supervise(affinity, points, y, graph.n_neighbors)
@@ -271,7 +283,7 @@ class UMAP(NeighborEmbedder):
             points,
             affinity,
             law,
-            init,
+            start or init,
             self.n_components,
             n_epochs=self.n_epochs_,
             learning_rate=self.learning_rate * self._step_factor(),
@@ -310,6 +322,26 @@ class UMAP(NeighborEmbedder):
         if self.output_dens:
             return layout, self.rad_orig_.copy(), self.rad_emb_.copy()
         return layout
+
+    def _grow(
+        self, points: Points, neighbors: NeighborGraph, start: AnchoredStart
+    ) -> tuple[FloatArray, Extension]:
+        law, connectivity = self._force_law(), float(self.local_connectivity)
+        weights = memberships(neighbors.distances, connectivity)
+        affinity = added_affinity(
+            neighbors, weights, len(points), "fuzzy", union_share=self.set_op_mix_ratio
+        )
+        self.graph_ = with_edges(self.graph_, affinity, points)
+        coordinates = grow_by_sampling(affinity, neighbors, start, law, self.random_state)
+        return coordinates, AttractionExtension(neighbors.n_neighbors, law, connectivity)
+
+    def _note_added(self) -> None:
+        points = self._map.points
+        no_edges = sp.csr_array((len(points), len(points)), dtype=np.float32)
+        self.graph_ = with_edges(self.graph_, no_edges, points)
+        for name in vars(self).keys() & {"rad_orig_", "rad_emb_"}:
+            padding = 0, len(self.embedding_) - len(getattr(self, name))
+            setattr(self, name, np.pad(getattr(self, name), padding, constant_values=np.nan))
 
     def _force_law(self) -> ForceLaw:
         if (self.a is None) != (self.b is None):

@@ -30,3 +30,12 @@ def test_it_gives_its_stored_results_and_saves_again(path, tmp_path):
 def test_an_unfitted_model_needs_no_migration():
     model = mf.load(FOLDER / "unfitted" / "UMAP.mf")
     assert model.get_params() == mf.UMAP(n_neighbors=7).get_params()
+
+
+@pytest.mark.parametrize("name", ["LargeVis-perplexity", "TSNE-dof", "UMAP-connectivity"])
+def test_it_can_be_updated(name, tmp_path):
+    model, new = mf.load(FOLDER / f"{name}.mf"), np.load(FOLDER / f"{name}.npz")["new"]
+    before = model.embedding_.copy()
+    mf.save(model.update(new), tmp_path / "updated.mf")
+    model = mf.load(tmp_path / "updated.mf")
+    assert_allclose(model.embedding_, np.r_[before, model.transform(new)], rtol=0, atol=0)

@@ -1,0 +1,174 @@
+"""What the methods that move points by forces share: anchors, and adding rows to a fitted map."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated, Self
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from manifold_fast._base.neighbor_embedder import GraphMethod
+from manifold_fast._graph.added_edges import joined_labels
+from manifold_fast._graph.extension import Embedding, Extension
+from manifold_fast._graph.fitted_map import FittedMap
+from manifold_fast._input.compact import result_dtype
+from manifold_fast._layout.anchors import (
+    AnchoredStart,
+    Frame,
+    FramedExtension,
+    aligned,
+    anchors_of_points,
+    check_anchors,
+    warped,
+)
+from manifold_fast._layout.negative_sampling import Anchors
+from manifold_fast._search.added_rows import Addition, add_rows
+from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.points import Points, without_isolated
+from manifold_fast._types import Data, FloatArray, IndexArray, Rows, Seed, Shape
+
+# Added points that start in one place would feel no force that separates them.
+_JITTER = 1e-2
+
+
+class ForceDirected(GraphMethod):
+    """A mixin before `NeighborEmbedder`. A method adds a ``start`` to `_embed`, and has `_grow`.
+
+    Parameters
+    ----------
+    anchor_weight : float
+        How strongly the ``anchors`` of `fit` hold their rows, against 1 for the pull of all a row's
+        neighbours. Infinity pins them.
+    """
+
+    n_components: int
+    anchor_weight: float
+    random_state: Seed
+    _keep: Callable[[FittedMap, IndexArray], None]
+
+    embedding_: Annotated[FloatArray, Shape("rows", "components")]
+    component_labels_: Annotated[IndexArray, Shape("rows", below="rows")]
+    _map: FittedMap
+
+    @abstractmethod
+    def _embed(
+        self, points: Points, graph: NeighborGraph, y: Data, start: AnchoredStart | None = None
+    ) -> Embedding:
+        """The embedding of the points, from ``start`` and under its anchors if there is one."""
+
+    @abstractmethod
+    def _grow(
+        self, points: Points, neighbors: NeighborGraph, start: AnchoredStart
+    ) -> tuple[FloatArray, Extension]:
+        """The coordinates of all points and their extension, from the lists of the last ones."""
+
+    def fit(self, X: Data, y: Data = None, *, graph: Data = None, anchors: Data = None) -> Self:
+        """Fit to the rows of ``X``.
+
+        ``graph`` spares the neighbour search: a `NeighborGraph` or a sparse matrix of distances
+        that was built for these rows under this metric. ``anchors`` has the map's shape, with NaN
+        in the free rows. The other rows are pinned or attracted there, by ``anchor_weight``, and
+        the whole map comes out in the anchors' coordinates.
+        """
+        with self._fitting(X) as rows:
+            self._fit(rows, y, graph, check_anchors(anchors, rows.shape[0], self.n_components))
+        return self
+
+    def fit_transform(
+        self, X: Data, y: Data = None, *, graph: Data = None, anchors: Data = None
+    ) -> FloatArray:
+        """Fit to the rows of ``X``, as `fit` does, and return their coordinates."""
+        with self._fitting(X) as rows:
+            checked = check_anchors(anchors, rows.shape[0], self.n_components)
+            return self._training_coordinates(rows, self._fit(rows, y, graph, checked))
+
+    def update(self, X: Data) -> Self:
+        """Add the rows of ``X`` to the map and to the training rows, after the earlier ones.
+
+        Earlier rows keep their coordinates exactly. Unlike `transform`, it lets the new rows
+        attract each other and be repelled by the map, so that a new cluster gets its own space.
+        """
+        with self._updating(X) as rows:
+            before, embedding = self._map, self.embedding_
+            n_neighbors = self._neighbor_count(len(embedding) + rows.shape[0])
+            addition = add_rows(before.points, rows, n_neighbors)
+            layout, extension = before.layout, before.extension
+            if addition.neighbors.n_samples:
+                layout, extension = self._lay_out_added(addition)
+            labels = self.component_labels_[before.points.first_row]
+            self._keep(
+                before.grown(addition.points, addition.neighbors, layout, extension),
+                joined_labels(labels, addition.neighbors),
+            )
+            self.embedding_[: len(embedding)] = embedding
+            self._note_added()
+        return self
+
+    def _note_added(self) -> None:
+        """Extend the method's own attributes that have an entry for each row."""
+
+    def _fit(
+        self, rows: Rows, y: Data, graph: Data = None, anchors: FloatArray | None = None
+    ) -> FloatArray:
+        points, neighbors = without_isolated(*self._find_points(rows, graph))
+        found = self._embed(points, neighbors, y)
+        if anchors is not None:
+            found = self._anchor(found, points, neighbors, y, anchors_of_points(anchors, points))
+        fitted = FittedMap.of(points, neighbors, found, result_dtype(rows))
+        self._keep(fitted, found.component_labels)
+        if anchors is not None and np.isinf(self.anchor_weight):
+            # Duplicates and isolated rows have no point of their own, and are pinned all the same.
+            np.copyto(self.embedding_, anchors, where=~np.isnan(anchors))
+        return self.embedding_
+
+    def _anchor(
+        self, free: Embedding, points: Points, graph: NeighborGraph, y: Data, anchors: FloatArray
+    ) -> Embedding:
+        """The embedding under the points' anchors and in their coordinates, from a free one."""
+        if np.isnan(anchors).all():
+            return free
+        frame = Frame.of(anchors, free.coordinates)
+        targets = frame.from_map(anchors)
+        start = warped(aligned(free.coordinates, targets), targets, graph)
+        held = Anchors(targets, self.anchor_weight)
+        layout, labels, inner = self._embed(points, graph, y, AnchoredStart(start, held))
+        coordinates = frame.to_map(layout)
+        if np.isinf(self.anchor_weight):
+            np.copyto(coordinates, anchors, where=~np.isnan(anchors))
+        extension = FramedExtension(inner.n_neighbors, inner, frame, layout)
+        return Embedding(coordinates, labels, extension)
+
+    def _lay_out_added(self, addition: Addition) -> tuple[FloatArray, Extension]:
+        """The grown map's layout and extension. The optimiser works in its own frame."""
+        before, (points, neighbors, _) = self._map, addition
+        fixed = np.vstack([before.layout, self._known_coordinates(points)])
+        framed = before.extension if isinstance(before.extension, FramedExtension) else None
+        start = np.where(np.isnan(fixed), self._first_guess(addition), fixed)
+        start = framed.frame.from_map(start) if framed else start
+        pins = np.where(np.isnan(fixed), np.nan, start)
+        noise = check_random_state(self.random_state).standard_normal(
+            (neighbors.n_samples, fixed.shape[1])
+        )
+        start[len(before.points) :] += _JITTER * noise
+        layout, extension = self._grow(points, neighbors, AnchoredStart(start, Anchors(pins)))
+        if framed:
+            count = extension.n_neighbors
+            extension = replace(framed, n_neighbors=count, inner=extension, layout=layout)
+            layout = framed.frame.to_map(layout)
+        return np.where(np.isnan(fixed), layout, fixed).astype(fixed.dtype), extension
+
+    def _known_coordinates(self, points: Points) -> FloatArray:
+        """For each added point, NaN, or the coordinates that it had as an isolated row."""
+        rows = points.first_row[len(self._map.points) :, None]
+        known = self.embedding_.take(rows[:, 0], axis=0, mode="clip")
+        return np.where(rows < len(self.embedding_), known, np.nan)
+
+    def _first_guess(self, addition: Addition) -> FloatArray:
+        """The coordinates of all points, with the added ones where `transform` puts them."""
+        before, nearest = self._map, addition.earlier_neighbors
+        if len(before.points) == 1:
+            return before.layout.repeat(len(addition.points), axis=0)
+        rows = addition.points.values[len(before.points) :]
+        placed = before.extension.place(rows, nearest, before.points, before.layout)
+        return np.vstack([before.layout, placed])
