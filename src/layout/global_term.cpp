@@ -149,7 +149,7 @@ GlobalTerm::Columns GlobalTerm::smoothed_gradient(const Columns& map, int n_smoo
   for (int pass = 0; pass < n_smoothings; ++pass, gradient.swap(next)) {
     // Two axes share a pass over the walk. An odd last one is paired with itself.
     for (Index axis = 0; axis < std::ssize(map); axis += 2) {
-      const Index other = std::min(axis + 1, std::ssize(map) - 1);
+      const Index other = std::min<Index>(axis + 1, std::ssize(map) - 1);
       for (Index g = 0; g < n_groups_; ++g) {
         float first = 0, second = 0;
         for (Index e = walk_.begin(g); e < walk_.end(g); ++e) {
