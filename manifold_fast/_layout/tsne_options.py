@@ -38,6 +38,10 @@ class Options:
     #: to this extent before its points merge in single precision.
     collapse_interval: int = 25
     least_extent: float = 1e-5
+    #: The gaps between clusters close as a map grows. The automatic exaggeration keeps them open,
+    #: by rising with the logarithm of the number of points.
+    late_exaggerations: tuple[float, float] = (1.0, 1.25)
+    late_exaggeration_points: tuple[int, int] = (200_000, 1_000_000)
     #: The strength of the global term at ``global_weight=1``. Larger groups bear more of it
     #: before their neighbourhoods suffer.
     global_strengths: tuple[float, float] = (8.0, 13.0)
@@ -88,6 +92,14 @@ def step_counts(
         early = min(max_iter * early // (early + late), OPTIONS.classic_early_steps)
     n_steps = early + late if max_iter == "auto" else max_iter
     return n_steps, min(early, n_steps)
+
+
+def late_exaggeration(asked: float | Literal["auto"], n_points: int) -> float:
+    """The exaggeration after the early steps."""
+    if asked != "auto":
+        return asked
+    sizes = np.log(OPTIONS.late_exaggeration_points)
+    return float(np.interp(np.log(n_points), sizes, OPTIONS.late_exaggerations))
 
 
 def approximation_for(

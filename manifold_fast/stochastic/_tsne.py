@@ -28,7 +28,13 @@ from manifold_fast._layout.initialization import Init, check_init, divergence_st
 from manifold_fast._layout.sne_placement import DivergenceExtension
 from manifold_fast._layout.tsne_cost import StudentCost, StudentKernel
 from manifold_fast._layout.tsne_descent import Descent, GainDescent, PreconditionedDescent, Schedule
-from manifold_fast._layout.tsne_options import OPTIONS, approximation_for, point_order, step_counts
+from manifold_fast._layout.tsne_options import (
+    OPTIONS,
+    approximation_for,
+    late_exaggeration,
+    point_order,
+    step_counts,
+)
 from manifold_fast._layout.tsne_stopping import Stopping
 from manifold_fast._progress import progress
 from manifold_fast._search.accuracy import FOR_GAUSSIAN_AFFINITIES, AutoRecall
@@ -100,8 +106,9 @@ class TSNE(ForceDirected, NeighborEmbedder):
         The number of threads. None uses the cores that the process may use.
     early_exaggeration_iter : int or "auto", default="auto"
         How many iterations have the early exaggeration.
-    exaggeration : float, default=1
-        Multiplies attraction after them. About 4 gives compact clusters, like UMAP's.
+    exaggeration : float or "auto", default="auto"
+        Multiplies attraction after them. About 4 gives compact clusters, like UMAP's. "auto" is 1
+        up to 200,000 rows, and then rises a little, so that the clusters do not merge into a disc.
     dof : float, optional
         Makes the kernel ``(1 + distance**2 / dof) ** -dof``. Below 1, its heavier tail splits
         clusters more finely. The default is scikit-learn's kernel, which is ``dof=1`` in the plane.
@@ -162,7 +169,7 @@ class TSNE(ForceDirected, NeighborEmbedder):
         angle: Fraction | Literal["auto"] = "auto",
         n_jobs: int | None = None,
         early_exaggeration_iter: NonNegativeInt | Literal["auto"] = "auto",
-        exaggeration: Annotated[float, Range(1, open_high=True)] = 1.0,
+        exaggeration: Annotated[float, Range(1, open_high=True)] | Literal["auto"] = "auto",
         dof: Annotated[float, Range(1e-3, 1e3)] | None = None,
         callback: Callable[[int, float, FloatArray], object] | None = None,
         callback_every: Count = 10,
@@ -219,8 +226,9 @@ class TSNE(ForceDirected, NeighborEmbedder):
         coordinates = cost.to_coordinates(descent.layout)
 
         labels = weighted_components(graph, self._neighbor_count(len(points.point_of_row)))
+        exaggeration = late_exaggeration(self.exaggeration, len(points))
         extension = DivergenceExtension.of(
-            graph, coordinates, perplexity, kernel.power, kernel.unit, self.exaggeration
+            graph, coordinates, perplexity, kernel.power, kernel.unit, exaggeration
         )
         return Embedding(coordinates, labels, extension)
 
@@ -233,18 +241,20 @@ class TSNE(ForceDirected, NeighborEmbedder):
         kernel = StudentKernel.of(self.dof, start.coordinates.shape[1])
         angle = 0.0 if self.method == "exact" else self.angle
         approximation = approximation_for(angle, len(points), float(perplexity.max()))
+        exaggeration = late_exaggeration(self.exaggeration, len(points))
         coordinates = grow_by_divergence(
-            affinity, neighbors, start, kernel, approximation, self.exaggeration
+            affinity, neighbors, start, kernel, approximation, exaggeration
         )
         return coordinates, DivergenceExtension.of(
-            neighbors, coordinates, perplexity, kernel.power, kernel.unit, self.exaggeration
+            neighbors, coordinates, perplexity, kernel.power, kernel.unit, exaggeration
         )
 
     def _anchored(self, cost: StudentCost, start: AnchoredStart) -> Descent:
         """The optimiser for a start that is a finished map, and so needs no early exaggeration."""
         n_points = len(start.coordinates)
         n_steps, _ = step_counts(n_points, self.max_iter, 0, is_classic=False, from_noise=False)
-        schedule = Schedule(n_steps, 0, self.exaggeration, self.exaggeration, self.global_weight)
+        exaggeration = late_exaggeration(self.exaggeration, n_points)
+        schedule = Schedule(n_steps, 0, exaggeration, exaggeration, self.global_weight)
         return AnchoredDescent(cost, start, schedule)
 
     def _descent(self, cost: StudentCost, points: Points, affinity: sp.csr_array) -> Descent:
@@ -257,7 +267,8 @@ class TSNE(ForceDirected, NeighborEmbedder):
         )
         asked = self.max_iter, self.early_exaggeration_iter
         counts = step_counts(len(points), *asked, is_classic=is_classic, from_noise=from_noise)
-        schedule = Schedule(*counts, self.early_exaggeration, self.exaggeration, self.global_weight)
+        exaggeration = late_exaggeration(self.exaggeration, len(points))
+        schedule = Schedule(*counts, self.early_exaggeration, exaggeration, self.global_weight)
         if is_classic:
             return GainDescent(cost, start, schedule, float(self.learning_rate))
         return PreconditionedDescent(cost, start, schedule)

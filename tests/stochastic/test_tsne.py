@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -14,6 +15,7 @@ from support.dense_sne import dense_probabilities
 from support.estimators import neighbor_overlap
 
 import manifold_fast as mf
+from manifold_fast._layout.tsne_options import OPTIONS
 
 DIGITS, LABELS = load_digits(return_X_y=True)
 # Without the noise, ties would decide who is a neighbour.
@@ -252,3 +254,16 @@ def test_the_views_of_an_object_form_a_ring(data_folder):
     steps = np.linalg.norm(Y - np.roll(Y, 1, axis=1), axis=2)
     is_closed = steps.max(axis=1) < 0.1 * steps.sum(axis=1)
     assert is_closed.sum() >= 10
+
+
+def test_only_a_large_map_is_exaggerated_by_default(monkeypatch):
+    X = np.random.default_rng(0).normal(size=(200, 5))
+
+    def placed(**settings):
+        return mf.TSNE(random_state=0, **settings).fit(X[:150]).transform(X)
+
+    np.testing.assert_array_equal(placed(), placed(exaggeration=1))
+    small = replace(OPTIONS, late_exaggeration_points=(10, 100))
+    monkeypatch.setattr("manifold_fast._layout.tsne_options.OPTIONS", small)
+    np.testing.assert_array_equal(placed(), placed(exaggeration=OPTIONS.late_exaggerations[1]))
+    assert np.ptp(placed()) < np.ptp(placed(exaggeration=1))
