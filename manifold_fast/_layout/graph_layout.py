@@ -66,7 +66,7 @@ class _Options:
     fewest_coarse_points: int = 100
     #: Smoothing along the graph shortens a long manifold, and leaves separate clusters in place.
     #: Beyond two axes clusters can pass each other, and need ever less of it.
-    diffusion_steps: int = 200
+    diffusion_steps: int = 150
     #: The members of a group separate along their initial offsets, shrunk by this factor.
     member_offset: float = 0.05
     #: The initial spread as a share of the extent. A wider one tears, as attraction fades with
