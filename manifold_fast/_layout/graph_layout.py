@@ -88,7 +88,7 @@ class _Options:
     #: The global term's strength, a factor on it for each unit of weight, and the epochs for which
     #: it is held. Adam's steps stay stable at a greater curvature than the term itself allows.
     global_strength: float = 100
-    global_gain: float = 5
+    global_gain: float = 8
     global_interval: int = 3
     #: A greater weight already outweighs all else, and would overflow.
     most_global_weight: float = 1e6
@@ -102,11 +102,11 @@ def default_epochs(n_points: int) -> int:
 
 
 def global_gradient(term: GlobalTerm, weight: float) -> Gradient:
-    """The global term as the optimiser takes it."""
+    """The global term as the optimiser takes it. It stays smoothed, so that clusters move whole."""
 
     def gradient_of(layout: FloatArray) -> FloatArray:
         gradient = np.zeros_like(layout)
-        term.add_gradient(layout, gradient, _OPTIONS.global_strength)
+        term.add_gradient(layout, gradient, _OPTIONS.global_strength, is_early=True)
         return gradient * (_OPTIONS.global_gain * min(weight, _OPTIONS.most_global_weight))
 
     return Gradient(gradient_of, interval=_OPTIONS.global_interval)

@@ -56,8 +56,6 @@ class PaCMAP(ForceDirected, NeighborEmbedder):
 
     Parameters
     ----------
-    n_components : int, default=2
-        The dimension of the map.
     n_neighbors : int or None, default=10
         The number of neighbours of a row. None means 10, and 15 more for each power of ten by
         which the rows exceed 10,000. It is cut down to what the rows allow.
@@ -65,8 +63,6 @@ class PaCMAP(ForceDirected, NeighborEmbedder):
         The numbers of mid-near pairs and of far pairs, for each neighbour.
     metric : str or callable, default="euclidean"
         Any metric of `neighbor_graph`, or "precomputed".
-    metric_params : dict, optional
-        The metric's parameters.
     distance : str, optional
         The pacmap package's name for ``metric``, in which "angular" means "cosine".
     lr : float, default=1.0
@@ -79,17 +75,9 @@ class PaCMAP(ForceDirected, NeighborEmbedder):
         Changes nothing here: the search reduces wide rows by itself, and keeps its ``recall``.
     random_state : int or RandomState, optional
         A seed fixes the map on any number of threads.
-    recall : float or "auto", default="auto"
-        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
-        to leave the map as good, and 1 is exact.
-    n_jobs : int, optional
-        The number of threads. None and -1 use all cores.
-    verbose : bool, default=False
-        Show progress.
 
     Attributes
     ----------
-    embedding_ : array of shape (n_samples, n_components)
     component_labels_ : array of shape (n_samples,)
         The connected component of each row in the graph of candidate neighbours.
     n_neighbors_ : int
