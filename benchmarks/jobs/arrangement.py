@@ -8,7 +8,7 @@ from benchmarks.job import Job, warmed_up
 from benchmarks.quality import layout_quality
 
 _CORD_BLOOD = partial(real_or_digits, "cord_blood_rna")
-_PLAIN_TSNE = {"global_weight=0": ours("TSNE", random_state=0)}
+_PLAIN_TSNE = {"manifold_fast without the term": ours("TSNE", random_state=0)}
 _PHATE_PEERS = {"phate": warmed_up(embed("phate:PHATE", n_jobs=-1, random_state=0, verbose=0))}
 
 JOBS = [
