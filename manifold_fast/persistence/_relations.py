@@ -25,6 +25,7 @@ def check_relations(model: Any, parts: list[Any], lengths: dict[str, int]) -> No
     if "features" not in lengths or not hasattr(model, "n_features_in_"):
         return
     n_features = lengths["features"]
+    _require(lengths.get("outputs") != 0, "the targets")
     for name in "mean_", "components_":
         is_stored = isinstance(_class_attribute(model, name), ByFeature)
         _require(not is_stored or name in vars(model), name)

@@ -33,6 +33,7 @@ def test_a_thread_can_work_after_the_main_thread_has_returned():
 
         def finish():
             threading.main_thread().join()
+            time.sleep(0.2)  # Python shuts its executors down just after that.
             print(np.array_equal(model.transform(rows), expected))
 
         threading.Thread(target=finish).start()
