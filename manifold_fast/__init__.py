@@ -9,5 +9,16 @@ import lazy_loader
 
 # In a checkout this folder shadows the installed package, which has the compiled kernels.
 __path__ = pkgutil.extend_path(__path__, __name__)
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_public, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 __version__ = "0.1.0"
+
+_LEFT_OUT = {
+    "AlignedUMAP": "Fit each slice with the map of the last as anchors: UMAP().fit(X, anchors=A).",
+    "ParametricUMAP": "UMAP has transform, inverse_transform and update, and needs no network.",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name in _LEFT_OUT:  # An AttributeError would lose its message in an import statement.
+        raise ImportError(f"manifold_fast has no {name}. {_LEFT_OUT[name]}")
+    return _public(name)

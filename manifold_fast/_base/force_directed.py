@@ -3,15 +3,17 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self, TypeAlias, cast
 
 import numpy as np
-from sklearn.utils import check_random_state
+import scipy.sparse as sp
+from sklearn.utils import Tags, check_random_state
 
 from manifold_fast._base.neighbor_embedder import GraphMethod
 from manifold_fast._graph.added_edges import joined_labels
 from manifold_fast._graph.extension import Embedding, Extension
 from manifold_fast._graph.fitted_map import FittedMap
+from manifold_fast._graph.given_affinity import linked_points
 from manifold_fast._input.compact import result_dtype
 from manifold_fast._layout.anchors import (
     AnchoredStart,
@@ -26,7 +28,11 @@ from manifold_fast._layout.negative_sampling import Anchors
 from manifold_fast._search.added_rows import Addition, add_rows
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points, without_isolated
+from manifold_fast._spectral.affinities import checked_affinity, tag_affinity, without_loops
+from manifold_fast._spectral.nystrom import AffinityMap, Eigenmap
 from manifold_fast._types import Data, FloatArray, IndexArray, Rows, Seed, Shape
+
+Affinity: TypeAlias = Literal["nearest_neighbors", "precomputed"]
 
 # Added points that start in one place would feel no force that separates them.
 _JITTER = 1e-2
@@ -37,19 +43,23 @@ class ForceDirected(GraphMethod):
 
     Parameters
     ----------
+    affinity : {"nearest_neighbors", "precomputed"}
+        "precomputed" lays out a given square matrix of similarities, sparse or dense. The metric
+        and the parameters of the neighbourhoods are then unused.
     anchor_weight : float
         How strongly the ``anchors`` of `fit` hold their rows, against 1 for the pull of all a row's
         neighbours. Infinity pins them.
     """
 
     n_components: int
+    affinity: Affinity = "nearest_neighbors"
     anchor_weight: float
     random_state: Seed
     _keep: Callable[[FittedMap, IndexArray], None]
 
     embedding_: Annotated[FloatArray, Shape("rows", "components")]
     component_labels_: Annotated[IndexArray, Shape("rows", below="rows")]
-    _map: FittedMap
+    _map: FittedMap | AffinityMap
 
     @abstractmethod
     def _embed(
@@ -90,12 +100,12 @@ class ForceDirected(GraphMethod):
         attract each other and be repelled by the map, so that a new cluster gets its own space.
         """
         with self._updating(X) as rows:
-            before, embedding = self._map, self.embedding_
+            before, embedding = cast(FittedMap, self._map), self.embedding_
             n_neighbors = self._neighbor_count(len(embedding) + rows.shape[0])
             addition = add_rows(before.points, rows, n_neighbors)
             layout, extension = before.layout, before.extension
             if addition.neighbors.n_samples:
-                layout, extension = self._lay_out_added(addition)
+                layout, extension = self._lay_out_added(before, addition)
             labels = self.component_labels_[before.points.first_row]
             self._keep(
                 before.grown(addition.points, addition.neighbors, layout, extension),
@@ -111,12 +121,22 @@ class ForceDirected(GraphMethod):
     def _fit(
         self, rows: Rows, y: Data, graph: Data = None, anchors: FloatArray | None = None
     ) -> FloatArray:
-        points, neighbors = without_isolated(*self._find_points(rows, graph))
+        if self.affinity != "precomputed":
+            points, neighbors = without_isolated(*self._find_points(rows, graph))
+        elif graph is None:
+            points, neighbors = linked_points(sp.csr_array(without_loops(checked_affinity(rows))))
+        else:
+            raise ValueError("A precomputed affinity is the graph, so graph= cannot be given too.")
         found = self._embed(points, neighbors, y)
         if anchors is not None:
             found = self._anchor(found, points, neighbors, y, anchors_of_points(anchors, points))
         fitted = FittedMap.of(points, neighbors, found, result_dtype(rows))
         self._keep(fitted, found.component_labels)
+        if self.affinity == "precomputed":
+            layout = self.embedding_
+            found_map = Eigenmap(self.component_labels_, layout, layout.astype(np.float64))
+            self._map = given = AffinityMap.of(rows, found_map)
+            self.embedding_ = given.layout[given.images.point_of_row]
         if anchors is not None and np.isinf(self.anchor_weight):
             # Duplicates and isolated rows have no point of their own, and are pinned all the same.
             np.copyto(self.embedding_, anchors, where=~np.isnan(anchors))
@@ -132,19 +152,21 @@ class ForceDirected(GraphMethod):
         targets = frame.from_map(anchors)
         start = warped(aligned(free.coordinates, targets), targets, graph)
         held = Anchors(targets, self.anchor_weight)
-        layout, labels, inner = self._embed(points, graph, y, AnchoredStart(start, held))
+        layout, labels, inner = self._embed(points, graph, y, AnchoredStart(start, held, frame))
         coordinates = frame.to_map(layout)
         if np.isinf(self.anchor_weight):
             np.copyto(coordinates, anchors, where=~np.isnan(anchors))
         extension = FramedExtension(inner.n_neighbors, inner, frame, layout)
         return Embedding(coordinates, labels, extension)
 
-    def _lay_out_added(self, addition: Addition) -> tuple[FloatArray, Extension]:
+    def _lay_out_added(self, before: FittedMap, addition: Addition) -> tuple[FloatArray, Extension]:
         """The grown map's layout and extension. The optimiser works in its own frame."""
-        before, (points, neighbors, _) = self._map, addition
-        fixed = np.vstack([before.layout, self._known_coordinates(points)])
+        points, neighbors, _ = addition
+        fixed = np.vstack(
+            [before.layout, self._known_coordinates(points.first_row[len(before.points) :])]
+        )
         framed = before.extension if isinstance(before.extension, FramedExtension) else None
-        start = np.where(np.isnan(fixed), self._first_guess(addition), fixed)
+        start = np.where(np.isnan(fixed), _first_guess(before, addition), fixed)
         start = framed.frame.from_map(start) if framed else start
         pins = np.where(np.isnan(fixed), np.nan, start)
         noise = check_random_state(self.random_state).standard_normal(
@@ -158,17 +180,20 @@ class ForceDirected(GraphMethod):
             layout = framed.frame.to_map(layout)
         return np.where(np.isnan(fixed), layout, fixed).astype(fixed.dtype), extension
 
-    def _known_coordinates(self, points: Points) -> FloatArray:
-        """For each added point, NaN, or the coordinates that it had as an isolated row."""
-        rows = points.first_row[len(self._map.points) :, None]
-        known = self.embedding_.take(rows[:, 0], axis=0, mode="clip")
-        return np.where(rows < len(self.embedding_), known, np.nan)
+    def _known_coordinates(self, rows: IndexArray) -> FloatArray:
+        """NaN for a new row, and its coordinates for an earlier one, which was isolated."""
+        known = self.embedding_.take(rows, axis=0, mode="clip")
+        return np.where(rows[:, None] < len(self.embedding_), known, np.nan)
 
-    def _first_guess(self, addition: Addition) -> FloatArray:
-        """The coordinates of all points, with the added ones where `transform` puts them."""
-        before, nearest = self._map, addition.earlier_neighbors
-        if len(before.points) == 1:
-            return before.layout.repeat(len(addition.points), axis=0)
-        rows = addition.points.values[len(before.points) :]
-        placed = before.extension.place(rows, nearest, before.points, before.layout)
-        return np.vstack([before.layout, placed])
+    def __sklearn_tags__(self) -> Tags:
+        return tag_affinity(super().__sklearn_tags__(), self.affinity)
+
+
+def _first_guess(before: FittedMap, addition: Addition) -> FloatArray:
+    """The coordinates of all points, with the added ones where `transform` puts them."""
+    nearest = addition.earlier_neighbors
+    if len(before.points) == 1:
+        return before.layout.repeat(len(addition.points), axis=0)
+    rows = addition.points.values[len(before.points) :]
+    placed = before.extension.place(rows, nearest, before.points, before.layout)
+    return np.vstack([before.layout, placed])

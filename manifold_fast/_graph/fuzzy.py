@@ -4,9 +4,10 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast import _native
+from manifold_fast._graph.ordered_targets import LabelDistance
 from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._input.labels import UNLABELLED
-from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.graph import NeighborGraph, entry_rows
 from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray
 
@@ -18,18 +19,25 @@ _ABSENT_FROM_DATA = (1e-8, 1.0)
 _ABSENT_FROM_TARGET = (1e-8, 1e-4)
 
 
-def memberships(distances: FloatArray, local_connectivity: float) -> FloatArray:
+def memberships(
+    distances: FloatArray, local_connectivity: float, cutoff: float | None = None
+) -> FloatArray:
     """``exp(-(d - rho) / sigma)`` as float32, with a rho and a sigma for each ascending row."""
     weights = np.empty(distances.shape, np.float32)
     _native.kernels.fuzzy_memberships(np.ascontiguousarray(distances), local_connectivity, weights)
+    if cutoff is not None:
+        weights[distances >= cutoff] = 0
     return weights
 
 
 def fuzzy_graph(
-    graph: NeighborGraph, local_connectivity: float = 1.0, union_share: float = 1.0
+    graph: NeighborGraph,
+    local_connectivity: float = 1.0,
+    union_share: float = 1.0,
+    cutoff: float | None = None,
 ) -> sp.csr_array:
     """The fuzzy union of the points' directed memberships."""
-    weights = memberships(graph.distances, local_connectivity)
+    weights = memberships(graph.distances, local_connectivity, cutoff)
     affinity = symmetrize(graph.indices, weights, "fuzzy", union_share=union_share)
     if not affinity.data.all():
         affinity.eliminate_zeros()
@@ -50,11 +58,25 @@ def weaken_across_classes(
     affinity: sp.csr_array, classes: IndexArray, target_weight: float
 ) -> sp.csr_array:
     """The intersection with the graph of a categorical target."""
-    penalty = _LEAST_CLASS_PENALTY / (1 - target_weight) if target_weight < 1 else np.inf
+    penalty = _class_penalty(target_weight)
     sources, targets = np.repeat(classes, np.diff(affinity.indptr)), classes[affinity.indices]
     factors = np.where(sources == targets, np.float32(1), np.float32(np.exp(-penalty)))
     factors[(sources == UNLABELLED) | (targets == UNLABELLED)] = np.exp(-_UNLABELLED_PENALTY)
-    return _reconnected(affinity, affinity.data * factors)
+    return reconnected(affinity, affinity.data * factors)
+
+
+def weaken_by_distance(
+    affinity: sp.csr_array, distance: LabelDistance, target_weight: float
+) -> sp.csr_array:
+    """The intersection with the graph of labels that are ranks, counts or strings."""
+    factors = np.exp(-_class_penalty(target_weight)) ** distance(
+        entry_rows(affinity), affinity.indices
+    )
+    return reconnected(affinity, affinity.data * factors)
+
+
+def _class_penalty(target_weight: float) -> float:
+    return _LEAST_CLASS_PENALTY / (1 - target_weight) if target_weight < 1 else np.inf
 
 
 def intersect(affinity: sp.csr_array, target: NeighborGraph, target_weight: float) -> sp.csr_array:
@@ -66,10 +88,10 @@ def intersect(affinity: sp.csr_array, target: NeighborGraph, target_weight: floa
     right = np.maximum(both.data.imag, np.clip(guide.data.min() / 2, *_ABSENT_FROM_TARGET))
     larger = max(target_weight, 1 - target_weight)
     product = left ** ((1 - target_weight) / larger) * right ** (target_weight / larger)
-    return _reconnected(both, product)
+    return reconnected(both, product)
 
 
-def _reconnected(pattern: sp.csr_array, weights: FloatArray) -> sp.csr_array:
+def reconnected(pattern: sp.csr_array, weights: FloatArray) -> sp.csr_array:
     """The fuzzy union, after each point's strongest edge is reset to 1 (local connectivity)."""
     counts = np.diff(pattern.indptr)
     largest = np.maximum.reduceat(weights, pattern.indptr[:-1][counts > 0])

@@ -55,7 +55,7 @@ def inverse_map(
 def _weighted_means(mixing: sp.csr_array, rows: Rows, metric: Metric) -> Rows:
     if metric.name == "haversine" and isinstance(rows, np.ndarray):  # Longitudes wrap around.
         return np.angle(mixing @ np.exp(1j * rows)).astype(rows.dtype)
-    if not (metric.allows_nan and isinstance(rows, np.ndarray)):
+    if not (isinstance(rows, np.ndarray) and (metric.allows_nan or callable(metric.name))):
         return mixing @ rows
     totals = mixing @ ~np.isnan(rows)
     return mixing @ np.nan_to_num(rows) / np.where(totals > 0, totals, np.nan)

@@ -21,8 +21,8 @@ _SIMILARITY_CORRELATION, _SIMILARITY_ERRORS = 0.08, 4
 _SAMPLED_ROWS, _SAMPLED_EDGES = 300, 16
 
 USE_AFFINITY = (
-    "If these are similarities, turn them into distances first, or pass them to "
-    "SpectralEmbedding(affinity='precomputed')."
+    "If these are similarities, turn them into distances first, or pass them with "
+    "affinity='precomputed' to UMAP, TSNE or SpectralEmbedding."
 )
 
 

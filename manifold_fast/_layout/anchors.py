@@ -24,10 +24,12 @@ class AnchoredStart(NamedTuple):
 
     coordinates: FloatArray
     anchors: Anchors
+    #: Leads from these coordinates to the map's, where they differ.
+    frame: "Frame | None" = None
 
-    def in_unit(self, unit: float) -> "AnchoredStart":
+    def in_unit(self, unit: float) -> tuple[FloatArray, Anchors]:
         anchors = self.anchors._replace(coordinates=self.anchors.coordinates / unit)
-        return AnchoredStart(self.coordinates / unit, anchors)
+        return self.coordinates / unit, anchors
 
 
 @dataclass(frozen=True, eq=False)

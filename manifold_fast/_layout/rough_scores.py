@@ -54,7 +54,7 @@ def _features_under(metric: Metric, rows: Rows) -> Features:
         return lambda some: _directions((some := _single(some)) - some.mean(axis=1, keepdims=True))
     if metric.is_angular:
         return lambda some: _directions(_single(some))
-    if metric.allows_nan and isinstance(rows, np.ndarray):
+    if (metric.allows_nan or callable(metric.name)) and isinstance(rows, np.ndarray):
         sample = np.ma.masked_invalid(_single(sample_of(rows, _SAMPLE_ROWS)))
         typical = np.ma.median(sample, axis=0).filled(0)
         return lambda some: np.where(np.isnan(some), typical, some)

@@ -9,6 +9,7 @@ import numpy as np
 from manifold_fast._caching import Caching
 from manifold_fast._input.centring import robust_centre
 from manifold_fast._input.rows import NAN_METRICS, dense
+from manifold_fast._search.formulas import FORMULAS
 from manifold_fast._threads import limit_blas
 from manifold_fast._types import DistanceMetric, FloatArray, MetricName, Rows
 
@@ -17,7 +18,10 @@ _ALIASES = {
     "l1": "manhattan",
     "cityblock": "manhattan",
     "infinity": "chebyshev",
-    "p": "minkowski",
+    "taxicab": "manhattan",
+    **dict.fromkeys(("linf", "linfty", "linfinity"), "chebyshev"),
+    **dict.fromkeys(("p", "wminkowski", "weighted_minkowski"), "minkowski"),
+    "standardised_euclidean": "seuclidean",
 }
 BOOLEAN_METRICS = (
     "dice", "jaccard", "rogerstanimoto", "russellrao", "sokalmichener", "sokalsneath", "yule"
@@ -30,6 +34,7 @@ _ARGUMENTS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(("cosine", "haversine", "hellinger", "manhattan", "precomputed"), ()),
     **dict.fromkeys(BOOLEAN_METRICS + _WEIGHTED_METRICS, ("w",)),
     "correlation": ("w", "centered"),
+    **dict.fromkeys(FORMULAS, ()),
     "euclidean": ("squared",),
     "gower": ("w",),
     "mahalanobis": ("VI", "V"),

@@ -1,11 +1,15 @@
 """All distances between two sets of rows."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import DTypeLike
 
 from manifold_fast import _native
 from manifold_fast._input.compact import result_dtype, widened
 from manifold_fast._input.rows import dense
+from manifold_fast._search.formulas import FORMULAS
 from manifold_fast._search.layout import Layout, table
 from manifold_fast._search.metric import BOOLEAN_METRICS, Metric
 from manifold_fast._search.space import space_of
@@ -48,16 +52,31 @@ def check_metric(metric: Metric, rows: Rows) -> None:
         pairwise_distances(rows[:1], rows[:1], metric)
 
 
+def _without_gradient(function: Callable[..., Any]) -> Callable[..., float]:
+    """A function that was written for umap-learn may return the distance and its gradient."""
+
+    def distance(*rows: Rows, **parameters: Any) -> float:
+        result = function(*rows, **parameters)
+        return result[0] if isinstance(result, tuple) else result
+
+    return distance
+
+
 def _general_distances(left: Rows, right: Rows, metric: Metric) -> FloatArray:
     from sklearn import metrics  # Slow to import, and seldom needed.
 
     if isinstance(metric.name, str):
         left, right = dense(left), dense(right)
+        if metric.name in FORMULAS:
+            return FORMULAS[metric.name](left.astype(np.float64), right.astype(np.float64))
         if metric.name in BOOLEAN_METRICS:
             left, right = left != 0, right != 0
     elif isinstance(metric.name, DistanceMetric):
         return metric.name.pairwise(dense(left), dense(right))
-    distances = metrics.pairwise_distances(left, right, metric=metric.name, **metric.parameters)
+    function = metric.name if isinstance(metric.name, str) else _without_gradient(metric.name)
+    distances = metrics.pairwise_distances(
+        left, right, metric=function, ensure_all_finite="allow-nan", **metric.parameters
+    )
     if callable(metric.name) and (distances < -_ROUNDING).any():
         raise ValueError(
             f"All distances must be at least 0, but the metric given returns {distances.min()}."

@@ -66,6 +66,8 @@ class Points(Caching):
     isolated_values: Annotated[Rows | None, Shape("isolated", "search_columns", finite=False)] = (
         None
     )
+    #: From this distance on, rows count as sharing nothing too.
+    cutoff: float | None = None
 
     def __len__(self) -> int:
         return len(self.first_row)
@@ -122,7 +124,9 @@ class Points(Caching):
 
     def is_unrelated(self, neighbors: NeighborGraph) -> Mask:
         """Which rows share nothing with any point, given their nearest points."""
-        return is_at(neighbors.distances.min(axis=1, initial=np.inf), self.unrelated_distance)
+        nearest = neighbors.distances.min(axis=1, initial=np.inf)
+        is_cut = self.cutoff is not None and nearest >= self.cutoff
+        return is_at(nearest, self.unrelated_distance) | is_cut
 
     @property
     def tie_order(self) -> IndexArray:

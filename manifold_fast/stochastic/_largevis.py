@@ -48,7 +48,7 @@ _DRAWN_EDGES = 48
 _SKELETON_NEIGHBORS = 10
 
 
-class LargeVis(ForceDirected, NeighborEmbedder):
+class LargeVis(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
     """LargeVis: t-SNE's affinities, laid out by attraction and sampled repulsion.
 
     Maximises the likelihood of the neighbour graph, where two points at the distance ``d`` on the

@@ -48,7 +48,7 @@ _INITIAL_SPREAD = 0.01
 _PLACEMENT_LAW = ForceLaw(1.0, 1.0, 0.0, 0.0, 0.0, n_negatives=0, degree_power=0.0, extent=1.0)
 
 
-class PaCMAP(ForceDirected, NeighborEmbedder):
+class PaCMAP(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
     """Pairwise controlled manifold approximation, under the pacmap package's parameter names.
 
     Neighbours attract and random pairs repel. Mid-near pairs, which are closer than most but are no

@@ -4,13 +4,15 @@ import math
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
+import numpy as np
 import scipy.sparse as sp
 
-from manifold_fast._base.force_directed import ForceDirected
+from manifold_fast._base.force_directed import Affinity, ForceDirected
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
 from manifold_fast._graph.added_edges import added_affinity
 from manifold_fast._graph.barycentric import single_point_embedding
 from manifold_fast._graph.extension import Embedding, Extension
+from manifold_fast._graph.given_affinity import AffinityGraph, joint_probabilities
 from manifold_fast._graph.perplexity import (
     Perplexity,
     affordable_neighbor_count,
@@ -20,6 +22,7 @@ from manifold_fast._graph.perplexity import (
     weighted_components,
 )
 from manifold_fast._graph.symmetrize import symmetrize
+from manifold_fast._input.foreign_names import refusing
 from manifold_fast._layout.anchored_descent import AnchoredDescent
 from manifold_fast._layout.anchors import AnchoredStart
 from manifold_fast._layout.global_term import GlobalTerm
@@ -55,9 +58,10 @@ from manifold_fast._types import (
     Verbosity,
     Weight,
 )
+from manifold_fast.stochastic._open_tsne import OTHER_NAMES
 
 
-class TSNE(ForceDirected, NeighborEmbedder):
+class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
     """t-SNE: a map whose heavy-tailed neighbour probabilities match those of the data.
 
     It keeps neighbourhoods and shows clusters. Their sizes and the gaps between them mean little,
@@ -150,6 +154,7 @@ class TSNE(ForceDirected, NeighborEmbedder):
     n_iter_: int
     learning_rate_: float
 
+    @refusing(OTHER_NAMES)
     def __init__(
         self,
         n_components: Count = 2,
@@ -175,6 +180,7 @@ class TSNE(ForceDirected, NeighborEmbedder):
         callback_every: Count = 10,
         recall: AutoRecall = "auto",
         global_weight: NonNegative = 0.0,
+        affinity: Affinity = "nearest_neighbors",
         anchor_weight: Weight = math.inf,
     ) -> None:
         self.n_components = n_components
@@ -198,6 +204,7 @@ class TSNE(ForceDirected, NeighborEmbedder):
         self.callback = callback
         self.callback_every = callback_every
         self.recall = recall
+        self.affinity = affinity
         self.anchor_weight = anchor_weight
         self.global_weight = global_weight
 
@@ -208,10 +215,16 @@ class TSNE(ForceDirected, NeighborEmbedder):
             self.kl_divergence_, self.n_iter_ = 0.0, 0
             self.learning_rate_ = 0.0 if self.learning_rate == "auto" else float(self.learning_rate)
             return single_point_embedding(self.n_components)
-        perplexity = attainable_perplexity(self.perplexity, points)
-        affinity = symmetrize(
-            graph.indices, conditional_probabilities(graph.distances, perplexity), "mean"
-        )
+        if isinstance(graph, AffinityGraph):
+            perplexity: FloatArray = np.ones(1)
+            affinity = joint_probabilities(graph.affinity)
+            labels = graph.component_labels()
+        else:
+            perplexity = attainable_perplexity(self.perplexity, points)
+            affinity = symmetrize(
+                graph.indices, conditional_probabilities(graph.distances, perplexity), "mean"
+            )
+            labels = weighted_components(graph, self._neighbor_count(len(points.point_of_row)))
 
         kernel = StudentKernel.of(self.dof, self.n_components)
         angle = 0.0 if self.method == "exact" else self.angle
@@ -224,8 +237,6 @@ class TSNE(ForceDirected, NeighborEmbedder):
             descent.global_term = GlobalTerm.of(points, graph, order)
         self._run(descent, points)
         coordinates = cost.to_coordinates(descent.layout)
-
-        labels = weighted_components(graph, self._neighbor_count(len(points.point_of_row)))
         exaggeration = late_exaggeration(self.exaggeration, len(points))
         extension = DivergenceExtension.of(
             graph, coordinates, perplexity, kernel.power, kernel.unit, exaggeration

@@ -1,9 +1,8 @@
 """Uniform manifold approximation and projection (McInnes, Healy and Melville, 2018)."""
 
-import math
 import warnings
 from functools import lru_cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -12,6 +11,7 @@ from scipy.optimize import curve_fit
 from manifold_fast._base.force_directed import ForceDirected
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
 from manifold_fast._graph.added_edges import added_affinity
+from manifold_fast._graph.components import component_labels
 from manifold_fast._graph.extension import Embedding, Extension
 from manifold_fast._graph.fuzzy import (
     affinity_of_rows,
@@ -20,8 +20,11 @@ from manifold_fast._graph.fuzzy import (
     intersect,
     memberships,
     weaken_across_classes,
+    weaken_by_distance,
     with_edges,
 )
+from manifold_fast._graph.given_affinity import AffinityGraph
+from manifold_fast._graph.ordered_targets import ORDERED_TARGETS, label_distance
 from manifold_fast._input.labels import encode_labels
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.rows import check_rows
@@ -35,32 +38,23 @@ from manifold_fast._layout.graph_layout import (
     global_gradient,
 )
 from manifold_fast._layout.growth import grow_by_sampling
-from manifold_fast._layout.initialization import Init, check_init
+from manifold_fast._layout.initialization import check_init
 from manifold_fast._layout.negative_sampling import Gradient
 from manifold_fast._layout.sampled_placement import AttractionExtension
-from manifold_fast._search.accuracy import FOR_NEGATIVE_SAMPLING, AutoRecall
+from manifold_fast._layout.snapshots import Snapshots
+from manifold_fast._search.accuracy import FOR_NEGATIVE_SAMPLING
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points
 from manifold_fast._search.search import NeighborSearch
 from manifold_fast._types import (
-    Count,
     Data,
     FloatArray,
-    Fraction,
-    MetricName,
-    NonNegative,
-    NonNegativeInt,
-    Positive,
-    Range,
     Rows,
-    Seed,
     Shape,
-    Verbosity,
-    Weight,
 )
+from manifold_fast.stochastic._umap_learn import DEFAULT_NEIGHBORS, UmapLearnInterface
 
-_DEFAULT_NEIGHBORS = 15
 # densMAP reshapes every cluster in its last epochs, which takes more epochs and longer steps. Its
 # weights were chosen for umap-learn's repulsion, which is half of ours.
 _DENSITY_EPOCHS, _DENSITY_STEP_FACTOR, _DENSITY_REPULSION = 200, 8, 0.5
@@ -69,7 +63,7 @@ _EXTENTS, _STEP_FACTORS = (8, 12), (1, 0.5)
 _INIT_ALIASES = {"auto": "pca", "recursive": "pca", "tswspectral": "spectral"}
 
 
-class UMAP(ForceDirected, NeighborEmbedder):
+class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore[misc]
     """Uniform manifold approximation and projection, under umap-learn's parameter names.
 
     Edges each row to its nearest neighbours with weights that adapt to the local density, and lays
@@ -87,9 +81,10 @@ class UMAP(ForceDirected, NeighborEmbedder):
         Any metric of `neighbor_graph`, or "precomputed".
     metric_kwds : dict, optional
         The metric's parameters.
-    n_epochs : int, optional
+    n_epochs : int or list of int, optional
         The number of steps that each point takes. The default falls from 500 for up to 6,000 rows
         to 120 for 25,000 or more, and ``densmap`` adds 200. With 0 the initialisation is returned.
+        A list runs the largest, and keeps the map after each in ``embedding_list_``.
     learning_rate : float, default=1.0
         Multiplies the length of every step.
     init : {"auto", "pca", "spectral", "random"} or array of shape (n_samples, n_components)
@@ -110,7 +105,8 @@ class UMAP(ForceDirected, NeighborEmbedder):
     a, b : float, optional
         The similarity ``1 / (1 + a * d**(2 * b))``. Both or neither; they replace ``min_dist``.
     target_metric : str or callable, default="categorical"
-        "categorical" for class labels, or a metric such as "l2" for a continuous ``y``.
+        "categorical" for class labels; "ordinal", "count" or "string" for labels that differ by
+        degrees; or a metric such as "l2" for a continuous ``y``.
     target_metric_kwds : dict, optional
         The parameters of a continuous target's metric.
     target_n_neighbors : int, default=-1
@@ -137,10 +133,20 @@ class UMAP(ForceDirected, NeighborEmbedder):
         The number of threads. None and -1 use all cores.
     verbose : bool, default=False
         Show progress.
-    low_memory, angular_rp_forest, force_approximation_algorithm, transform_seed
-        Pick among umap-learn's algorithms, and change nothing here.
-    output_metric, unique
-        Accepted only as "euclidean" and True, which is what this class always does.
+    output_metric, output_metric_kwds
+        The map is Euclidean, and any other metric is refused.
+    umato, umato_n_hubs, umato_global_epochs
+        ``umato=True`` is refused. ``global_weight=1`` has the same purpose.
+    low_memory, angular_rp_forest, force_approximation_algorithm, nearest_neighbor_backend
+        Tune umap-learn's search, and change nothing here.
+    transform_seed, transform_queue_size, compatibility_layout, optimizer, exclude_graph_neighbors
+        Tune its optimisers, and change nothing here.
+    negative_selection_range, negative_sample_scale, negative_sample_scale_adaptation_samples
+        Tune its negative samples, and change nothing here.
+    recursive_coarsening_ratio, coarse_layout_weights, coarsen_on_layout_weights
+        Tune its coarsening, and change nothing here.
+    init_rescale, init_scale_factor, recursive_init_kwds
+        Tune its initialisation, and change nothing here.
 
     Attributes
     ----------
@@ -152,6 +158,8 @@ class UMAP(ForceDirected, NeighborEmbedder):
     a_, b_ : float
         The parameters of the similarity.
     n_epochs_ : int
+    embedding_list_ : list of arrays
+        With a list as ``n_epochs``, the maps of the fitted rows, by ascending epoch.
     rad_orig_, rad_emb_ : array of shape (n_samples,)
         With ``output_dens``, the logarithm of the weighted mean squared distance to a row's
         neighbours, in the data and on the map. Isolated rows and those of `update` have NaN.
@@ -170,106 +178,36 @@ class UMAP(ForceDirected, NeighborEmbedder):
     _keeps_compact_rows = True
     _bytes_per_edge = 32
 
-    graph_: Annotated[sp.csr_array, Shape("rows", "rows")]
     a_: float
     b_: float
     n_epochs_: int
+    embedding_list_: list[FloatArray]
     rad_orig_: Annotated[FloatArray, Shape("rows", finite=False)]
     rad_emb_: Annotated[FloatArray, Shape("rows", finite=False)]
-
-    def __init__(
-        self,
-        n_neighbors: Annotated[int, Range(2, open_high=True)] = _DEFAULT_NEIGHBORS,
-        n_components: Count = 2,
-        metric: MetricName = "euclidean",
-        metric_kwds: dict[str, Any] | None = None,
-        *,
-        n_epochs: NonNegativeInt | None = None,
-        learning_rate: Positive = 1.0,
-        init: Literal["auto", "recursive", "tswspectral"] | Init = "auto",
-        min_dist: NonNegative = 0.1,
-        spread: Positive = 1.0,
-        set_op_mix_ratio: Fraction = 1.0,
-        local_connectivity: NonNegative = 1.0,
-        repulsion_strength: NonNegative = 1.0,
-        negative_sample_rate: NonNegativeInt = 5,
-        a: Positive | None = None,
-        b: Positive | None = None,
-        target_metric: MetricName = "categorical",
-        target_metric_kwds: dict[str, Any] | None = None,
-        target_n_neighbors: Annotated[int, Range(2, open_high=True)] | Literal[-1] = -1,
-        target_weight: Fraction = 0.5,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-        verbose: Verbosity = False,
-        low_memory: bool = True,
-        angular_rp_forest: bool = False,
-        force_approximation_algorithm: bool = False,
-        transform_seed: Seed = 42,
-        output_metric: Literal["euclidean"] = "euclidean",
-        densmap: bool = False,
-        dens_lambda: NonNegative = 2.0,
-        dens_frac: Fraction = 0.3,
-        dens_var_shift: NonNegative = 0.1,
-        output_dens: bool = False,
-        unique: Literal[True] = True,
-        recall: AutoRecall = "auto",
-        global_weight: NonNegative = 0.0,
-        anchor_weight: Weight = math.inf,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.n_components = n_components
-        self.metric = metric
-        self.metric_kwds = metric_kwds
-        self.n_epochs = n_epochs
-        self.learning_rate = learning_rate
-        self.init = init
-        self.min_dist = min_dist
-        self.spread = spread
-        self.set_op_mix_ratio = set_op_mix_ratio
-        self.local_connectivity = local_connectivity
-        self.repulsion_strength = repulsion_strength
-        self.negative_sample_rate = negative_sample_rate
-        self.a = a
-        self.b = b
-        self.target_metric = target_metric
-        self.target_metric_kwds = target_metric_kwds
-        self.target_n_neighbors = target_n_neighbors
-        self.target_weight = target_weight
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.low_memory = low_memory
-        self.angular_rp_forest = angular_rp_forest
-        self.force_approximation_algorithm = force_approximation_algorithm
-        self.transform_seed = transform_seed
-        self.output_metric = output_metric
-        self.densmap = densmap
-        self.dens_lambda = dens_lambda
-        self.dens_frac = dens_frac
-        self.dens_var_shift = dens_var_shift
-        self.output_dens = output_dens
-        self.unique = unique
-        self.recall = recall
-        self.global_weight = global_weight
-        self.anchor_weight = anchor_weight
 
     def _fit(self, rows: Rows, y: Data, graph: Data = None, anchors: Data = None) -> FloatArray:
         n_rows = rows.shape[0]
         targets = None if y is None else self._check_targets(y, n_rows)
         self._force_law()  # These two refuse bad parameters before the search.
         check_init(self.init, n_rows, self.n_components)
-        if n_rows < self.n_neighbors != _DEFAULT_NEIGHBORS:
+        if n_rows < self.n_neighbors != DEFAULT_NEIGHBORS:
             message = f"n_neighbors={self.n_neighbors} is larger than n_samples={n_rows}."
             warnings.warn(f"{message} It is cut down to that.", stacklevel=3)
         default = default_epochs(n_rows) + self.densmap * _DENSITY_EPOCHS
-        self.n_epochs_ = default if self.n_epochs is None else self.n_epochs
+        self.n_epochs_ = default if self.n_epochs is None else int(np.max(self.n_epochs, initial=0))
+        if self.affinity == "precomputed" and (self.densmap or self.output_dens):
+            raise ValueError("densMAP needs distances, which affinity='precomputed' lacks.")
         return super()._fit(rows, targets, graph, anchors)
 
     def _embed(
         self, points: Points, graph: NeighborGraph, y: Data, start: AnchoredStart | None = None
     ) -> Embedding:
-        affinity = fuzzy_graph(graph, self.local_connectivity, self.set_op_mix_ratio)
+        if isinstance(graph, AffinityGraph):
+            affinity = graph.affinity
+        else:
+            connectivity, cutoff = self.local_connectivity, points.cutoff
+            affinity = fuzzy_graph(graph, connectivity, self.set_op_mix_ratio, cutoff)
+        labels = graph.component_labels() if points.cutoff is None else component_labels(affinity)
         if y is not None and len(points) > 1:
             affinity = self._supervise(affinity, points, y, graph.n_neighbors)
         self.graph_ = affinity_of_rows(affinity, points)
@@ -279,6 +217,7 @@ class UMAP(ForceDirected, NeighborEmbedder):
         init: Any = (
             _INIT_ALIASES.get(self.init, self.init) if isinstance(self.init, str) else self.init
         )
+        snapshots = Snapshots(self.n_epochs, law.unit)
         coordinates = embed_graph(
             points,
             affinity,
@@ -288,12 +227,14 @@ class UMAP(ForceDirected, NeighborEmbedder):
             n_epochs=self.n_epochs_,
             learning_rate=self.learning_rate * self._step_factor(),
             random_state=self.random_state,
-            terms=self._further_terms(points, graph, affinity, law),
+            terms=[*self._further_terms(points, graph, affinity, law), *snapshots.terms],
         )
+        if snapshots.terms:
+            self.embedding_list_ = snapshots.of_rows(coordinates, points, start)
         if self.output_dens:
             self.rad_orig_, self.rad_emb_ = radii_of_rows(points, graph, coordinates)
         extension = AttractionExtension(graph.n_neighbors, law, float(self.local_connectivity))
-        return Embedding(coordinates, graph.component_labels(), extension)
+        return Embedding(coordinates, labels, extension)
 
     @property
     def _keeps_density(self) -> bool:
@@ -327,7 +268,7 @@ class UMAP(ForceDirected, NeighborEmbedder):
         self, points: Points, neighbors: NeighborGraph, start: AnchoredStart
     ) -> tuple[FloatArray, Extension]:
         law, connectivity = self._force_law(), float(self.local_connectivity)
-        weights = memberships(neighbors.distances, connectivity)
+        weights = memberships(neighbors.distances, connectivity, points.cutoff)
         affinity = added_affinity(
             neighbors, weights, len(points), "fuzzy", union_share=self.set_op_mix_ratio
         )
@@ -336,7 +277,7 @@ class UMAP(ForceDirected, NeighborEmbedder):
         return coordinates, AttractionExtension(neighbors.n_neighbors, law, connectivity)
 
     def _note_added(self) -> None:
-        points = self._map.points
+        points = cast(Points, self._points)
         no_edges = sp.csr_array((len(points), len(points)), dtype=np.float32)
         self.graph_ = with_edges(self.graph_, no_edges, points)
         for name in vars(self).keys() & {"rad_orig_", "rad_emb_"}:
@@ -370,6 +311,9 @@ class UMAP(ForceDirected, NeighborEmbedder):
         if self.target_metric == "categorical":
             classes = classes_of_points(y, points)
             return weaken_across_classes(affinity, classes, self.target_weight)
+        if self.target_metric in ORDERED_TARGETS:
+            distance = label_distance(str(self.target_metric), y[points.first_row])
+            return weaken_by_distance(affinity, distance, self.target_weight)
         if self.target_n_neighbors != -1:
             n_neighbors = min(self.target_n_neighbors, len(points)) - 1
         metric = Metric.of(self.target_metric, self.target_metric_kwds)
@@ -380,6 +324,8 @@ class UMAP(ForceDirected, NeighborEmbedder):
         values = np.asarray(y)
         if len(values) != n_rows:
             raise ValueError(f"y has {len(values)} rows, and X has {n_rows}. They must agree.")
+        if self.target_metric in ORDERED_TARGETS:
+            return values
         if self.target_metric != "categorical":
             return check_rows(values.reshape(n_rows, -1), name="y")
         if values.dtype.kind == "f" and (values % 1 > 0).any():
