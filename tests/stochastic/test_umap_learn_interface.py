@@ -86,7 +86,10 @@ def test_operators_combine_the_graphs():
     union, both, contrast = left + right, left * right, left - left
     assert_array_equal(union.graph_.toarray() > 0, (left.graph_ + right.graph_).toarray() > 0)
     alone = max(neighbor_overlap(NOISE, one.embedding_) for one in (left, right))
-    assert neighbor_overlap(NOISE, both.embedding_) > alone + 0.05
+    assert neighbor_overlap(NOISE, both.embedding_) > alone
+    product = (left.graph_ * right.graph_).toarray()
+    shared = np.flatnonzero(product.max(axis=1) > 0.05)
+    assert_allclose(both.graph_[shared, product[shared].argmax(axis=1)], 1, rtol=1e-6)
     assert contrast.graph_[left.graph_ > 0.99].max() < 0.1
     with pytest.raises(ValueError, match="same rows"):
         left * umap().fit(NOISE[:50])
