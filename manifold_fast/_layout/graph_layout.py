@@ -24,7 +24,7 @@ from manifold_fast._layout.initialization import Init, initial_layout, rescaled_
 from manifold_fast._layout.negative_sampling import Anchors, Gradient, Loss, PairLaw, Pairs, descend
 from manifold_fast._progress import progress
 from manifold_fast._search.points import Points
-from manifold_fast._types import FloatArray, IndexArray, Seed
+from manifold_fast._types import FloatArray, IndexArray, Positive, Seed
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class ForceLaw:
     degree_power: float
     #: About the standard deviation of a map in which the forces balance.
     extent: float
-    unit: float = 1.0
+    unit: Positive = 1.0
 
 
 @dataclass(frozen=True)

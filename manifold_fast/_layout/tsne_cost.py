@@ -9,7 +9,7 @@ import scipy.sparse as sp
 
 from manifold_fast import _native
 from manifold_fast._graph.coarsening import inverse_order
-from manifold_fast._types import FloatArray, IndexArray
+from manifold_fast._types import FloatArray, IndexArray, Positive
 
 # The cost is measured exactly while that takes a millisecond or so, and otherwise to about 0.001.
 _MOST_EXACT_POINTS = 5000
@@ -22,7 +22,7 @@ class StudentKernel:
     """The similarity ``(1 + (distance / unit)**2) ** -power`` of two points of the map."""
 
     power: float
-    unit: float
+    unit: Positive
 
     @classmethod
     def of(cls, dof: float | None, n_components: int) -> Self:

@@ -18,7 +18,7 @@ from manifold_fast._input.memory import require_memory
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import sum_square_products
 from manifold_fast._linalg.centred_rows import inner_products, suits_blas
-from manifold_fast._types import FloatArray, IndexArray, Rows, Shape
+from manifold_fast._types import FloatArray, IndexArray, Positive, Rows, Shape
 
 # Fewer multiplications than this take no time worth saving by float32.
 _SMALL_PRODUCT = 2**24
@@ -36,7 +36,7 @@ class Moments:
     counts: Annotated[IndexArray, Shape("groups")]
     means: Annotated[FloatArray, Shape("groups", "features")]
     scatter: Annotated[FloatArray, Shape("features", "features")]
-    unit: float
+    unit: Positive
 
     @classmethod
     def of(

@@ -14,7 +14,7 @@ from manifold_fast._input.centring import power_of_two
 from manifold_fast._linalg.columns import leading_signs
 from manifold_fast._linalg.eigenpairs import dense_eigenpairs, operator_eigenpairs, prefers_dense
 from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._types import FloatArray, IndexArray, Mask, Shape
+from manifold_fast._types import FloatArray, IndexArray, Mask, Positive, Shape
 
 #: The edges from new points to those of a table, as in CSR: offsets, table rows and lengths.
 Edges: TypeAlias = tuple[IndexArray, IndexArray, FloatArray]
@@ -33,7 +33,7 @@ class Triangulation:
     axes: Annotated[FloatArray, Shape("components", "landmarks")]
     centre: Annotated[FloatArray, Shape("landmarks")]
     shift: Annotated[FloatArray, Shape("components")]
-    unit: float
+    unit: Positive
 
     def place(self, table: FloatArray, edges: Edges | None = None) -> FloatArray:
         """The coordinates of the points of a table, or of new ones with these ``edges`` to it."""

@@ -71,20 +71,12 @@ class PHATE(NeighborEmbedder):
         The distance in the kernel, or "precomputed".
     metric_params : dict, optional
         Further arguments of the metric.
-    recall : float or "auto", default="auto"
-        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
-        to leave the map as good, and 1 is exact.
     random_state : int or RandomState, default=0
         Seeds the estimate of the entropy of a walk on over 800 rows or groups. A given ``t``
         does not use it.
-    n_jobs : int, optional
-        The number of threads. By default, all the usable cores.
-    verbose : bool, default=False
-        Whether to show progress.
 
     Attributes
     ----------
-    embedding_ : array of shape (n_samples, n_components)
     t_ : int
         The number of steps that the walk took.
     component_labels_ : array of shape (n_samples,)

@@ -75,25 +75,11 @@ class LargeVis(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
         Multiplies the length of every step.
     init : {"pca", "spectral", "random"} or array of shape (n_samples, n_components), default="pca"
         What sets the overall arrangement. An array may have any scale.
-    metric : str or callable, default="euclidean"
-        Any metric of `neighbor_graph`, or "precomputed".
-    metric_params : dict, optional
-        The metric's parameters.
     random_state : int or RandomState, optional
         A seed fixes the map on any number of threads.
-    recall : float or "auto", default="auto"
-        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
-        to leave the map as good, and 1 is exact.
-    n_jobs : int, optional
-        The number of threads. None and -1 use all cores.
-    verbose : bool, default=False
-        Show progress.
 
     Attributes
     ----------
-    embedding_ : array of shape (n_samples, n_components)
-    component_labels_ : array of shape (n_samples,)
-        The connected component of each row in the neighbour graph.
     perplexity_ : float
     n_epochs_ : int
 

@@ -61,8 +61,6 @@ class PaCMAP(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
         which the rows exceed 10,000. It is cut down to what the rows allow.
     MN_ratio, FP_ratio : float, default=0.5 and 2.0
         The numbers of mid-near pairs and of far pairs, for each neighbour.
-    metric : str or callable, default="euclidean"
-        Any metric of `neighbor_graph`, or "precomputed".
     distance : str, optional
         The pacmap package's name for ``metric``, in which "angular" means "cosine".
     lr : float, default=1.0

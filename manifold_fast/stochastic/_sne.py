@@ -56,31 +56,17 @@ class SNE(NeighborEmbedder):
         The most iterations of L-BFGS.
     tol : float, default=1e-6
         It stops when an iteration lowers the cost by less than this share.
-    metric : str or callable, default="euclidean"
-        The distance between rows, or "precomputed".
-    metric_params : dict, optional
-        Arguments of the metric.
     init : {"pca", "spectral", "random"} or array of shape (n_samples, n_components), default="pca"
         The initialisation.
     random_state : int or RandomState, optional
         Seeds the initialisation.
-    recall : float or "auto", default="auto"
-        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
-        to leave the map as good, and 1 is exact.
-    n_jobs : int, optional
-        The number of threads. None uses the cores that the process may use.
-    verbose : bool, default=False
-        Whether to show a progress bar.
 
     Attributes
     ----------
-    embedding_ : array of shape (n_samples, n_components)
     kl_divergence_ : float
         The final cost: the sum of the rows' divergences, or the joint one if ``symmetric``.
     n_iter_ : int
         The number of iterations.
-    component_labels_ : array of shape (n_samples,)
-        The connected component of each row in the neighbour graph.
 
     Examples
     --------

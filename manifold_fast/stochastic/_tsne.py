@@ -87,10 +87,6 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
     min_grad_norm : float, default=1e-7
         It stops when the gradient is this small. Both are checked every 50 iterations, once the
         early exaggeration is over.
-    metric : str or callable, default="euclidean"
-        The distance between rows, or "precomputed".
-    metric_params : dict, optional
-        Arguments of the metric.
     init : {"pca", "spectral", "random"} or array of shape (n_samples, n_components), default="pca"
         The initialisation.
     verbose : int, default=0
@@ -103,11 +99,6 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
     angle : float or "auto", default="auto"
         A number selects the Barnes-Hut tree with that opening angle; 0 is exact. "auto" takes the
         quickest of multilevel summation, the tree and the exact sum, and samples light edges.
-    recall : float or "auto", default="auto"
-        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
-        to leave the map as good, and 1 is exact.
-    n_jobs : int, optional
-        The number of threads. None uses the cores that the process may use.
     early_exaggeration_iter : int or "auto", default="auto"
         How many iterations have the early exaggeration.
     exaggeration : float or "auto", default="auto"
@@ -126,7 +117,6 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
 
     Attributes
     ----------
-    embedding_ : array of shape (n_samples, n_components)
     kl_divergence_ : float
         The divergence of the final map, on all the affinities, without exaggeration or the
         global term.
@@ -134,8 +124,6 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
         The index of the last iteration, counted from 0 as scikit-learn does.
     learning_rate_ : float
         The given rate, or that of a typical point in the first iteration.
-    component_labels_ : array of shape (n_samples,)
-        The connected component of each row in the neighbour graph.
 
     Examples
     --------

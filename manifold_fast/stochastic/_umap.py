@@ -77,8 +77,6 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
         shape over detail. It is cut down to the number of rows.
     n_components : int, default=2
         The dimension of the map.
-    metric : str or callable, default="euclidean"
-        Any metric of `neighbor_graph`, or "precomputed".
     metric_kwds : dict, optional
         The metric's parameters.
     n_epochs : int or list of int, optional
@@ -126,13 +124,6 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
         Measure the local radii. `fit_transform` then returns the map and both arrays of radii.
     random_state : int or RandomState, optional
         A seed fixes the map on any number of threads, at no cost in time.
-    recall : float or "auto", default="auto"
-        The share of true neighbours that the search must find, from 20,000 rows. "auto" is enough
-        to leave the map as good, and 1 is exact.
-    n_jobs : int, optional
-        The number of threads. None and -1 use all cores.
-    verbose : bool, default=False
-        Show progress.
     output_metric, output_metric_kwds
         The map is Euclidean, and any other metric is refused.
     umato, umato_n_hubs, umato_global_epochs
@@ -150,11 +141,8 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
 
     Attributes
     ----------
-    embedding_ : array of shape (n_samples, n_components)
     graph_ : sparse array of shape (n_samples, n_samples)
         The weights of the edges. A row that repeats an earlier one is linked to that row alone.
-    component_labels_ : array of shape (n_samples,)
-        The connected component of each row in the neighbour graph.
     a_, b_ : float
         The parameters of the similarity.
     n_epochs_ : int

@@ -16,8 +16,9 @@ struct Recall {
 
   // The share that may be missed, allowing for the error of the sample, over the share allowed.
   double excess_misses(double target) const {
-    constexpr double kStandardErrors = 2;
-    return (1 - mean + kStandardErrors * standard_error) / (1 - target);
+    // Rare misses come in clumps, which a sample tends to lack, so a high target needs more room.
+    const double n_errors = target > 0.98 ? 4 : 2;
+    return (1 - mean + n_errors * standard_error) / (1 - target);
   }
 };
 
