@@ -139,7 +139,8 @@ template <class T>
 class RowReader {
  public:
   explicit RowReader(const MeasuredRows& rows) : rows_(rows) {
-    if (!rows.is_single() && (rows.table.element != Element::float64 || !rows.means.empty())) {
+    if (std::is_same_v<T, double> &&
+        (rows.table.element != Element::float64 || !rows.means.empty())) {
       converted_.resize(rows.table.columns);
     }
   }
@@ -259,7 +260,15 @@ void exact_rdists(const Metric& metric, const MeasuredRows& queries, const Measu
                               rows.norms[pair.row], n_shared);
     });
   }
-  with_reader(queries, [&](auto left) {
+  // A query that meets many rows is widened once, which gives the same bits.
+  constexpr std::size_t kMinPairsToWiden = 8;
+  const bool is_one_query =
+      pairs.size() >= kMinPairsToWiden && pairs.front().query == pairs.back().query;
+  const auto with_query_reader = [&](auto body) {
+    is_one_query&& metric.is_angular() ? body(RowReader<double>(queries))
+                                       : with_reader(queries, body);
+  };
+  with_query_reader([&](auto left) {
     with_reader(
         rows, [&](auto right) { dense_rdists(metric, queries, left, rows, right, pairs, rdists); });
   });

@@ -11,9 +11,11 @@ namespace mf {
 namespace {
 
 struct GraphOptions {
-  // A high recall repays wider local joins, and more probes found in the first assignment.
-  explicit GraphOptions(double recall)
-      : max_join_width(recall > 0.97 ? 24 : 16), n_kept_probes(recall > 0.97 ? 32 : 16) {}
+  // A high recall repays wider local joins, and more probes found in the first assignment. Costly
+  // estimates make that assignment dear.
+  GraphOptions(double recall, bool is_costly)
+      : max_join_width(recall > 0.97 ? 24 : 16),
+        n_kept_probes((recall > 0.97 ? 32 : 16) / (is_costly ? 2 : 1)) {}
 
   Index max_join_width, n_kept_probes;
   Index min_join_width = 12;
@@ -71,7 +73,7 @@ class Forecast {
 class GraphBuilder {
  public:
   GraphBuilder(std::unique_ptr<Codes> codes, const Reference& reference, const Request& request)
-      : options_(request.recall),
+      : options_(request.recall, codes->is_costly()),
         reference_(reference),
         request_(request),
         n_reranked_(std::max(reference.n_reranked(), request.n_neighbors)),
