@@ -67,7 +67,7 @@ def kernel_affinity(rows: Rows, kernel: Kernel) -> FloatArray:
 def attach_remote_rows(affinity: FloatArray) -> None:
     """Alter a kernel ``exp(-exponent)`` in place, so that a few remote rows are no cheap cut."""
     rank = min(_REACHED_ROWS, len(affinity) // 20 + 1)
-    remote = np.flatnonzero(np.count_nonzero(affinity > 1 / np.e, axis=1) <= rank)
+    remote = np.flatnonzero(np.count_nonzero(affinity > np.exp(-1.0), axis=1) <= rank)
     exponents = -np.log(np.maximum(affinity[remote], np.finfo(affinity.dtype).tiny))
     widened = np.exp(-exponents / np.partition(exponents, rank, axis=1)[:, rank, None])
     affinity[remote] = widened

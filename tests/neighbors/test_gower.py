@@ -4,7 +4,6 @@ from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -73,6 +72,8 @@ def test_neighbours_follow_the_definition(instruction_set, algorithm, weights):
 
 
 def test_every_container_gives_the_same_graph():
+    import polars as pl  # ThreadSanitizer, which imports this file, cannot load it.
+
     frame = table(200)[0].drop(columns=["code", "size"])
     frame["seen"] = frame["seen"].dt.floor("D")
     expected = mf.neighbor_graph(frame, 5, metric="gower")

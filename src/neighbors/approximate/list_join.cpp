@@ -62,8 +62,11 @@ class ListJoin final : public Candidates {
   bool extend(Pools& pools, double wanted) override {
     const Index n_lists = quantizer_.size();
     if (n_probed_ == n_lists) return false;
-    // A pair that both ends probe is met twice, so from some share all pairs are cheaper.
-    const bool is_most = n_probed_ >= n_lists / 4 || (n_probed_ >= 16 && wanted > double(n_lists));
+    // A pair that both ends probe is met twice, so from some share all pairs are cheaper. A
+    // forecast of that is trusted only once a fair share has been probed.
+    const bool is_most =
+        n_probed_ >= n_lists / 4 ||
+        (n_probed_ >= std::max<Index>(16, n_lists / 16) && wanted > double(n_lists));
     if (is_most) {
       join_all_pairs(pools);
       n_probed_ = n_lists;
