@@ -31,7 +31,8 @@ class _Options:
     sampled_rank_power: float = -2.0
     divergence_rank_power: float = -1.0
 
-    n_epochs: int = 300
+    #: Half as many leave a new cluster entangled with its surroundings under LargeVis.
+    n_epochs: int = 600
     #: As a share of the map's extent.
     first_step: float = 1 / 8
     #: The repulsion rises from this share of its strength, over this share of the epochs.
