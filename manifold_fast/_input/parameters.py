@@ -88,12 +88,10 @@ def _check(owner: str, name: str, value: object, hint: Any) -> None:
 @cache
 def _declared_parameters(kind: type) -> dict[str, Any]:
     """The parameter annotations of the nearest constructor that this package defines."""
-    constructor = next(
-        vars(ancestor)["__init__"]
-        for ancestor in kind.__mro__
-        if ancestor.__module__.startswith("manifold_fast.") and "__init__" in vars(ancestor)
-    )
-    return _parameter_hints(constructor)
+    for ancestor in kind.__mro__:
+        if ancestor.__module__.startswith("manifold_fast.") and "__init__" in vars(ancestor):
+            return _parameter_hints(vars(ancestor)["__init__"])
+    return {}
 
 
 def check_parameters(estimator: object) -> None:

@@ -1,0 +1,18 @@
+"""Stand-ins for what the pages download. They serve the same data from MANIFOLD_FAST_DATA."""
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def downloads(request, monkeypatch):
+    def stored(name):
+        """Asks for the folder only now, so that a page that downloads nothing runs without it."""
+        with np.load(request.getfixturevalue("data_folder") / f"{name}.npz") as arrays:
+            return dict(arrays)
+
+    def fetch_openml(name, *, return_X_y, as_frame):
+        data = stored({"mnist_784": "mnist"}[name])
+        return data["X"].reshape(-1, 784), data["y"].astype(str)
+
+    monkeypatch.setattr("sklearn.datasets.fetch_openml", fetch_openml)

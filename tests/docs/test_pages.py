@@ -1,0 +1,66 @@
+"""Runs the Python blocks of each page: in order, in one namespace, in an empty folder."""
+
+import re
+import textwrap
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+
+ROOT = Path(__file__).parents[2]
+FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
+#: The other pages take more than a second, or need real data.
+QUICK = {"README.md", "docs/architecture.md", "docs/linear.md", "docs/local.md", "docs/spectral.md"}
+#: Packages that the `test` extra leaves out. A page that needs one is skipped without it.
+OPTIONAL = {"anndata", "harmonypy", "igraph", "scanpy"}
+#: Pages whose blocks use names that they do not define.
+UNFINISHED = {"distributed", "neighbors", "quality", "saved_models", "tsne", "umap", "updating"}
+
+
+def python_blocks(text):
+    """Each block's code, after as many empty lines as make its line numbers those of the page."""
+    return [
+        "\n" * text.count("\n", 0, block.start(3)) + textwrap.dedent(block[3])
+        for block in FENCE.finditer(text)
+        if block[2] == "python"
+    ]
+
+
+def run(page):
+    namespace = {"__name__": "__main__"}
+    for code in python_blocks(page.read_text(encoding="utf-8")):
+        exec(compile(code, page, "exec"), namespace)
+
+
+def each_page():
+    for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]):
+        name = page.relative_to(ROOT).as_posix()
+        if python_blocks(page.read_text(encoding="utf-8")):
+            marks = [] if name in QUICK else [pytest.mark.slow]
+            marks += [pytest.mark.xfail] * (page.stem in UNFINISHED)
+            yield pytest.param(page, id=name, marks=marks)
+
+
+@pytest.mark.usefixtures("downloads")
+@pytest.mark.parametrize("page", list(each_page()))
+def test_the_blocks_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    plt.switch_backend("agg")
+    try:
+        run(page)
+    except ModuleNotFoundError as error:
+        if error.name not in OPTIONAL:
+            raise
+        pytest.skip(f"{error.name} is not installed")
+    finally:
+        plt.close("all")
+
+
+def test_a_block_that_fails_is_reported_at_its_line(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text(
+        "```python\nx = 0\n```\n```sh\nls\n```\n1. Then:\n   ```python\n   1 / x\n   ```"
+    )
+    with pytest.raises(ZeroDivisionError) as caught:
+        run(page)
+    assert caught.traceback[-1].lineno + 1 == 9
