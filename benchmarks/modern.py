@@ -1,4 +1,4 @@
-"""Text embeddings, word vectors, fingerprints and TF-IDF rows, each with its usual metric.
+"""Text embeddings, word vectors, fingerprints, TF-IDF rows and cells, each with its usual metric.
 
 Each is real where MANIFOLD_FAST_DATA has it, and is otherwise derived from the digits.
 """
@@ -10,7 +10,7 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 
-from benchmarks.datasets import Dataset, data_file, mnist_784
+from benchmarks.datasets import Dataset, data_file, mnist_50, mnist_784
 
 
 def _stand_in(name: str, data: Dataset) -> Dataset:
@@ -62,6 +62,15 @@ def wordnet_tfidf() -> Dataset:
         texts = arrays["text"].item().decode().split("\n")
         X = TfidfVectorizer(dtype=np.float32).fit_transform(texts)
         return Dataset(X, arrays["y"], "TF-IDF of the WordNet texts", "cosine")
+
+
+@cache
+def cytometry() -> Dataset:
+    if not (path := data_file("pbmc_cytof")):
+        pixels = mnist_50()
+        return _stand_in("pbmc_cytof", replace(pixels, X=pixels.X[:, :8].copy()))
+    with np.load(path) as arrays:
+        return Dataset(arrays["X"].astype(np.float32), arrays["y"], "the cytometry")
 
 
 def under(metric: str, data: Dataset) -> Dataset:

@@ -11,6 +11,7 @@ import manifold_fast as mf
 from benchmarks.datasets import Dataset, mnist_50, mnist_784
 from benchmarks.job import Call, Figures, Job, Staged
 from benchmarks.modern import (
+    cytometry,
     mnist_bits,
     molecules,
     tenth_of_words,
@@ -80,6 +81,7 @@ _MAPS = [
     ("UMAP", "molecules", molecules, 5),
     ("UMAP", "mnist-bits", mnist_bits, 5),
     ("UMAP", "tfidf", wordnet_tfidf, 6),
+    ("UMAP", "cytometry", cytometry, 9),
     ("UMAP", "manhattan", lambda: under("manhattan", mnist_784()), 2),
     ("UMAP", "canberra", _mnist_under("canberra", mnist_784), 2),
     ("UMAP", "braycurtis", _mnist_under("braycurtis", mnist_784), 2),

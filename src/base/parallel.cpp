@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #ifndef _WIN32
 #include <pthread.h>
@@ -34,6 +35,7 @@ thread_local int requested_threads = 1;
 thread_local const std::atomic<bool>* served_loop_failed = nullptr;
 thread_local Clock::time_point next_poll;
 int (*interrupt_check)() = nullptr;
+thread_local LoopObserver loop_observer = nullptr;
 
 // Returns whether the condition came true within the spin time.
 template <class Condition>
@@ -172,6 +174,19 @@ Pool* pool = new Pool;
 const int fork_handler = pthread_atfork(nullptr, nullptr, [] { pool = new Pool; });
 #endif
 
+void run_observed(Index n_chunks, ChunkTask task) {
+  const LoopObserver observer = std::exchange(loop_observer, nullptr);
+  std::chrono::duration<double> total{}, longest{};
+  for (Index chunk = 0; chunk < n_chunks; ++chunk) {
+    const auto start = Clock::now();
+    task.run(task.context, chunk, 0);
+    const decltype(total) time = Clock::now() - start;
+    total += time;
+    longest = std::max(longest, time);
+  }
+  (loop_observer = observer)(n_chunks, total.count(), longest.count());
+}
+
 }  // namespace
 
 int exchange_thread_count(int count) {
@@ -184,6 +199,8 @@ int thread_count() { return requested_threads; }
 
 void set_interrupt_check(int (*check)()) { interrupt_check = check; }
 
+void set_loop_observer(LoopObserver observer) { loop_observer = observer; }
+
 void poll_interrupt() {
   if (served_loop_failed && *served_loop_failed) throw std::runtime_error("abandoned");
   if (served_loop_failed || !interrupt_check) return;
@@ -194,6 +211,7 @@ void poll_interrupt() {
 }
 
 void run_chunks(Index n_chunks, ChunkTask task) {
+  if (loop_observer) return run_observed(n_chunks, task);
   Loop loop(n_chunks, task);
   const int n_helpers = static_cast<int>(std::min<Index>(thread_count(), n_chunks)) - 1;
   if (n_helpers < 1 || !pool->try_run(loop, n_helpers)) loop.work(0);

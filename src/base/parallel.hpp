@@ -26,6 +26,11 @@ void set_interrupt_check(int (*check)());
 // enough for every pass of a long serial loop.
 void poll_interrupt();
 
+// For benchmarks. The observer hears of each of the calling thread's outermost loops, which then
+// run on that thread alone. Null ends it.
+using LoopObserver = void (*)(Index n_chunks, double seconds, double longest_chunk);
+void set_loop_observer(LoopObserver observer);
+
 struct ChunkTask {
   void* context;
   void (*run)(void* context, Index chunk, int worker);

@@ -31,6 +31,7 @@ cdef extern from "base/validation.hpp" namespace "mf" nogil:
 cdef extern from "base/parallel.hpp" namespace "mf" nogil:
     int exchange_thread_count_ "mf::exchange_thread_count"(int count)
     void set_interrupt_check(int (*check)() noexcept nogil)
+    void set_loop_observer(void (*observer)(Index, double, double) noexcept nogil)
 
 
 cdef unsigned long main_thread = threading.main_thread().native_id
@@ -57,6 +58,23 @@ set_interrupt_check(interrupt_requested)
 
 def exchange_thread_count(int count):
     return exchange_thread_count_(count)
+
+
+cdef object loop_observer
+
+
+cdef void report_loop(Index n_chunks, double seconds, double longest) noexcept nogil:
+    with gil:
+        loop_observer(n_chunks, seconds, longest)
+
+
+def observe_loops(observer):
+    global loop_observer
+    loop_observer = observer
+    if observer is None:
+        set_loop_observer(NULL)
+    else:
+        set_loop_observer(report_loop)
 
 
 def first_nonfinite(const real[::1] values):

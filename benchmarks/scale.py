@@ -1,0 +1,101 @@
+"""Time fits of millions of rows, each in a new process, and print their peak memory and quality.
+
+    python -m benchmarks.scale [--folder FOLDER] [job ...]
+
+Memory is the process's own: it counts rows that are loaded, and not those of a memory map.
+"""
+
+import argparse
+import multiprocessing
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, wait
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from os import getpid
+from pathlib import Path
+from time import perf_counter, process_time
+
+import numpy as np
+import psutil
+from scipy.spatial import KDTree
+
+import manifold_fast as mf
+from benchmarks.blends import blend
+from benchmarks.datasets import Dataset, mnist_50
+from benchmarks.modern import wordnet
+
+_POLL_SECONDS = 0.02
+_JUDGED_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class ScaleJob:
+    method: str
+    real: Callable[[], Dataset]
+    n_rows: int
+    dtype: str = "float32"
+    #: Whether the fit reads the file through a memory map, and not a copy in memory.
+    is_mapped: bool = False
+
+    def path(self, folder: Path) -> Path:
+        return folder / f"{self.real.__name__}-{self.n_rows}-{self.dtype}.npy"
+
+
+JOBS = {
+    "umap-1m": ScaleJob("UMAP", mnist_50, 1_000_000),
+    "umap-10m": ScaleJob("UMAP", mnist_50, 10_000_000),
+    "tsne-1m": ScaleJob("TSNE", mnist_50, 1_000_000),
+    "tsne-10m": ScaleJob("TSNE", mnist_50, 10_000_000),
+    "umap-mapped-500k": ScaleJob("UMAP", wordnet, 500_000, "float16", is_mapped=True),
+    "umap-mapped-5m": ScaleJob("UMAP", wordnet, 5_000_000, "float16", is_mapped=True),
+}
+
+
+def _fit(job: ScaleJob, path: Path, metric: str) -> tuple[float, float, np.ndarray]:
+    X = np.load(path, "r" if job.is_mapped else None)
+    model = getattr(mf, job.method)(metric=metric, random_state=0)
+    start, cpu_start = perf_counter(), process_time()
+    model.fit(X)
+    return perf_counter() - start, process_time() - cpu_start, model.embedding_
+
+
+def label_agreement(labels: np.ndarray, Y: np.ndarray) -> float:
+    """The share of 10 nearest neighbours with a row's label, within a sample of the map.
+
+    Among all rows, the nearest would be blends of the same real rows, on any map.
+    """
+    some = np.random.default_rng(0).choice(len(Y), _JUDGED_ROWS, replace=False)
+    found = KDTree(Y[some]).query(Y[some], 11)[1][:, 1:]
+    return float(np.mean(labels[some][found] == labels[some, None]))
+
+
+def report(name: str, folder: Path) -> None:
+    job, peak = JOBS[name], 0
+    data = blend(job.real(), job.n_rows, job.path(folder), job.dtype)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        process = psutil.Process(pool.submit(getpid).result())
+        fit = pool.submit(_fit, job, job.path(folder), data.metric)
+        while wait([fit], _POLL_SECONDS).not_done:
+            memory = process.memory_info()
+            peak = max(peak, memory.rss - memory.shared)
+        seconds, cpu_seconds, Y = fit.result()
+    np.save(folder / f"{name}-map.npy", Y)
+    figures = f"{seconds:.1f} | {cpu_seconds:.1f} | {peak / 1e9:.2f}"
+    print(f"| {name} | {data.source} | {figures} | {label_agreement(data.y, Y):.3f} |", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0], epilog=", ".join(JOBS))
+    parser.add_argument("patterns", nargs="*", default=["*"], metavar="job")
+    parser.add_argument("--folder", type=Path, help="keeps the generated rows and the maps")
+    options = parser.parse_args()
+    print("| Job | Data | Seconds | CPU seconds | Peak GB | Label agreement |\n" + "|---" * 6 + "|")
+    with tempfile.TemporaryDirectory() as temporary:
+        for name in JOBS:
+            if any(fnmatch(name, pattern) for pattern in options.patterns):
+                report(name, options.folder or Path(temporary))
+
+
+if __name__ == "__main__":
+    main()
