@@ -50,6 +50,9 @@ class _Options:
     #: The samples for each point in an epoch. Twice as many of either add under 0.01 to the recall.
     n_positives: int = 8
     n_negatives: int = 32
+    #: The table of negatives rounds each chance to whole entries. The errors cancel among many
+    #: points, and a small graph gets a longer table.
+    least_table: int = 2**15
     #: Small maps are cheap and gain from many epochs. Large ones start from their coarse graphs.
     point_epochs: int = 3_000_000
     epochs: tuple[int, int] = (120, 500)
@@ -239,7 +242,8 @@ def _negatives(
     degrees = (affinity @ np.ones(len(order), np.float32)).astype(np.float64)
     chances = degrees**law.degree_power
     ends = np.cumsum(chances[order])
-    marks = (np.arange(len(order)) + 0.5) * (ends[-1] / len(order))
+    n_entries = len(order) * -(-_OPTIONS.least_table // len(order))
+    marks = (np.arange(n_entries) + 0.5) * (ends[-1] / n_entries)
     negatives = order[np.searchsorted(ends, marks)]
 
     # An edge attracts both of its ends. A point is repelled by its own negatives, and as the

@@ -18,6 +18,9 @@ from manifold_fast._types import FloatArray, IndexArray
 
 # Edges are drawn ahead for enough epochs to draw each twice, within these bounds.
 _ROUNDS = (8, 16)
+# That rounds their weights to whole draws. A small graph can afford finer ones: as many rounds as
+# make this many points, up to a limit.
+_LEAST_POINT_ROUNDS, _MOST_ROUNDS = 2**14, 256
 _EPOCHS_PER_REPORT = 10
 # A stiffer spring would overflow Adam's second moment, and hold its point no closer.
 _MOST_STIFFNESS = 1e8
@@ -118,6 +121,7 @@ def descend(
             optimizer.add_negatives(*term, partners)
         else:
             n_rounds = int(np.clip(2 * partners.nnz // (n_samples * len(start)), *_ROUNDS))
+            n_rounds = max(n_rounds, min(_LEAST_POINT_ROUNDS // len(start), _MOST_ROUNDS))
             optimizer.add_edges(*term, *_native.sparse_parts(partners), n_rounds)
 
     given = [term for term in terms if isinstance(term, Gradient)]

@@ -25,9 +25,8 @@ def cost(layout, weights, law):
     return pulls @ np.log1p(odds) + pushes @ np.log1p(1 / odds)
 
 
-@pytest.mark.parametrize("law", [UMAP_LAW, LARGEVIS_LAW], ids=["UMAP", "LargeVis"])
-@pytest.mark.parametrize("n_components", [1, 2, 3, 9])
-def test_the_layout_is_a_minimum_of_the_exact_objective(instruction_set, law, n_components):
+def small_layout(law, n_components, seed=0):
+    """A layout of 12 points, the exact minimum next to it, and the ratio of their costs."""
     rng = np.random.default_rng(0)
     weights = rng.uniform(0.2, 1, (12, 12)).astype(np.float32) * rng.uniform(1, 3, 12).astype("f4")
     weights = (weights + weights.T) * (1 - np.eye(12, dtype=np.float32))
@@ -39,7 +38,7 @@ def test_the_layout_is_a_minimum_of_the_exact_objective(instruction_set, law, n_
         law,
         n_epochs=3000,
         learning_rate=1,
-        seed=0,
+        seed=seed,
         coarse_first=False,
     ).astype(np.float64)
     polished = minimize(
@@ -47,8 +46,20 @@ def test_the_layout_is_a_minimum_of_the_exact_objective(instruction_set, law, n_
         layout.ravel(),
         options={"maxiter": 15},
     )
-    assert cost(layout, weights, law) < 1.003 * polished.fun
-    assert_allclose(pdist(layout).mean(), pdist(polished.x.reshape(12, -1)).mean(), rtol=0.07)
+    return layout, polished.x.reshape(12, -1), cost(layout, weights, law) / polished.fun
+
+
+@pytest.mark.parametrize("law", [UMAP_LAW, LARGEVIS_LAW], ids=["UMAP", "LargeVis"])
+@pytest.mark.parametrize("n_components", [1, 2, 3, 9])
+def test_the_layout_is_a_minimum_of_the_exact_objective(instruction_set, law, n_components):
+    layout, minimum, cost_ratio = small_layout(law, n_components)
+    assert cost_ratio < 1.003
+    assert_allclose(pdist(layout).mean(), pdist(minimum).mean(), rtol=0.07)
+
+
+def test_a_small_graph_is_sampled_without_bias():
+    """LargeVis's force law is computed exactly, so any excess comes from the samples."""
+    assert np.median([small_layout(LARGEVIS_LAW, 2, seed)[2] for seed in range(5)]) < 1.0001
 
 
 def test_edges_are_drawn_by_their_weights(instruction_set):

@@ -1,5 +1,9 @@
 #include "layout/negative_sampling/samples.hpp"
 
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
 #include "base/parallel.hpp"
 #include "base/random.hpp"
 #include "base/simd.hpp"
@@ -26,6 +30,14 @@ void draw_for_slot(SparseRows<float> graph, const Slots& slots, Index slot, std:
   std::ranges::fill(draws, slot);
 }
 
+// Rounds of consecutive draws are much alike, and the points would follow their slow drift. Taken
+// at this stride, each round makes up for the last, and momentum averages them.
+Index golden_stride(Index n_rounds) {
+  Index stride = std::lround(n_rounds / std::numbers::phi);
+  while (std::gcd(stride, n_rounds) > 1) ++stride;
+  return stride;
+}
+
 }  // namespace
 
 Slots::Slots(ConstSpan<std::int32_t> order, Index n_free)
@@ -47,7 +59,7 @@ EdgeSamples::EdgeSamples(SparseRows<float> graph, const Slots& slots, Index n_sa
       n_slices_(slots.n_slices),
       slice_length_(n_samples * kWidth),
       drawn_(n_rounds * n_slices_ * slice_length_) {
-  const Index n_draws = n_samples * n_rounds;
+  const Index n_draws = n_samples * n_rounds, stride = golden_stride(n_rounds);
   parallel_for(
       n_slices_, chunk_size_for(4 * kWidth * n_draws),
       [&] { return Buffer<std::int32_t>(kWidth * (n_draws + 1)); },
@@ -61,7 +73,7 @@ EdgeSamples::EdgeSamples(SparseRows<float> graph, const Slots& slots, Index n_sa
           // Consecutive draws go to different rounds, which makes each round an even sample too.
           for (Index round = 0; round < n_rounds; ++round) {
             std::int32_t* samples = &drawn_[start(round, slice)];
-            for (Index draw = round; draw < n_draws; draw += n_rounds) {
+            for (Index draw = round * stride % n_rounds; draw < n_draws; draw += n_rounds) {
               for (Index lane = 0; lane < kWidth; ++lane) *samples++ = draws(lane, draw);
             }
           }
