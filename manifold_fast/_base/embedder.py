@@ -81,6 +81,7 @@ class Embedder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator, ABC
 
         Methods that keep their training rows look for the neighbours there, and the others within
         ``X``. More components nearly always score higher, so compare at equal ``n_components``.
+        Only unsupervised methods have this score.
         """
         with self._applying(X) as rows:
             return float(shared_neighbors(*self._neighbors_before_and_after(rows)).mean())

@@ -1,11 +1,38 @@
-"""Docstring inheritance: a shared parameter or attribute is described once, on a base class.
+"""What `help` shows: complete docstrings, and signatures without annotations.
 
-An estimator's docstring lists only what is its own. `complete_docstring` adds the numpydoc entries
-of its bases, for the other parameters in its signature and the other attributes that it declares.
+A shared parameter or attribute is described once, on a base class, and an estimator's docstring
+lists only what is its own. `complete_docstring` adds the numpydoc entries of its bases, for the
+other parameters in its signature and the other attributes that it declares.
 """
 
 import inspect
 import re
+from typing import Any, TypeVar
+
+Shown = TypeVar("Shown")
+
+
+def plain_signature(shown: Shown) -> Shown:
+    """Leave the annotations out of the signature of a function, or of a class's public methods.
+
+    Spelt out they fill a screen, and the docstring gives the types in words. ``__annotations__``,
+    which the checks of parameters and saved models read, stays as it is.
+    """
+    members: list[Any] = [shown]
+    if inspect.isclass(shown):
+        names = {name for kind in filter(_is_ours, shown.__mro__) for name in vars(kind)}
+        public = (name for name in names if name[0] != "_" or name == "__init__")
+        members = [getattr(shown, name, None) for name in public]
+    for function in map(inspect.unwrap, filter(inspect.isfunction, members)):
+        if _is_ours(function) and not hasattr(function, "__signature__"):
+            parameters = inspect.signature(function).parameters.values()
+            plain = [one.replace(annotation=one.empty) for one in parameters]
+            function.__signature__ = inspect.Signature(plain)
+    return shown
+
+
+def _is_ours(defined: object) -> bool:
+    return defined.__module__.startswith("manifold_fast.")
 
 
 def complete_docstring(kind: type) -> None:
@@ -13,7 +40,7 @@ def complete_docstring(kind: type) -> None:
     own = _sections(kind)
     if "Examples" not in own:  # A base, whose entries are there to be inherited.
         return
-    bases = [base for base in kind.__mro__[:0:-1] if base.__module__.startswith("manifold_fast.")]
+    bases = list(filter(_is_ours, kind.__mro__[:0:-1]))
     signature = inspect.signature(kind).parameters
     declared = {name for one in (*bases, kind) for name in (*vars(one), *one.__annotations__)}
 

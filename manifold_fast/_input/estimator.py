@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
-from manifold_fast._input.docstrings import complete_docstring
+from manifold_fast._input.docstrings import complete_docstring, plain_signature
 from manifold_fast._input.mixed_table import MixedTable
 from manifold_fast._input.parameters import check_parameters
 from manifold_fast._input.rows import NAN_METRICS, check_rows
@@ -65,7 +65,7 @@ class Estimator(BaseEstimator):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         if cls.__module__.startswith("manifold_fast."):
-            complete_docstring(cls)
+            complete_docstring(plain_signature(cls))
 
     @contextmanager
     def _fitting(self, X: Data) -> Iterator[Rows]:

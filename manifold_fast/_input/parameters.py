@@ -19,6 +19,7 @@ from typing import (
 
 import numpy as np
 
+from manifold_fast._input.docstrings import plain_signature
 from manifold_fast._progress import show_progress
 from manifold_fast._threads import use_threads
 from manifold_fast._types import Range
@@ -105,6 +106,7 @@ def public_function(function: Callable[Arguments, Result]) -> Callable[Arguments
     """Check a function's arguments, and honour its ``n_jobs`` and ``verbose``."""
     signature = inspect.signature(function)
 
+    @plain_signature
     @wraps(function)
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         given = signature.bind(*args, **kwargs).arguments

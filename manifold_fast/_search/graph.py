@@ -8,6 +8,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast import _native
+from manifold_fast._input.docstrings import plain_signature
 from manifold_fast._input.parameters import check_count
 from manifold_fast._input.precomputed import NEGATIVE_ROUNDING
 from manifold_fast._search.layout import table
@@ -15,6 +16,7 @@ from manifold_fast._threads import use_threads
 from manifold_fast._types import Data, FloatArray, IndexArray, Shape
 
 
+@plain_signature
 @dataclass(frozen=True, eq=False)
 class NeighborGraph:
     """The nearest neighbours of each row, ordered by distance and then by index.

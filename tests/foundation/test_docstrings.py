@@ -1,6 +1,7 @@
-"""An estimator's docstring inherits the entries that its bases describe."""
+"""What `help` shows: the entries that an estimator inherits, and plain signatures."""
 
 import inspect
+import pydoc
 import re
 
 from support.estimators import each_estimator
@@ -42,3 +43,15 @@ def test_the_sections_are_in_numpydocs_order(kind):
     titles = re.findall(r"^(\w+)\n-+$", inspect.getdoc(kind), re.MULTILINE)
     assert titles[:2] == ["Parameters", "Attributes"]
     assert titles[-1] == "Examples"
+
+
+@each_estimator
+def test_help_shows_no_annotations(kind):
+    text = pydoc.render_doc(kind, renderer=pydoc.plaintext)
+    assert not re.search(r"\w\(.*: (\w+\.)*(Annotated|Optional|ndarray)\b", text)
+
+
+def test_a_plain_signature_keeps_names_kinds_and_defaults():
+    assert str(inspect.signature(mf.NeighborGraph)) == "(indices, distances, recall=None)"
+    assert str(inspect.signature(mf.LTSA().fit)) == "(X, y=None, *, graph=None)"
+    assert str(inspect.signature(mf.metrics.tearing)).startswith("(X, Y, *, n_neighbors=10, ")
