@@ -1,6 +1,7 @@
 from . import distributed as distributed
 from . import metrics as metrics
 from . import plot as plot
+from . import scanpy as scanpy
 from ._comparison import compare as compare
 from ._config import show_config as show_config
 from ._search.graph import NeighborGraph as NeighborGraph

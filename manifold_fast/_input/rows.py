@@ -69,7 +69,7 @@ def refuse_annotated_data(X: Data, name: str = "X") -> None:
     if hasattr(type(X), "obsm"):
         raise TypeError(
             f"{name} is an {type(X).__name__}, which holds several matrices. Pass the one that you "
-            "mean, such as adata.X or adata.obsm['X_pca']."
+            "mean, such as adata.X or adata.obsm['X_pca'], or use manifold_fast.scanpy."
         )
 
 
