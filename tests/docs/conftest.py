@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.io import savemat
 
 
 @pytest.fixture
@@ -15,4 +16,12 @@ def downloads(request, monkeypatch):
         data = stored({"mnist_784": "mnist"}[name])
         return data["X"].reshape(-1, 784), data["y"].astype(str)
 
+    def write_faces(path):
+        data = stored("orl_32")
+        savemat(path, {"X": data["X"].reshape(-1, 1024), "Y": data["y"][:, None]})
+
+    def urlretrieve(url, path):
+        {"ORL.mat": write_faces}[url.rpartition("/")[2]](path)
+
     monkeypatch.setattr("sklearn.datasets.fetch_openml", fetch_openml)
+    monkeypatch.setattr("urllib.request.urlretrieve", urlretrieve)
