@@ -9,7 +9,7 @@ import scipy.sparse as sp
 from anndata import AnnData
 from anndata.abc import CSCDataset
 
-from manifold_fast._input.rows import BadValueError, check_rows
+from manifold_fast._input.rows import BadValueError, check_rows, dense
 from manifold_fast._types import Data, IndexArray, Rows
 
 # A block of a file has this many entries, zeros included.
@@ -60,9 +60,13 @@ class Expression:
                 raise BadValueError("X", error.problem, start + error.row, gene) from None
 
     def whole(self) -> Rows:
-        blocks = list(self.blocks())
-        return blocks[0] if len(blocks) == 1 else stack(blocks)
+        return stack(list(self.blocks()))
 
 
 def stack(blocks: list[Rows]) -> Rows:
-    return np.vstack(blocks) if isinstance(blocks[0], np.ndarray) else sp.vstack(blocks, "csr")
+    """The rows of all blocks, which are sparse only if all blocks are. One block is not copied."""
+    if len(blocks) == 1:
+        return blocks[0]
+    if all(map(sp.issparse, blocks)):
+        return sp.vstack(blocks, "csr")
+    return np.vstack([dense(rows) for rows in blocks])

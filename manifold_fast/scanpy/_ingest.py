@@ -1,6 +1,7 @@
 """scanpy's ``tl.ingest``: new cells on the map and under the labels of a reference."""
 
 from collections.abc import Iterable
+from functools import cache, partial
 from typing import Literal
 
 import numpy as np
@@ -16,7 +17,7 @@ from manifold_fast._layout.sampled_placement import AttractionExtension
 from manifold_fast._search.points import find_points
 from manifold_fast._types import Count, FloatArray, IndexArray, Rows
 from manifold_fast.scanpy._neighbors import StoredNeighbors, representation
-from manifold_fast.scanpy._shared_genes import shared_expression, shared_scores
+from manifold_fast.scanpy._shared_genes import SharedComponents, shared_expression
 from manifold_fast.stochastic._umap import UMAP
 
 
@@ -37,6 +38,7 @@ def ingest(
 
     ``obs["novelty"]`` is the share of reference cells that fit their surroundings better. Familiar
     cells score evenly between 0 and 1, and those of a type that the reference lacks score near 1.
+    Where the graph was built on PCA, it is measured in the components of both sets together.
 
     Parameters
     ----------
@@ -80,30 +82,29 @@ def ingest(
     if "umap" in methods and "X_umap" not in adata_ref.obsm:
         raise ValueError("The reference has no X_umap. Run umap, or pass embedding_method='pca'.")
     stored = StoredNeighbors(adata_ref, neighbors_key)
-    known, new, scores = _common_space(adata, adata_ref, stored)
-    if "pca" in methods and (scores is None or stored.key != "X_pca"):
-        scores = shared_scores(adata, adata_ref, "X_pca")[1]
-
-    count = k or stored.n_neighbors
-    points, graph = find_points(known, stored.metric(), count)
-    layout = np.empty((adata_ref.n_obs, 0))
-    if "umap" in methods:
-        layout = representation(adata_ref, "X_umap", None)
-    params = adata_ref.uns.get("umap", {}).get("params", {})
-    law = UMAP(a=params.get("a"), b=params.get("b"))._force_law()
-    extension = AttractionExtension(count, law)
-    found = Embedding(layout[points.first_row], graph.component_labels(), extension)
-    fitted = FittedMap.of(points, graph, found, np.dtype(np.float32))
+    count, is_pca = k or stored.n_neighbors, stored.key in ("X_pca", *adata_ref.varm)
+    components = cache(partial(SharedComponents, adata, adata_ref))
+    if is_pca:
+        known, new = (side[:, : stored.n_pcs].copy() for side in components(stored.key).scores)
+    else:
+        known, new = _given_space(adata, adata_ref, stored)
+    fitted = _fitted_map(known, stored, count, adata_ref if "umap" in methods else None)
+    coordinates = {
+        f"X_{method}": fitted.transform(new) if method == "umap" else components("X_pca").scores[1]
+        for method in methods
+    }
+    if is_pca:
+        joint_known, joint_new = components(stored.key).joint_scores(known.shape[1])
+        novelty = _fitted_map(joint_known, stored, count).novelty(joint_new)
+    else:
+        novelty = fitted.novelty(new)
 
     result = adata if inplace else adata.copy()
-    if "pca" in methods:
-        result.obsm["X_pca"] = scores
-    if "umap" in methods:
-        result.obsm["X_umap"] = fitted.transform(new)
-    result.obs["novelty"] = fitted.novelty(new)
-    if columns:
-        nearest = points.query(new, count)
-        weights = memberships(nearest.distances, 1)
+    result.obs["novelty"] = novelty
+    result.obsm.update(coordinates)
+    points = fitted.points
+    nearest = points.query(new, count)
+    weights = memberships(nearest.distances, 1)
     for name in columns:
         labels = pd.Categorical(adata_ref.obs[name])
         classes = classes_of_points(labels.codes.astype(np.int32), points)
@@ -117,23 +118,33 @@ def _as_list(names: str | Iterable[str] | None) -> list[str]:
     return [] if names is None else [names] if isinstance(names, str) else list(names)
 
 
-def _common_space(
-    adata: AnnData, reference: AnnData, stored: StoredNeighbors
-) -> tuple[Rows, Rows, FloatArray | None]:
-    """Reference and new cells in the graph's representation, and all new scores if that is PCA."""
+def _given_space(adata: AnnData, reference: AnnData, stored: StoredNeighbors) -> tuple[Rows, Rows]:
+    """The reference and the new cells in a representation that is not PCA."""
     key, n_pcs = stored.key, stored.n_pcs
     if key == "X":
         known, new = shared_expression(adata, reference, np.ones(reference.n_vars))
-        return known.whole(), new.whole(), None
-    if key == "X_pca" or key in reference.varm:
-        scores = shared_scores(adata, reference, key)
-        return scores[0][:, :n_pcs].copy(), scores[1][:, :n_pcs].copy(), scores[1]
+        return known.whole(), new.whole()
     if key not in adata.obsm:
         raise ValueError(
             f"The reference's neighbours were found in obsm[{key!r}], which the new cells lack. "
             "Add it, in the same space, or pass the neighbors_key of a graph that was built on PCA."
         )
-    return representation(reference, key, n_pcs), representation(adata, key, n_pcs), None
+    return representation(reference, key, n_pcs), representation(adata, key, n_pcs)
+
+
+def _fitted_map(
+    rows: Rows, stored: StoredNeighbors, count: int, mapped: AnnData | None = None
+) -> FittedMap:
+    """The reference's rows, with the UMAP of ``mapped`` or else with a map of no axes."""
+    layout: FloatArray = np.empty((rows.shape[0], 0))
+    params = {}
+    if mapped is not None:
+        layout = representation(mapped, "X_umap", None)
+        params = mapped.uns.get("umap", {}).get("params", {})
+    points, graph = find_points(rows, stored.metric(), count)
+    extension = AttractionExtension(count, UMAP(a=params.get("a"), b=params.get("b"))._force_law())
+    found = Embedding(layout[points.first_row], graph.component_labels(), extension)
+    return FittedMap.of(points, graph, found, np.dtype(np.float32))
 
 
 def _vote(classes: IndexArray, weights: FloatArray) -> tuple[IndexArray, FloatArray]:

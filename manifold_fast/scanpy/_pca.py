@@ -1,6 +1,6 @@
 """scanpy's ``pp.pca``."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from typing import Any, Literal
 
@@ -89,7 +89,7 @@ def pca(
     expression = Expression.of(
         adata, layer, genes, chunk_size or (_CHUNK_SIZE if chunked else None)
     )
-    scores, axes, total = _decompose(expression, n_comps, zero_center)
+    scores, axes, total = decompose([expression], n_comps, zero_center)
 
     loadings = np.zeros((adata.n_vars, n_comps))
     loadings[genes] = axes
@@ -133,24 +133,27 @@ def _marked_genes(adata: AnnData, mask: Data) -> IndexArray:
     return np.flatnonzero(marks)
 
 
-def _decompose(
-    expression: Expression, count: int, zero_center: bool
+def decompose(
+    parts: list[Expression], count: int, zero_center: bool = True
 ) -> tuple[FloatArray, FloatArray, float]:
-    """The scores, the axes as columns, and the total variance of the genes."""
+    """The scores of all parts' cells, the axes as columns, and the total variance of the genes."""
 
     def about_origin(rows: Rows) -> Rows:  # With their mirror images, the rows have a mean of zero.
         return rows if zero_center else stack([rows, -rows])
 
+    def read() -> Iterator[Rows]:
+        return (rows for part in parts for rows in part.blocks())
+
     blocks: Iterable[Rows]
-    if expression.block_size and len(expression.genes) <= _MOST_STREAMED_GENES:
-        parts = (Moments.of(about_origin(rows)) for rows in expression.blocks())
-        found, blocks = axes_of_moments(reduce(Moments.merge, parts), count), expression.blocks()
+    if any(part.block_size for part in parts) and len(parts[0].genes) <= _MOST_STREAMED_GENES:
+        moments = reduce(Moments.merge, (Moments.of(about_origin(rows)) for rows in read()))
+        found, blocks = axes_of_moments(moments, count), read()
     else:
-        blocks = [rows := expression.whole()]
-        found = principal_axes(about_origin(rows), count)
+        blocks = [whole := stack(list(read()))]
+        found = principal_axes(about_origin(whole), count)
     scores = np.vstack([project(rows, found.mean, found.axes) for rows in blocks])
     squares = found.norm**2
     if not zero_center:
-        sums = sum(rows.sum(axis=0, dtype=np.float64) for rows in expression.blocks())
+        sums = sum(rows.astype(np.float64).sum(axis=0) for rows in read())
         squares = squares / 2 - np.square(sums).sum() / len(scores)
     return scores, found.axes, squares / max(len(scores) - 1, 1)

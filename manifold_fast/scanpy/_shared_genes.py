@@ -1,6 +1,7 @@
 """Two sets of cells on the genes that they share, and in the principal components of one."""
 
 import warnings
+from functools import cached_property
 
 import numpy as np
 from anndata import AnnData
@@ -9,6 +10,7 @@ from manifold_fast._linalg.centred_rows import project
 from manifold_fast._types import FloatArray, IndexArray
 from manifold_fast.scanpy._expression import Expression
 from manifold_fast.scanpy._neighbors import representation
+from manifold_fast.scanpy._pca import decompose
 
 # With less of the weight than this in the shared genes, the names are probably of two kinds.
 _LEAST_SHARED = 0.25
@@ -41,32 +43,50 @@ def shared_expression(
     )
 
 
-def shared_scores(adata: AnnData, reference: AnnData, key: str) -> tuple[FloatArray, FloatArray]:
-    """The reference and the new cells in the reference's principal components ``obsm[key]``.
+class SharedComponents:
+    """The reference's principal components ``obsm[key]``, on the genes that the new cells have."""
 
-    Both are projected alike, on their shared genes. An affine map, fitted to the reference's stored
-    scores by least squares, then restores its mean and what the lacking genes would have added.
-    """
-    loadings_key, record_key = ("PCs", "pca") if key == "X_pca" else (key, key)
-    if loadings_key not in reference.varm or key not in reference.obsm:
-        raise ValueError(f"The reference needs obsm[{key!r}] and varm[{loadings_key!r}]. Run pca.")
-    loadings, stored = (
-        np.asarray(reference.varm[loadings_key]),
-        representation(reference, key, None),
-    )
-    layer = reference.uns.get(record_key, {}).get("params", {}).get("layer")
-    sides = shared_expression(adata, reference, np.square(loadings).sum(axis=1), layer)
-    axes = loadings[sides[0].genes][:, : stored.shape[1]]
-    known, new = (
-        np.vstack([project(rows, np.zeros(len(axes)), axes, np.float64) for rows in side.blocks()])
-        for side in sides
-    )
-    origin, mean = known.mean(axis=0), stored.mean(axis=0, dtype=np.float64)
-    known, new = known - origin, new - origin
-    # Solving for the departure from the identity leaves alone the directions that no cell spans.
-    scatter, cross = known.T @ known, known.T @ (stored - mean - known)
-    linear = np.eye(len(scatter)) + np.linalg.lstsq(scatter, cross, _ROUNDING**2)[0]
-    return (known @ linear + mean).astype(stored.dtype), (new @ linear + mean).astype(stored.dtype)
+    def __init__(self, adata: AnnData, reference: AnnData, key: str) -> None:
+        axes_key, record_key = ("PCs", "pca") if key == "X_pca" else (key, key)
+        if axes_key not in reference.varm or key not in reference.obsm:
+            raise ValueError(f"The reference needs obsm[{key!r}] and varm[{axes_key!r}]. Run pca.")
+        self._stored = representation(reference, key, None)
+        axes = np.asarray(reference.varm[axes_key])[:, : self._stored.shape[1]]
+        params = reference.uns.get(record_key, {}).get("params", {})
+        weights = np.square(axes).sum(axis=1)
+        if params.get("mask_var") is None and not params.get("use_highly_variable", True):
+            weights += np.finfo(weights.dtype).tiny  # A silent gene may still mark a new type.
+        self._sides = shared_expression(adata, reference, weights, params.get("layer"))
+        self._axes = axes[self._sides[0].genes]
+
+    @cached_property
+    def scores(self) -> tuple[FloatArray, FloatArray]:
+        """The reference and the new cells, in the reference's components.
+
+        Both are projected alike. An affine map, fitted to the stored scores by least squares, then
+        restores the reference's mean and what the lacking genes would have added.
+        """
+        known, new = map(self._projected, self._sides)
+        origin, mean = known.mean(axis=0), self._stored.mean(axis=0, dtype=np.float64)
+        known, new = known - origin, new - origin
+        # Solving for the departure from the identity leaves alone the directions without cells.
+        scatter, cross = known.T @ known, known.T @ (self._stored - mean - known)
+        linear = np.eye(len(scatter)) + np.linalg.lstsq(scatter, cross, _ROUNDING**2)[0]
+        dtype = self._stored.dtype
+        return (known @ linear + mean).astype(dtype), (new @ linear + mean).astype(dtype)
+
+    def joint_scores(self, count: int) -> tuple[FloatArray, FloatArray]:
+        """The reference and the new cells, in the components of both together.
+
+        The reference's own are blind to genes that only a new type expresses. They also hold more
+        of its cells' noise than of others', so that every new cell looks closer than it is.
+        """
+        scores = decompose(list(self._sides), min(count, len(self._axes)))[0]
+        return scores[: len(self._stored)], scores[len(self._stored) :]
+
+    def _projected(self, side: Expression) -> FloatArray:
+        origin = np.zeros(len(self._axes))
+        return np.vstack([project(rows, origin, self._axes, np.float64) for rows in side.blocks()])
 
 
 def _places(adata: AnnData, reference: AnnData, used: IndexArray) -> IndexArray:

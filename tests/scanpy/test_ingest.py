@@ -75,6 +75,17 @@ def test_an_unknown_type_is_novel_and_a_doublet_is_doubtful():
     assert new.obs["type_confidence"].iloc[::5].min() > 0.99
 
 
+def test_novelty_is_even_on_familiar_cells_and_sees_genes_that_the_reference_never_expresses():
+    reference, new = cells(300, 600), cells(300, 600, seed=1)
+    for adata in reference, new:
+        adata.X = adata.X.toarray() * (np.arange(600) >= 20)
+    new.X[:20, :20] = 3
+    mf.scanpy.neighbors(reference)
+    novelty = ingested(new, reference, embedding_method="pca").obs["novelty"].to_numpy()
+    assert novelty[:20].min() > 0.98
+    assert_allclose(np.quantile(novelty[20:], [0.25, 0.5, 0.75]), [0.25, 0.5, 0.75], atol=0.12)
+
+
 def test_unlabelled_cells_do_not_win_the_vote(reference):
     reference.obs.loc[reference.obs_names[np.arange(400) % 3 > 0], "type"] = np.nan
     reference.obs.loc[reference.obs["type"] == "type 3", "type"] = np.nan
