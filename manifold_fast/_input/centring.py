@@ -55,21 +55,18 @@ def means_and_unit(
 
     A constant column gives exactly its own value. An empty group gets a finite mean.
     """
-    n_rows = rows.shape[0]
+    n_rows, sums = rows.shape[0], np.zeros((n_groups, rows.shape[1]))
+    members = _ONE_GROUP if groups is None else np.ascontiguousarray(groups, np.int32)
+    masses = _EQUAL_WEIGHTS if weights is None else np.ascontiguousarray(weights, np.float64)
     if isinstance(rows, np.ndarray):
-        members = _ONE_GROUP if groups is None else groups
-        origin, sums = rows[0].astype(np.float64), np.zeros((n_groups, rows.shape[1]))
-        masses = _EQUAL_WEIGHTS if weights is None else weights
+        origin = rows[0].astype(np.float64)
         spread = _native.kernels.add_group_sums(
             np.ascontiguousarray(rows), members, masses, origin, sums
         )
     else:
         origin = np.where(full_columns(rows), rows[:1].toarray()[0], 0).astype(np.float64)
-        moved = shift_stored(rows, origin)
-        members = np.zeros(n_rows, np.int32) if groups is None else groups
-        masses = np.ones(n_rows) if weights is None else weights
-        indicator = sp.csr_array((masses, (members, np.arange(n_rows))), (n_groups, n_rows))
-        sums, spread = (indicator @ moved).toarray(), np.abs(moved.data).max(initial=0)
+        parts = _native.sparse_parts(rows)
+        spread = _native.kernels.add_sparse_group_sums(*parts, members, masses, origin, sums)
     if groups is None:
         return origin + sums / (n_rows if weights is None else weights.sum()), power_of_two(spread)
     totals = np.bincount(groups, weights, n_groups)
@@ -78,13 +75,16 @@ def means_and_unit(
 
 def full_columns(rows: sp.csr_array) -> NDArray[np.bool_]:
     """Which columns are stored in every row. Only they can have an offset far above the spread."""
-    return np.bincount(rows.indices, minlength=rows.shape[1]) == rows.shape[0]
+    counts = np.zeros(rows.shape[1], np.int64)
+    _native.kernels.count_columns(_native.sparse_parts(rows)[1], counts)
+    return counts == rows.shape[0]
 
 
 def shift_stored(rows: sp.csr_array, origin: FloatArray, unit: float = 1.0) -> sp.csr_array:
     """``(rows - origin) / unit`` in float64, for an origin that is zero outside `full_columns`."""
-    values = rows.data - origin[rows.indices]
-    return sp.csr_array((values / unit, rows.indices, rows.indptr), rows.shape)
+    values = rows.data - origin[rows.indices] if origin.any() else rows.data
+    values = np.divide(values, unit, dtype=np.float64)
+    return sp.csr_array((values, rows.indices, rows.indptr), rows.shape)
 
 
 def narrowed(values: FloatArray, dtype: DTypeLike) -> FloatArray:

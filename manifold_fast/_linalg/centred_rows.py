@@ -91,12 +91,17 @@ def _times(rows: Rows, columns: FloatArray) -> FloatArray:
     """The product in the type of the rows."""
     if isinstance(rows, np.ndarray):
         return rows @ columns.astype(rows.dtype, copy=False)
+    return _sparse_times(rows, columns).astype(rows.dtype, copy=False)
+
+
+def _sparse_times(rows: sp.csr_array, columns: FloatArray) -> FloatArray:
+    """The product in float64."""
     if rows.shape[1] != len(columns):
         raise ValueError(f"Rows of {rows.shape[1]} features do not fit axes of {len(columns)}.")
     right = np.ascontiguousarray(columns, float)
     product = np.empty((rows.shape[0], columns.shape[1]))
     _native.kernels.multiply_by_dense(*_native.sparse_parts(rows), right, product)
-    return product.astype(rows.dtype, copy=False)
+    return product
 
 
 def suits_blas(rows: sp.csr_array) -> bool:
@@ -152,7 +157,10 @@ def project(
         product -= (centre @ axes).astype(dtype)
         return product
     if not isinstance(rows, np.ndarray):
-        return CentredRows.of(rows, centre).times(axes).astype(dtype, copy=False)
+        removed = np.where(full_columns(rows), centre, 0)
+        product = _sparse_times(shift_stored(rows, removed) if removed.any() else rows, axes)
+        product -= (centre - removed) @ axes
+        return product.astype(dtype, copy=False)
     # Axes that undo an extreme unit would leave the range of float32 by themselves.
     size = power_of_two(np.abs(axes).max(initial=0))
     weights = (axes / size).astype(dtype, copy=False)

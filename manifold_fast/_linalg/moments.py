@@ -7,23 +7,19 @@ import numpy as np
 import scipy.sparse as sp
 from numpy.typing import DTypeLike
 
-from manifold_fast._input.centring import (
-    centred,
-    full_columns,
-    means_and_unit,
-    power_of_two,
-    shift_stored,
-)
+from manifold_fast import _native
+from manifold_fast._input.centring import centred, full_columns, means_and_unit, power_of_two
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import sum_square_products
-from manifold_fast._linalg.centred_rows import inner_products, suits_blas
 from manifold_fast._types import FloatArray, IndexArray, Positive, Rows, Shape
 
 # Fewer multiplications than this take no time worth saving by float32.
 _SMALL_PRODUCT = 2**24
 # The scatter, the products of blocks, and the copies that an eigensolver makes.
 _MATRICES_AT_PEAK = 5
+# BLAS multiplies this many pairs of entries, zeros included, in the time of one stored pair.
+_BLAS_ADVANTAGE = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +47,7 @@ class Moments:
         require_scatter_memory(n_columns)
         counts = np.array([n_rows]) if groups is None else np.bincount(groups, minlength=n_groups)
         means, unit = means_and_unit(rows, groups, n_groups)
-        if not (isinstance(rows, np.ndarray) or suits_blas(rows)):
+        if not isinstance(rows, np.ndarray) and scatter_cost(rows) == _stored_pairs(rows):
             return cls(counts, means, _sparse_scatter(rows, counts, means, unit), unit)
 
         def product(block: slice) -> FloatArray:
@@ -113,10 +109,20 @@ def product_type(rows: Rows) -> np.dtype[Any]:
     return np.dtype(rows.dtype if work > _SMALL_PRODUCT else np.float64)
 
 
+def scatter_cost(rows: sp.csr_array) -> float:
+    """The time to form the scatter of sparse rows, in products of two stored entries."""
+    return min(_stored_pairs(rows), rows.shape[0] * rows.shape[1] ** 2 / 2 / _BLAS_ADVANTAGE)
+
+
+def _stored_pairs(rows: sp.csr_array) -> float:
+    return float(np.square(np.diff(rows.indptr), dtype=np.float64).sum() / 2)
+
+
 def _sparse_scatter(
     rows: sp.csr_array, counts: IndexArray, means: FloatArray, unit: float
 ) -> FloatArray:
     origin = np.where(full_columns(rows), means[counts.argmax()], 0)
-    columns = shift_stored(rows, origin, unit).T
     weighted_means = np.sqrt(counts)[:, None] * (means - origin) / unit
-    return inner_products(columns, columns) - weighted_means.T @ weighted_means
+    half = weighted_means.T @ (weighted_means / -2)
+    _native.kernels.add_half_scatter(*_native.sparse_parts(rows), origin, 1 / unit, half)
+    return half + half.T

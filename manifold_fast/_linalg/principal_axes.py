@@ -31,8 +31,8 @@ from manifold_fast._linalg.graded import (
 )
 from manifold_fast._linalg.lanczos import Multiply
 from manifold_fast._linalg.moments import Moments, product_type
-from manifold_fast._linalg.sparse_gram import sparse_gram_eigenpairs
-from manifold_fast._threads import threaded_blas
+from manifold_fast._linalg.sparse_gram import prefers_scatter, sparse_gram_eigenpairs
+from manifold_fast._threads import limit_blas, threaded_blas
 from manifold_fast._types import FloatArray, Rows
 
 #: Takes the product with a symmetric matrix, its size and a count, and returns the top eigenpairs.
@@ -82,10 +82,14 @@ def _solve(rows: Rows, n_components: float, solver: Solver | None) -> PrincipalA
     side = min(n_rows, n_columns)
     operand = Operand.DENSE_ROWS if isinstance(rows, np.ndarray) else Operand.SPARSE_ROWS
     is_long = n_components >= 1 and not prefers_dense(side, int(n_components), operand)
+    if is_long and not isinstance(rows, np.ndarray):
+        is_long = not prefers_scatter(rows, int(n_components))
     iterates = is_long or solver is not None
     dtype = product_type(rows)
     if not iterates and n_rows >= n_columns:
-        return axes_of_moments(Moments.of(rows, dtype=dtype), n_components, rows, dtype)
+        moments = Moments.of(rows, dtype=dtype)
+        with limit_blas():  # Lanczos gains little from BLAS's threads, and its bits would vary.
+            return axes_of_moments(moments, n_components, rows, dtype)
 
     (mean,), unit = means_and_unit(rows)
     data = CentredRows.of(rows, mean, unit, dtype)

@@ -5,14 +5,30 @@ Lanczos iteration on one vector, which needs the fewest products.
 """
 
 import numpy as np
+import scipy.sparse as sp
 
 from manifold_fast import _native
 from manifold_fast._linalg.centred_rows import CentredRows
 from manifold_fast._linalg.eigenpairs import ConvergenceError
+from manifold_fast._linalg.moments import scatter_cost
 from manifold_fast._types import FloatArray
 
 # Relative to each eigenvalue, and a little above rounding.
 _TOLERANCE = 1e-13
+# Measured costs, in the unit of `scatter_cost`, as a constant and an amount for each wanted pair:
+# of ARPACK for each stored entry, and of the solve for each entry of a scatter matrix.
+_ARPACK_COST, _SOLVE_COST = (70, 8), (45, 2)
+# A larger scatter matrix takes more memory than its speed is worth.
+_LARGEST_SCATTER = 4096
+
+
+def prefers_scatter(rows: sp.csr_array, count: int) -> bool:
+    """Whether the rows are so many that one pass for their scatter matrix beats the iteration."""
+    n_rows, n_columns = rows.shape
+    if n_columns > min(n_rows, _LARGEST_SCATTER):
+        return False
+    per_stored, per_entry = (fixed + each * count for fixed, each in (_ARPACK_COST, _SOLVE_COST))
+    return scatter_cost(rows) + per_entry * n_columns**2 < per_stored * rows.nnz
 
 
 def sparse_gram_eigenpairs(

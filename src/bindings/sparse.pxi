@@ -23,6 +23,15 @@ cdef extern from "linalg/sparse/gram_product.hpp" namespace "mf" nogil:
         SparseRows[double], ConstSpan[double], Span[double]
     ) except +
 
+cdef extern from "linalg/sparse/moments.hpp" namespace "mf" nogil:
+    void count_columns_ "mf::count_columns"(ConstSpan[int32_t], Span[int64_t]) except +
+    double add_sparse_group_sums_ "mf::add_sparse_group_sums"[T](
+        SparseRows[T], ConstSpan[int32_t], ConstSpan[double], ConstSpan[double], Matrix[double]
+    ) except +
+    void add_half_scatter_ "mf::add_half_scatter"[T](
+        SparseRows[T], ConstSpan[double], double, Matrix[double]
+    ) except +
+
 
 def multiply_add(
     const int64_t[::1] offsets,
@@ -124,3 +133,43 @@ def gram_product(
 ):
     with nogil:
         gram_product_(sparse_rows(offsets, columns, values), const_span(vector), span(product))
+
+
+def count_columns(const int32_t[::1] columns, int64_t[::1] counts):
+    with nogil:
+        count_columns_(const_span(columns), span(counts))
+
+
+def add_sparse_group_sums(
+    const int64_t[::1] offsets,
+    const int32_t[::1] columns,
+    const real[::1] values,
+    const int32_t[::1] groups,
+    const double[::1] weights,
+    const double[::1] origin,
+    double[:, ::1] sums,
+):
+    cdef double spread
+    with nogil:
+        spread = add_sparse_group_sums_(
+            sparse_rows(offsets, columns, values),
+            const_span(groups),
+            const_span(weights),
+            const_span(origin),
+            matrix(sums),
+        )
+    return spread
+
+
+def add_half_scatter(
+    const int64_t[::1] offsets,
+    const int32_t[::1] columns,
+    const real[::1] values,
+    const double[::1] origin,
+    double scale,
+    double[:, ::1] half,
+):
+    with nogil:
+        add_half_scatter_(
+            sparse_rows(offsets, columns, values), const_span(origin), scale, matrix(half)
+        )

@@ -56,3 +56,21 @@ def gram_product(
     vector: FloatArray,
     product: FloatArray,
 ) -> None: ...
+def count_columns(columns: IndexArray, counts: IndexArray) -> None: ...
+def add_sparse_group_sums(
+    offsets: IndexArray,
+    columns: IndexArray,
+    values: FloatArray,
+    groups: IndexArray,
+    weights: FloatArray,
+    origin: FloatArray,
+    sums: FloatArray,
+) -> float: ...
+def add_half_scatter(
+    offsets: IndexArray,
+    columns: IndexArray,
+    values: FloatArray,
+    origin: FloatArray,
+    scale: float,
+    half: FloatArray,
+) -> None: ...

@@ -9,6 +9,7 @@ kernel_sources += files(
   'sparse/factorization.cpp',
   'sparse/gram_product.cpp',
   'sparse/minimum_degree.cpp',
+  'sparse/moments.cpp',
   'sparse/product.cpp',
   'sparse/substitution.cpp',
   'symmetric_products.cpp',

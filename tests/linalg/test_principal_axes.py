@@ -79,3 +79,16 @@ def test_leading_scores_repeat_at_any_thread_count():
     assert_array_equal(*results)
     assert results[0][:, 0].std() == pytest.approx(1, rel=0.05)
     assert leading_scores(X[:9, :1].copy(), 2).shape == (9, 2)
+
+
+@pytest.mark.parametrize("large_unit", [1, 1e9])
+@pytest.mark.parametrize(("n_rows", "forms_scatter"), [(400, False), (6000, True)])
+def test_many_sparse_rows_are_solved_by_their_scatter(n_rows, forms_scatter, large_unit):
+    rng = np.random.default_rng(0)
+    X = rng.poisson(0.1, (n_rows, 300)) * np.linspace(1, 2, 300)
+    X[:, 0] = large_unit * rng.normal(1000, 1, n_rows)
+    found = principal_axes(sp.csr_array(X), 5)
+    assert (found.moments is not None) == forms_scatter
+    _, lengths, axes = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
+    assert_allclose(found.singular_values, lengths[:5], rtol=1e-6)
+    assert_allclose(np.abs(axes[:5] @ found.axes), np.eye(5), atol=1e-4)

@@ -74,3 +74,22 @@ def test_projection_of_sparse_rows(instruction_set, dtype, is_near):
     found = project(sp.csr_array(rows), centre, axes, is_near=is_near)
     assert found.dtype == dtype
     np.testing.assert_allclose(found, (rows - centre) @ axes, atol=200 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("shape", [(7, 30), (300, 41), (30000, 150)])
+def test_scatter_of_unsorted_sparse_rows_with_an_offset_column(instruction_set, dtype, shape):
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=shape) * (rng.random(shape) < 0.12)
+    rows[1], rows[:, 5] = 0, 1e6 + rng.normal(size=shape[0])
+    order, groups = rng.permutation(shape[1]), np.arange(shape[0], dtype=np.int32) % 3
+    sparse = sp.csr_array(rows, dtype=dtype)[:, order]
+    rows = sparse.toarray().astype(float)
+    means = np.array([rows[group::3].mean(axis=0) for group in range(3)])
+    moments, deviations = Moments.of(sparse, groups, 3), rows - means[groups]
+    with use_threads(1):
+        np.testing.assert_array_equal(Moments.of(sparse, groups, 3).scatter, moments.scatter)
+    np.testing.assert_allclose(moments.means, means, 1e-12, 1e-14)
+    np.testing.assert_allclose(
+        moments.scatter * moments.unit**2, deviations.T @ deviations, 1e-9, 1e-6
+    )
