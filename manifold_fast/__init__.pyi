@@ -4,6 +4,7 @@ from . import plot as plot
 from . import scanpy as scanpy
 from ._comparison import compare as compare
 from ._config import show_config as show_config
+from ._explanation import explain as explain
 from ._search.graph import NeighborGraph as NeighborGraph
 from ._search.search import neighbor_graph as neighbor_graph
 from .discriminant._complete import CompleteLDA as CompleteLDA

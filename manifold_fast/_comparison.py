@@ -17,8 +17,7 @@ from manifold_fast._input.rows import check_rows, dense
 from manifold_fast._search.accuracy import NEARLY_EXACT
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
-from manifold_fast._search.search import NeighborSearch
-from manifold_fast._search.ties import ShuffledSearch, hash_order, survey_ties
+from manifold_fast._search.ties import shareable_graph
 from manifold_fast._types import Count, Data, FloatArray, MetricName, Rows, Seed
 from manifold_fast.metrics import (
     distance_rank_correlation,
@@ -226,16 +225,8 @@ def _shared_graphs(rows: Rows, methods: dict[str, Any]) -> dict[str, NeighborGra
             graphs[name] = graphs[alike[0]]
         elif not metric.is_precomputed:
             with suppress(ValueError, MemoryError):
-                graphs[name] = _graph(rows, metric.fitted_to(rows), count)
+                graphs[name] = shareable_graph(rows, metric.fitted_to(rows), count, NEARLY_EXACT)
     return graphs
-
-
-def _graph(rows: Rows, metric: Metric, n_neighbors: int) -> NeighborGraph:
-    """The neighbours of all rows, with ties broken as a method's own search breaks them."""
-    search = NeighborSearch(rows, metric, NEARLY_EXACT)
-    if survey_ties(rows, metric).are_common:
-        return ShuffledSearch(search, hash_order(rows, metric)).graph(n_neighbors)
-    return search.graph(n_neighbors)
 
 
 def _are_equal(first: Metric, second: Metric) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 
 from manifold_fast._input.duplicates import first_duplicates, hash_rows
 from manifold_fast._linalg.blocks import take_rows
+from manifold_fast._search.accuracy import Accuracy
 from manifold_fast._search.graph import NeighborGraph, without_self
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.pairwise import pairwise_distances
@@ -137,6 +138,16 @@ def survey_ties(rows: Rows, metric: Metric) -> Ties:
     are_common = bool((sample[:, 1:] == sample[:, :-1]).mean() > _MIN_TIED_SHARE)
     is_bounded = unrelated is not None and largest <= unrelated * (1 + _ROUNDING)
     return Ties(are_common, unrelated, is_bounded)
+
+
+def shareable_graph(
+    rows: Rows, metric: Metric, n_neighbors: int, accuracy: Accuracy
+) -> NeighborGraph:
+    """The neighbours of all rows, with ties broken as a method's own search breaks them."""
+    search = NeighborSearch(rows, metric, accuracy)
+    if survey_ties(rows, metric).are_common:
+        return ShuffledSearch(search, hash_order(rows, metric)).graph(n_neighbors)
+    return search.graph(n_neighbors)
 
 
 def is_at(distances: FloatArray, level: float | None) -> Mask:

@@ -2,7 +2,8 @@
 
 All take memory that is linear in the number of rows. Ties between distances are broken at random,
 in a way that the order of the rows does not affect. They share these keywords, except that
-`global_correlation` has no ``per_point``, and pairs its sample only with itself:
+`global_correlation` has no ``per_point``, and pairs its sample only with itself, and that
+`stability` and `intrinsic_dimension` describe their own:
 
 metric : str or callable, default="euclidean"
     The distance in ``X``; ``"precomputed"`` if ``X`` is a dense matrix of distances. Distances in
@@ -27,6 +28,7 @@ from manifold_fast.metrics._neighborhoods import (
     trustworthiness,
 )
 from manifold_fast.metrics._rnx import rnx_area, rnx_curve
+from manifold_fast.metrics._stability import stability
 
 __all__ = [
     "continuity",
@@ -36,6 +38,7 @@ __all__ = [
     "neighbor_recall",
     "rnx_area",
     "rnx_curve",
+    "stability",
     "stress",
     "tearing",
     "trustworthiness",

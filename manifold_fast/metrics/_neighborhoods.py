@@ -126,10 +126,15 @@ def tearing(
     0.2
     """
     data, embedding = pair(X, Y, metric, sample_size, random_state)
-    check_count("n_neighbors", n_neighbors, data.n_rows - 1, f"n_samples={data.n_rows}")
-    limit = max(data.n_rows // _NEAR_PARTS, n_neighbors)
-    low, high, n_ranks = _excess_ranks(data, embedding, n_neighbors, limit)
-    return summary(((high - low) / n_ranks).mean(axis=1), per_point)
+    return summary(torn_edges(data, embedding, n_neighbors)[1].mean(axis=1), per_point)
+
+
+def torn_edges(data: Side, embedding: Side, k: int) -> tuple[IndexArray, FloatArray]:
+    """Each judged row's k nearest in the data, and how far each is torn: 0 or 1, but for ties."""
+    check_count("n_neighbors", k, data.n_rows - 1, f"n_samples={data.n_rows}")
+    targets, limit = data.neighbors(k), max(data.n_rows // _NEAR_PARTS, k)
+    low, high, n_ranks = _excess_ranks(targets, embedding, limit)
+    return targets, (high - low) / n_ranks
 
 
 def _rank_score(listing: Side, ranking: Side, k: int) -> FloatArray:
@@ -137,23 +142,23 @@ def _rank_score(listing: Side, ranking: Side, k: int) -> FloatArray:
     n = listing.n_rows
     if k >= n / 2:
         raise ValueError(f"n_neighbors ({k}) should be less than n_samples / 2 ({n / 2}).")
-    low, high, n_ranks = _excess_ranks(listing, ranking, k, k)
+    low, high, n_ranks = _excess_ranks(listing.neighbors(k), ranking, k)
     mean_excess = (high * (high + 1) - low * (low + 1)) / (2 * n_ranks)
     return 1 - 2 * mean_excess.sum(axis=1) / (k * (2 * n - 3 * k - 1))
 
 
 def _excess_ranks(
-    listing: Side, ranking: Side, k: int, limit: int
+    targets: IndexArray, ranking: Side, limit: int
 ) -> tuple[FloatArray, FloatArray, IndexArray]:
     """By how much the ranks in one space of each row's k nearest in the other exceed ``limit``.
 
     A neighbour's rank is equally likely to be any of the ``n_ranks`` that its ties span. Those
     beyond the limit exceed it by ``low + 1`` up to ``high``. Returns ``low, high, n_ranks``.
     """
-    targets = listing.neighbors(k)
+    k = targets.shape[1]
     n_nearer, n_tied = ranking.count_ahead(targets)
     low, high = np.maximum(n_nearer - limit, 0.0), np.maximum(n_nearer + n_tied + 1 - limit, 0.0)
     if ((n_nearer < k) & (high > 0)).any():  # A tie spans rank k, and a perfect map has no excess.
-        offsets = listing.n_rows * np.arange(len(targets))[:, None]
+        offsets = ranking.n_rows * np.arange(len(targets))[:, None]
         high[np.isin(offsets + targets, offsets + ranking.neighbors(k))] = 0
     return low, high, n_tied + 1

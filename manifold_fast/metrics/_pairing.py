@@ -15,7 +15,7 @@ from manifold_fast._input.rows import check_rows
 from manifold_fast._search.layout import table
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.pairwise import pairwise_distances
-from manifold_fast._search.ties import nearest_others, paired_order
+from manifold_fast._search.ties import hash_order, nearest_others, paired_order
 from manifold_fast._types import Data, FloatArray, IndexArray, MetricName, Rows, Seed
 
 # Each block reads all rows anew, so it needs enough queries to pay for that.
@@ -89,9 +89,7 @@ def pair(
 ) -> tuple[Side, Side]:
     resolved = Metric.of(metric)
     rows = check_rows_under(metric, X, min_rows=3)
-    n_rows, coordinates = rows.shape[0], check_rows(Y, name="Y")
-    if coordinates.shape[0] != n_rows:
-        raise ValueError(f"X has {n_rows} rows and its embedding has {coordinates.shape[0]}.")
+    n_rows, coordinates = rows.shape[0], check_embedding(Y, rows.shape[0])
     if resolved.is_precomputed:
         if not isinstance(rows, np.ndarray):
             raise ValueError("Quality is judged on all distances, so pass them as a dense matrix.")
@@ -99,6 +97,19 @@ def pair(
     points = judged_rows(n_rows, sample_size, random_state)
     data, embedding = (rows, resolved.fitted_to(rows)), (coordinates, Metric())
     return Side(*data, points, embedding), Side(*embedding, points, data)
+
+
+def check_embedding(Y: Data, n_rows: int) -> Rows:
+    coordinates = check_rows(Y, name="Y")
+    if coordinates.shape[0] != n_rows:
+        raise ValueError(f"X has {n_rows} rows and its embedding has {coordinates.shape[0]}.")
+    return coordinates
+
+
+def map_neighbors(coordinates: Rows, n_neighbors: int) -> IndexArray:
+    """The nearest other rows of every row of a map."""
+    order, everyone = hash_order(coordinates, Metric()), np.arange(coordinates.shape[0])
+    return nearest_others(coordinates, Metric(), order, everyone, n_neighbors)
 
 
 def judged_rows(n_rows: int, sample_size: int | None, random_state: Seed) -> IndexArray:

@@ -4,4 +4,5 @@ from ._diagnostics import rnx as rnx
 from ._diagnostics import shepard as shepard
 from ._interactive import interactive as interactive
 from ._scatter import scatter as scatter
+from ._tears import tears as tears
 from ._thumbnails import thumbnails as thumbnails

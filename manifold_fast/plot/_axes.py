@@ -2,6 +2,7 @@
 
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
+from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
 LEGEND_ROWS = 20
@@ -11,7 +12,7 @@ def axes_or_new(ax: Axes | None) -> Axes:
     return ax or plt.subplots(layout="constrained")[1]
 
 
-def add_legend(ax: Axes, handles: list[Line2D], names: list[str], title: str) -> None:
+def add_legend(ax: Axes, handles: list[Line2D], names: list[str], title: str) -> Legend:
     legend = ax.legend(
         handles,
         [" "] * len(names),
@@ -26,3 +27,4 @@ def add_legend(ax: Axes, handles: list[Line2D], names: list[str], title: str) ->
     # Set afterwards, because a legend drops names that start with "_" and typesets those with "$".
     for text, name in zip([legend.get_title(), *legend.get_texts()], [title, *names], strict=True):
         text.set(text=name, parse_math=False)
+    return legend

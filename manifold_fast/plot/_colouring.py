@@ -1,60 +1,50 @@
-"""Decides how to colour the points of a map."""
+"""Reads labels as classes with colours, or as a quantity."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
+from matplotlib.colors import Colormap, to_hex
 
 from manifold_fast._types import Data, FloatArray, IndexArray, NDArray
 from manifold_fast.plot._inputs import one_for_each_point
+from manifold_fast.plot._palette import GREY, class_colour
 
-# Paul Tol's muted scheme, which stays distinct under each kind of colour blindness, and black.
-PALETTE = (
-    "#332288",
-    "#cc6677",
-    "#44aa99",
-    "#ddcc77",
-    "#88ccee",
-    "#882255",
-    "#117733",
-    "#aa4499",
-    "#999933",
-    "#222222",
-)
-MISSING_COLOUR = "#d9d9d9"
-VALUE_COLOURS = "viridis"
-# Whole numbers with more values than this are a quantity, not class labels.
-_MOST_NUMBERED_CLASSES = 100
+# A colour map with more entries than this is a gradient, and not a list of colours.
+_MOST_LISTED = 32
 
 
 @dataclass(frozen=True)
 class Categories:
+    """The classes that occur, in the legend's order, and the class of each point."""
+
     names: list[str]
     colours: list[str]
     codes: IndexArray
+    #: The classes from this one on are -1 and "missing", which lie underneath.
+    n_labelled: int
 
 
-def colouring(labels: Data, values: Data, n_points: int) -> Categories | FloatArray | None:
-    """Categories, or a quantity. Labels that are fractions, or many numbers, are a quantity."""
+def colouring(
+    labels: Data, values: Data, n_points: int, palette: Data = None
+) -> Categories | FloatArray | None:
+    """Categories, or a quantity. Labels that are fractions are a quantity."""
     if labels is not None and values is not None:
         raise ValueError("Pass labels or values, not both.")
     if values is not None:
-        return one_for_each_point("values", values, n_points).astype(np.float64)
+        return _quantity(one_for_each_point("values", values, n_points))
     if labels is None:
         return None
     array = one_for_each_point("labels", labels, n_points)
-    declared = getattr(labels, "dtype", None)
-    if getattr(declared, "ordered", False):
-        return _categories(*_in_given_order(array, labels.dtype.categories))
-    if array.dtype.kind in "iuf" and str(declared) != "category":
-        distinct = np.unique(array[array == array])
-        if len(distinct) > _MOST_NUMBERED_CLASSES or (distinct != distinct.round()).any():
-            return array.astype(np.float64)
-    return _categories(*_in_sorted_order(array))
+    declared = _declared_order(getattr(labels, "dtype", None))
+    if declared is None and array.dtype.kind == "f" and (array > np.floor(array)).any():
+        return array.astype(np.float64)
+    return _categories(array, declared, palette)
 
 
-def _name(label: Any) -> str | None:
+def label_name(label: Any) -> str | None:
     """A label's text, or None if it is missing: None, NaN or pandas's NA."""
     equal = label == label
     if label is None or not (isinstance(equal, bool | np.bool_) and equal):
@@ -63,35 +53,71 @@ def _name(label: Any) -> str | None:
     return str(int(label) if is_whole else label)
 
 
-def _in_sorted_order(labels: NDArray[Any]) -> tuple[list[str | None], IndexArray]:
-    """The distinct names, and the index of each label among them."""
-    if labels.dtype != object:
+def _quantity(values: NDArray[Any]) -> FloatArray:
+    if values.dtype == object:
+        values = np.array([np.nan if label_name(value) is None else value for value in values])
+    try:
+        return np.where(values == values, values.astype(np.float64), np.nan)  # NaT is missing.
+    except (ValueError, TypeError):
+        raise ValueError("values must be numbers. Pass categories as labels.") from None
+
+
+def _declared_order(dtype: Any) -> list[str] | None:
+    """The categories of a pandas Categorical or a polars Enum, used or not."""
+    if type(dtype).__name__ not in ("CategoricalDtype", "Enum"):
+        return None
+    names = [str(label_name(category)) for category in dtype.categories]
+    # Numerals in alphabetical order, with "10" before "9", are pandas's choice and not the user's.
+    is_default = not getattr(dtype, "ordered", True) and names == sorted(names)
+    return sorted(names, key=int) if is_default and all(map(_is_numeral, names)) else names
+
+
+def _is_numeral(name: str) -> bool:
+    return name.removeprefix("-").isdecimal()
+
+
+def _distinct(labels: NDArray[Any]) -> tuple[list[str | None], IndexArray]:
+    """The names of the distinct labels in sorted order, and each label's index among them."""
+    if labels.dtype.kind not in "OUT":
         distinct, codes = np.unique(labels, return_inverse=True)
-        return [_name(label) for label in distinct], codes
+        return [label_name(label) for label in distinct], codes
+    items = labels.tolist()
+    names = {label: label_name(label) for label in dict.fromkeys(items)}
     # Numerals are padded, so that cluster "10" follows cluster "9".
-    return _ordered_by(labels, lambda name: name.zfill(9) if name.isdigit() else name)
-
-
-def _in_given_order(labels: NDArray[Any], order: Data) -> tuple[list[str | None], IndexArray]:
-    places = {_name(category): place for place, category in enumerate(order)}
-    return _ordered_by(labels.astype(object), lambda name: places.get(name, 0))
-
-
-def _ordered_by(
-    labels: NDArray[Any], key: Callable[[str], Any]
-) -> tuple[list[str | None], IndexArray]:
-    seen: dict[str | None, int] = {}
-    codes = np.array([seen.setdefault(_name(label), len(seen)) for label in labels])
-    names = sorted(seen, key=lambda name: (True, None) if name is None else (False, key(name)))
-    return names, np.argsort([seen[name] for name in names])[codes]
-
-
-def _categories(names: list[str | None], codes: IndexArray) -> Categories:
-    return Categories(
-        ["missing" if name is None else name for name in names],
-        [
-            MISSING_COLOUR if name is None else PALETTE[i % len(PALETTE)]
-            for i, name in enumerate(names)
-        ],
-        codes,
+    order = sorted(
+        names, key=lambda x: name.zfill(20) if (name := names[x] or "").isdigit() else name
     )
+    places = {label: place for place, label in enumerate(order)}
+    return [names[label] for label in order], np.fromiter(map(places.get, items), np.intp)
+
+
+def _categories(labels: NDArray[Any], declared: list[str] | None, palette: Data) -> Categories:
+    found, codes = _distinct(labels)
+    classes = [name for name in dict.fromkeys(declared or found) if name not in ("-1", None)]
+    colours = {"-1": GREY, None: GREY} | _colours(classes, declared is not None, palette)
+    present = set(found)
+    shown = [name for name in [*classes, "-1", None] if name in present]
+    places = {name: place for place, name in enumerate(shown)}
+    return Categories(
+        ["missing" if name is None else name for name in shown],
+        [colours[name] for name in shown],
+        np.array([places[name] for name in found])[codes],
+        len(present - {"-1", None}),
+    )
+
+
+def _colours(classes: list[str], is_declared: bool, palette: Data) -> dict[str | None, str]:
+    """The colour of each class. A numbered class has its own, whichever others are there."""
+    if isinstance(palette, str | Colormap):
+        scale = colormaps.get_cmap(palette)
+        palette = scale(
+            np.arange(scale.N) if scale.N <= _MOST_LISTED else np.linspace(0, 1, len(classes))
+        )
+    if palette is not None and not isinstance(palette, Mapping):
+        if len(palette) < len(classes):
+            raise ValueError(f"palette has {len(palette)} colours for {len(classes)} classes.")
+        palette = dict(zip(classes, palette, strict=False))
+    is_numbered = not is_declared and all(_is_numeral(x) and x == str(int(x)) for x in classes)
+    numbers = map(int, classes) if is_numbered else range(len(classes))
+    own = {label_name(label): to_hex(colour) for label, colour in (palette or {}).items()}
+    return dict(zip(classes, map(class_colour, numbers), strict=True)) | own

@@ -15,8 +15,8 @@ from manifold_fast.metrics import neighbor_recall
 from manifold_fast.metrics._pairing import judged_rows, pair
 from manifold_fast.metrics._rnx import curve_and_areas
 from manifold_fast.plot._axes import add_legend, axes_or_new
-from manifold_fast.plot._colouring import PALETTE
 from manifold_fast.plot._inputs import map_coordinates
+from manifold_fast.plot._palette import PALETTE, class_colour
 from manifold_fast.plot._scatter import scatter
 
 _SHEPARD_PAIRS = 500_000
@@ -49,7 +49,7 @@ def point_quality(
         points = points[judged_rows(len(points), options["sample_size"], random)]
     values = measure(X, Y, per_point=True, **options)
     name = getattr(measure, "__name__", "quality").replace("_", " ")
-    return scatter(points, values=values, legend=name, ax=ax)
+    return scatter(points, values=values, on_top="random", legend=name, ax=ax)
 
 
 @public_function
@@ -120,7 +120,7 @@ def rnx(
     lines, names = [], []
     for number, (name, Y) in enumerate(named.items()):
         curve, areas = curve_and_areas(*pair(X, Y, metric, sample_size, random_state=0))
-        lines += ax.plot(np.arange(1, len(curve) + 1), curve, color=PALETTE[number % len(PALETTE)])
+        lines += ax.plot(np.arange(1, len(curve) + 1), curve, color=class_colour(number))
         names.append(f"{name} ({areas.mean():.2f})")
     add_legend(ax, lines, names, "method (area)")
     ax.set(xscale="log", xlabel="neighbourhood size k", ylabel="$R_{NX}(k)$", ylim=(0, 1))

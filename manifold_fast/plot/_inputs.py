@@ -16,6 +16,8 @@ def map_coordinates(Y: Data) -> FloatArray:
 
 def one_for_each_point(name: str, items: Data, n_points: int) -> NDArray[Any]:
     array = np.asarray(items)
+    if np.ma.is_masked(items):
+        array = np.array(items.tolist(), object)
     if array.dtype.kind == "U" and isinstance(items, list | tuple):
         array = np.asarray(items, dtype=object)  # A NaN among the text must not turn into text.
     if array.shape not in ((n_points,), (n_points, 1)):

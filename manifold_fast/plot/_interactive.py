@@ -7,8 +7,9 @@ import numpy as np
 import plotly.graph_objects as go
 
 from manifold_fast._types import Data
-from manifold_fast.plot._colouring import PALETTE, VALUE_COLOURS, Categories, colouring
+from manifold_fast.plot._colouring import Categories, colouring
 from manifold_fast.plot._inputs import map_coordinates, one_for_each_point
+from manifold_fast.plot._palette import PALETTE, VALUE_COLOURS
 
 # The buttons that send the data to Plotly's servers, by their names in each version.
 _UPLOAD_BUTTONS = ["sendChartToCloud", "sendDataToCloud", "editInChartStudio"]

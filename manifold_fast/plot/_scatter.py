@@ -1,56 +1,75 @@
 """The scatter plot of a map."""
 
+from typing import Literal
+
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import to_rgba_array
+from matplotlib.colors import Colormap, Normalize, to_rgba_array
 from matplotlib.lines import Line2D
-from matplotlib.patheffects import withStroke
-from scipy.ndimage import gaussian_filter
 
-from manifold_fast._types import Data, FloatArray
+from manifold_fast._input.parameters import public_function
+from manifold_fast._input.selection import check_selection
+from manifold_fast._types import Data, FloatArray, Mask
 from manifold_fast.plot._axes import LEGEND_ROWS, add_legend, axes_or_new
-from manifold_fast.plot._colouring import (
-    MISSING_COLOUR,
-    PALETTE,
-    VALUE_COLOURS,
-    Categories,
-    colouring,
-)
+from manifold_fast.plot._colouring import Categories, colouring, label_name
 from manifold_fast.plot._inputs import map_coordinates
+from manifold_fast.plot._names import Names
+from manifold_fast.plot._palette import GREY, PALETTE, VALUE_COLOURS
+from manifold_fast.plot._points import draw_points
 
-# Beyond this many, markers are slow and hide each other, and the points are drawn as an image.
-_MOST_MARKERS = 100_000
-_IMAGE_SIDE = 900
-_MOST_NAMED = 2 * LEGEND_ROWS
+_MOST_LISTED = 3 * LEGEND_ROWS
 
 
+@public_function
 def scatter(
     Y: Data,
     labels: Data = None,
     *,
     values: Data = None,
+    palette: Data = None,
+    cmap: str | Colormap = VALUE_COLOURS,
+    vmin: float | None = None,
+    vmax: float | None = None,
+    on_top: Literal["high", "low", "random"] = "high",
+    highlight: Data = None,
     legend: bool | str = True,
+    annotate: bool | None = None,
     size: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a map, coloured by category or by value.
+    """Draw a map, coloured by class or by value.
 
-    Points are drawn in a shuffled order, so that no class covers the others. Above 100,000 they
-    are averaged into pixels. With more than ten categories colours repeat, so up to forty are
-    also named on the map.
+    Classes are drawn in a shuffled order, so that none covers the others. Above 100,000 the
+    points are drawn as pixels.
 
     Parameters
     ----------
     Y : array-like of shape (n_samples, n_components)
         The first two columns are drawn, at one scale.
     labels : array-like of shape (n_samples,), optional
-        Categories; missing ones are grey. Fractions, or over 100 numbers, are read as ``values``.
+        Classes, each in its own colour. That depends only on a class's number, or on its place
+        in a ``Categorical``, so it stays from plot to plot. -1 and missing labels are grey and
+        underneath. Fractions are read as ``values``.
     values : array-like of shape (n_samples,), optional
-        A quantity, shown with a colour bar.
+        A quantity, shown with a colour bar. Missing values are grey and underneath.
+    palette : sequence of colours, mapping from labels to colours, or colour map, optional
+        For ``labels``. A class that a mapping lacks keeps its default colour.
+    cmap : str or Colormap, default="viridis"
+    vmin, vmax : float, optional
+        The ends of the colour bar. By default the range of the coloured values.
+    on_top : {"high", "low", "random"}, default="high"
+        Which values cover the others. A few rare ones show if they are on top, and "random" shows
+        each place's typical value.
+    highlight : mask, label or list of labels, optional
+        The points that keep their colour; the rest are grey and underneath. Without classes, a
+        list holds row numbers.
     legend : bool or str, default=True
         Whether to draw the legend or colour bar. Text becomes its title.
+    annotate : bool, optional
+        Whether to name the 60 largest classes on the map, clear of small clusters and of each
+        other. By default they are named if the legend has more than ten.
     size : float, optional
         Marker area in points². By default it shrinks as the points grow in number.
     ax : matplotlib Axes, optional
@@ -63,76 +82,83 @@ def scatter(
     ['cat', 'dog']
     """
     points = map_coordinates(Y)
-    shades = colouring(labels, values, len(points))
-    ax = axes_or_new(ax)
+    shades = colouring(labels, values, len(points), palette)
+    is_lit = _highlighted(highlight, shades, len(points))
+    is_new, ax = ax is None, axes_or_new(ax)
     title = legend if isinstance(legend, str) else ""
-    if shades is None:
-        colours = np.broadcast_to(to_rgba_array(PALETTE[0]), (len(points), 4))
-    elif isinstance(shades, Categories):
-        colours = to_rgba_array(shades.colours)[shades.codes]
-        if legend:
-            _name_categories(ax, points, shades, title)
+    if isinstance(shades, Categories):
+        shades = shades if highlight is None else _only(shades, is_lit)
+        is_lit = shades.codes < shades.n_labelled
+        colours = to_rgba_array([*shades.colours, GREY])[shades.codes]
+        front = np.flatnonzero(is_lit)
+        if legend and shades.names:
+            _list_classes(ax, shades, title, is_new)
+        if annotate or (annotate is None and legend and shades.n_labelled > len(PALETTE)):
+            ax.add_artist(Names(ax, points, shades))
+    elif shades is None:
+        colours, front = to_rgba_array([GREY, PALETTE[0]])[is_lit * 1], np.flatnonzero(is_lit)
     else:
-        scale = ScalarMappable(cmap=plt.get_cmap(VALUE_COLOURS).with_extremes(bad=MISSING_COLOUR))
-        colours = scale.to_rgba(np.ma.masked_invalid(shades))
+        is_lit = is_lit & np.isfinite(shades)
+        scale = ScalarMappable(Normalize(vmin, vmax), plt.get_cmap(cmap).with_extremes(bad=GREY))
+        colours = scale.to_rgba(np.ma.masked_where(~is_lit, shades))
+        front = np.flatnonzero(is_lit)[np.argsort(shades[is_lit])[:: -1 if on_top == "low" else 1]]
         if legend:
             ax.figure.colorbar(scale, ax=ax, shrink=0.8).set_label(title, parse_math=False)
 
-    if len(points) > _MOST_MARKERS:
-        _draw_pixels(ax, points, colours)
-    else:
-        order = np.random.default_rng(0).permutation(len(points))
-        area = size or float(np.clip(2500 / len(points) ** 0.75, 0.3, 30))
-        ax.scatter(
-            points[order, 0],
-            points[order, 1],
-            c=colours[order],
-            s=area,
-            linewidths=0,
-            rasterized=len(points) > 5000,
-        )
+    draw_points(ax, points[~is_lit], colours[~is_lit], size or _area(len(points)))
+    # A few highlighted points must be seen, so their size goes by their own number.
+    area = size or _area(
+        len(points) if highlight is None else min(len(points), 10 * len(front) + 1)
+    )
+    is_ranked = isinstance(shades, np.ndarray) and on_top != "random"
+    draw_points(ax, points[front], colours[front], area, is_ranked)
     ax.set_aspect("equal", adjustable="datalim")
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set_color("0.85")
     return ax
 
 
-def _draw_pixels(ax: Axes, points: FloatArray, colours: FloatArray) -> None:
-    """Give each pixel its points' mean colour, and an opacity that grows with their number."""
-    corner = points.min(axis=0)
-    pixel = (np.ptp(points, axis=0).max() or 1) / (_IMAGE_SIDE - 1)
-    column, row = ((points - corner) / pixel).astype(np.intp).T
-    height, width = row.max() + 1, column.max() + 1
-    cell = row * width + column
-    sums = [
-        np.bincount(cell, channel, height * width).reshape(height, width) for channel in colours.T
-    ]
-    typical = np.median(sums[3][sums[3] > 0])
-    *channels, count = (gaussian_filter(total, 0.6) for total in sums)
-    opacity = np.minimum(np.sqrt(count / typical), 1)
-    image = np.dstack(
-        [*(np.minimum(total / np.maximum(count, 1e-12), 1) for total in channels), opacity]
-    )
-    left, bottom = corner
-    extent = (left, left + width * pixel, bottom, bottom + height * pixel)
-    ax.imshow(image, origin="lower", extent=extent)
-    ax.use_sticky_edges = False
-    ax.margins(0.05)
-    ax.autoscale()
+def _area(n_points: int) -> float:
+    return float(np.clip(2500 / n_points**0.75, 0.3, 30))
 
 
-def _name_categories(ax: Axes, points: FloatArray, categories: Categories, title: str) -> None:
-    names, colours = categories.names[:_MOST_NAMED], categories.colours[:_MOST_NAMED]
-    if (n_unnamed := len(categories.names) - len(names)) > 0:
-        names, colours = [*names[:-1], f"and {n_unnamed + 1} more"], [*colours[:-1], "none"]
-    add_legend(
-        ax, [Line2D([], [], marker="o", linestyle="", color=c) for c in colours], names, title
+def _highlighted(highlight: Data, shades: Categories | FloatArray | None, n_points: int) -> Mask:
+    if highlight is None:
+        return np.ones(n_points, bool)
+    chosen = (
+        list(highlight)
+        if np.iterable(highlight) and not isinstance(highlight, str)
+        else [highlight]
     )
-    if len(PALETTE) < len(categories.names) <= _MOST_NAMED:
-        halo = [withStroke(linewidth=2, foreground="white")]
-        for code, name in enumerate(names):
-            members = points[categories.codes == code]
-            x, y = members[np.abs(members - np.median(members, axis=0)).sum(axis=1).argmin()]
-            ax.text(
-                x, y, name, fontsize="x-small", ha="center", parse_math=False, path_effects=halo
-            )
+    is_mask = len(chosen) > 1 and isinstance(chosen[0], bool | np.bool_)
+    if is_mask or not isinstance(shades, Categories):
+        return check_selection(highlight, n_points, "highlight")
+    codes = {name: code for code, name in enumerate(shades.names)}
+    names = [label_name(label) for label in chosen]
+    if unknown := [name for name in names if name not in codes]:
+        raise ValueError(
+            f"highlight has {unknown[0]!r}, which is not a label. To choose rows, pass a mask."
+        )
+    return np.isin(shades.codes, [codes[str(name)] for name in names])
+
+
+def _only(categories: Categories, is_lit: Mask) -> Categories:
+    """The classes of the highlighted points. Other points get the code after the last class."""
+    kept, codes = np.unique(categories.codes[is_lit], return_inverse=True)
+    all_codes = np.full(len(is_lit), len(kept))
+    all_codes[is_lit] = codes
+    # Unlabelled points that are asked for must stand out from the grey.
+    colours = [categories.colours[code].replace(GREY, "#555555") for code in kept]
+    return Categories([categories.names[code] for code in kept], colours, all_codes, len(kept))
+
+
+def _list_classes(ax: Axes, categories: Categories, title: str, may_widen: bool) -> None:
+    names, colours = categories.names[:_MOST_LISTED], categories.colours[:_MOST_LISTED]
+    if (n_unlisted := len(categories.names) - len(names)) > 0:
+        names, colours = [*names[:-1], f"and {n_unlisted + 1} more"], [*colours[:-1], "none"]
+    handles = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in colours]
+    box = add_legend(ax, handles, names, title).get_window_extent()
+    if may_widen:  # So that the legend leaves the map its room.
+        figure = plt.gcf()
+        width, height = figure.get_size_inches()
+        figure.set_size_inches(max(width, height + box.width / figure.dpi), height)
