@@ -5,8 +5,10 @@ import scipy.sparse as sp
 
 from manifold_fast import _native
 from manifold_fast._graph.ordered_targets import LabelDistance
-from manifold_fast._graph.symmetrize import symmetrize
+from manifold_fast._graph.symmetrize import reserve_csr, symmetrize
 from manifold_fast._input.labels import UNLABELLED
+from manifold_fast._linalg.blocks import block_rows, for_each_block
+from manifold_fast._linalg.sparse_operators import square_matrix
 from manifold_fast._search.graph import NeighborGraph, entry_rows
 from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray
@@ -107,16 +109,33 @@ def affinity_of_rows(affinity: sp.csr_array, points: Points) -> sp.csr_array:
     n_rows, first_rows = len(points.point_of_row), points.first_row
     if n_rows == len(points):
         return affinity
-    duplicates = np.setdiff1d(
-        np.arange(n_rows, dtype=np.int32),
-        np.r_[first_rows, points.isolated_rows],
-        assume_unique=True,
-    )
-    originals, edges = first_rows[points.point_of_row[duplicates]], affinity.tocoo()
-    sources = np.r_[first_rows[edges.row], duplicates, originals]
-    targets = np.r_[first_rows[edges.col], originals, duplicates]
-    weights = np.r_[edges.data, np.ones(2 * len(duplicates), np.float32)]
-    return sp.csr_array((weights, (sources, targets)), shape=(n_rows, n_rows))
+    is_duplicate = np.ones(n_rows, bool)
+    is_duplicate[first_rows] = is_duplicate[points.isolated_rows] = False
+    duplicates = np.flatnonzero(is_duplicate).astype(np.int32)
+    originals = first_rows[points.point_of_row[duplicates]]
+    ends = np.r_[duplicates, originals], np.r_[originals, duplicates]
+    links = sp.csr_array((np.ones(len(ends[0]), np.float32), ends), (n_rows, n_rows))
+    own = np.zeros(n_rows + 1, np.int64)
+    own[1:][first_rows] = np.diff(affinity.indptr)
+    offsets = np.cumsum(own) + links.indptr
+    _, columns, weights = reserve_csr(0, offsets[-1], affinity.dtype)
+
+    def merge(block: slice) -> None:
+        counts, added = own[1:][block], links[block]
+        edges = affinity[points.point_of_row[block][counts > 0]]
+        places = np.repeat(np.cumsum(counts), np.diff(added.indptr))
+        bounds = offsets[block.start : block.stop + 1]
+        both = (
+            np.insert(edges.data, places, added.data),
+            np.insert(first_rows.take(edges.indices), places, added.indices),
+            (bounds - bounds[0]).astype(np.int32),
+        )
+        merged, place = sp.csr_array(both, added.shape), slice(bounds[0], bounds[-1])
+        merged.sort_indices()
+        columns[place], weights[place] = merged.indices, merged.data
+
+    for_each_block(merge, n_rows, block_rows(affinity.nnz // len(points)))
+    return square_matrix(offsets, columns, weights)
 
 
 def with_edges(graph: sp.csr_array, affinity: sp.csr_array, points: Points) -> sp.csr_array:

@@ -1,6 +1,6 @@
 """Gaussian affinities with a bandwidth for each point, set by a perplexity."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -10,6 +10,7 @@ from sklearn.utils import check_random_state
 from manifold_fast import _native
 from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._input.memory import require_memory
+from manifold_fast._linalg.blocks import block_rows, for_each_block
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray, Positive, Seed
@@ -73,13 +74,40 @@ def weighted_components(graph: NeighborGraph, count: int) -> IndexArray:
     return (graph.narrow(count) if count < graph.n_neighbors else graph).component_labels()
 
 
+def truncated_probabilities(
+    distances: FloatArray, count: int, perplexity: FloatArray
+) -> FloatArray:
+    """`conditional_probabilities` of short lists, under the bandwidths of lists of ``count``.
+
+    The further distances are extrapolated as a power of the rank, from the middle and the last one.
+    Calibrating the short lists alone would widen the Gaussians, and cost 0.01 of the map's recall.
+    """
+    width, last = distances.shape[1], distances[:, -1:]
+    middle = distances[:, (width - 1) // 2, None]
+    ranks = np.arange(width + 1, count + 1, dtype=distances.dtype)
+    # No dimension is below 1, so doubling the rank at most doubles the distance.
+    further = last * (last / np.maximum(middle, last / 2)) ** np.log2(ranks / width)
+    weights = conditional_probabilities(np.hstack([distances, further]), perplexity)[:, :width]
+    return weights / weights.sum(axis=1, keepdims=True)
+
+
 def sampled_affinity(
-    graph: NeighborGraph, weights: FloatArray, n_edges: int, random_state: Seed
+    indices: IndexArray,
+    weights_of: Callable[[slice], FloatArray],
+    n_edges: int,
+    random_state: Seed,
 ) -> sp.csr_array:
-    """``P + Pᵀ`` up to a factor, from at most ``n_edges`` a row that are drawn by their weights."""
-    if graph.n_neighbors <= n_edges:
-        return symmetrize(graph.indices, weights, "sum")
-    indices = np.empty((graph.n_samples, n_edges), np.int32)
+    """``(P + Pᵀ) / 2`` in expectation, from at most ``n_edges`` a row.
+
+    The heavy edges are kept and the light ones sampled. P is read a block of rows at a time.
+    """
+    shape = len(indices), min(n_edges, indices.shape[1])
+    kept, weights = np.empty(shape, np.int32), np.empty(shape, np.float32)
     seed = check_random_state(random_state).randint(2**31 - 1)
-    _native.kernels.draw_neighbors(graph.indices, weights, seed, indices)
-    return symmetrize(indices, np.ones(indices.shape, np.float32), "sum")
+
+    def sample(block: slice) -> None:
+        lists = indices[block], weights_of(block)
+        _native.kernels.sample_edges(*lists, seed + block.start, kept[block], weights[block])
+
+    for_each_block(sample, len(indices), block_rows(indices.shape[1]))
+    return symmetrize(kept, weights, "mean")

@@ -21,6 +21,8 @@ _ROUNDS = (8, 16)
 # That rounds their weights to whole draws. A small graph can afford finer ones: as many rounds as
 # make this many points, up to a limit.
 _LEAST_POINT_ROUNDS, _MOST_ROUNDS = 2**14, 256
+# The draws are most of a large fit's memory. Drawing each edge once leaves its map as good.
+_MANY_POINTS, _ROUNDS_OF_MANY = 200_000, (3, 16)
 _EPOCHS_PER_REPORT = 10
 # A stiffer spring would overflow Adam's second moment, and hold its point no closer.
 _MOST_STIFFNESS = 1e8
@@ -83,6 +85,14 @@ class Anchors(NamedTuple):
 Term: TypeAlias = Pairs | Gradient
 
 
+def _round_count(n_points: int, epochs_per_sweep: float) -> int:
+    """For how many epochs edges are drawn ahead, given how many it takes to draw each once."""
+    if n_points >= _MANY_POINTS:
+        return int(np.clip(np.ceil(epochs_per_sweep), *_ROUNDS_OF_MANY))
+    affordable = min(_LEAST_POINT_ROUNDS // n_points, _MOST_ROUNDS)
+    return max(int(np.clip(2 * epochs_per_sweep, *_ROUNDS)), affordable)
+
+
 def descend(
     start: FloatArray,
     order: IndexArray,
@@ -120,8 +130,7 @@ def descend(
         if isinstance(partners, np.ndarray):
             optimizer.add_negatives(*term, partners)
         else:
-            n_rounds = int(np.clip(2 * partners.nnz // (n_samples * len(start)), *_ROUNDS))
-            n_rounds = max(n_rounds, min(_LEAST_POINT_ROUNDS // len(start), _MOST_ROUNDS))
+            n_rounds = _round_count(len(start), partners.nnz / (n_samples * len(start)))
             optimizer.add_edges(*term, *_native.sparse_parts(partners), n_rounds)
 
     given = [term for term in terms if isinstance(term, Gradient)]

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from manifold_fast._graph.coarsening import coarser_levels, locality_order, rank_affinity
+from manifold_fast._graph.perplexity import Perplexity
 from manifold_fast._layout.tsne_cost import Approximation
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._types import IndexArray
@@ -34,6 +35,14 @@ class Options:
     light_share_points: tuple[int, int] = (100_000, 500_000)
     #: At a lower perplexity, that share would reach edges that hold the graph together.
     least_sampled_perplexity: float = 30
+    #: From this many rows on, memory and the search dominate. Only the nearer neighbours are found,
+    #: which hold most of the weight, and each row keeps a sample of them. Both counts are for a
+    #: unit of perplexity. Recall does not fall, and tearing rises by 0.002.
+    lean_rows: int = 500_000
+    lean_neighbors: float = 4 / 3
+    lean_edges: float = 2 / 3
+    #: Beyond this, a packed edge has too few bits for its weight.
+    most_rows: int = 2**28 - 1
     #: Under exaggeration a map can shrink without end. It is checked this often, and is enlarged
     #: to this extent before its points merge in single precision.
     collapse_interval: int = 25
@@ -112,6 +121,16 @@ def approximation_for(
     lightest = share / max(perplexity, OPTIONS.least_sampled_perplexity)
     is_large = n_points >= OPTIONS.few_points
     return Approximation(OPTIONS.angle, OPTIONS.spacing, lightest if is_large else 0)
+
+
+def lean_counts(
+    angle: float | Literal["auto"], n_rows: int, perplexity: Perplexity
+) -> tuple[int, int] | None:
+    """How many neighbours a row finds and how many it keeps, if a fit is large enough to sample."""
+    if angle != "auto" or n_rows < OPTIONS.lean_rows:
+        return None
+    scale = max(np.max(perplexity), OPTIONS.least_sampled_perplexity)
+    return round(OPTIONS.lean_neighbors * scale), round(OPTIONS.lean_edges * scale)
 
 
 def point_order(graph: NeighborGraph) -> IndexArray:

@@ -124,7 +124,7 @@ class Points(Caching):
 
     def is_unrelated(self, neighbors: NeighborGraph) -> Mask:
         """Which rows share nothing with any point, given their nearest points."""
-        nearest = neighbors.distances.min(axis=1, initial=np.inf)
+        nearest = neighbors.distances[:, :1].min(axis=1, initial=np.inf)
         is_cut = self.cutoff is not None and nearest >= self.cutoff
         return is_at(nearest, self.unrelated_distance) | is_cut
 

@@ -145,7 +145,9 @@ class LargeVis(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
         weights = conditional_probabilities(graph.distances, self.perplexity_)
         nearest = np.s_[:, :_SKELETON_NEIGHBORS]
         skeleton = symmetrize(graph.indices[nearest], weights[nearest], "sum")
-        affinity = sampled_affinity(graph, weights, _DRAWN_EDGES, self.random_state)
+        affinity = sampled_affinity(
+            graph.indices, weights.__getitem__, _DRAWN_EDGES, self.random_state
+        )
         del weights
 
         law = self._force_law()

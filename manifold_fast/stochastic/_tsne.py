@@ -19,6 +19,8 @@ from manifold_fast._graph.perplexity import (
     attainable_perplexity,
     conditional_probabilities,
     perplexity_neighbor_count,
+    sampled_affinity,
+    truncated_probabilities,
     weighted_components,
 )
 from manifold_fast._graph.symmetrize import symmetrize
@@ -35,6 +37,7 @@ from manifold_fast._layout.tsne_options import (
     OPTIONS,
     approximation_for,
     late_exaggeration,
+    lean_counts,
     point_order,
     step_counts,
 )
@@ -99,6 +102,7 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
     angle : float or "auto", default="auto"
         A number selects the Barnes-Hut tree with that opening angle; 0 is exact. "auto" takes the
         quickest of multilevel summation, the tree and the exact sum, and samples light edges.
+        From 500,000 rows it attracts only the nearest ``4 / 3 * perplexity`` neighbours.
     early_exaggeration_iter : int or "auto", default="auto"
         How many iterations have the early exaggeration.
     exaggeration : float or "auto", default="auto"
@@ -118,8 +122,8 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
     Attributes
     ----------
     kl_divergence_ : float
-        The divergence of the final map, on all the affinities, without exaggeration or the
-        global term.
+        The divergence of the final map, without exaggeration or the global term. From 500,000 rows
+        under ``angle="auto"``, it is from the sampled affinities, which raises it.
     n_iter_ : int
         The index of the last iteration, counted from 0 as scikit-learn does.
     learning_rate_ : float
@@ -203,21 +207,19 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
             self.kl_divergence_, self.n_iter_ = 0.0, 0
             self.learning_rate_ = 0.0 if self.learning_rate == "auto" else float(self.learning_rate)
             return single_point_embedding(self.n_components)
+        order = point_order(graph)
         if isinstance(graph, AffinityGraph):
             perplexity: FloatArray = np.ones(1)
             affinity = joint_probabilities(graph.affinity)
             labels = graph.component_labels()
         else:
             perplexity = attainable_perplexity(self.perplexity, points)
-            affinity = symmetrize(
-                graph.indices, conditional_probabilities(graph.distances, perplexity), "mean"
-            )
-            labels = weighted_components(graph, self._neighbor_count(len(points.point_of_row)))
+            count = self._neighbor_count(len(points.point_of_row))
+            affinity = self._affinity(graph, perplexity, len(points.point_of_row))
+            labels = weighted_components(graph, count)
 
         kernel = StudentKernel.of(self.dof, self.n_components)
-        angle = 0.0 if self.method == "exact" else self.angle
-        approximation = approximation_for(angle, len(points), float(perplexity.max()))
-        order = point_order(graph)
+        approximation = approximation_for(self._angle, len(points), float(perplexity.max()))
         cost = StudentCost(affinity, order, kernel, approximation, self.n_components)
 
         descent = self._anchored(cost, start) if start else self._descent(cost, points, affinity)
@@ -231,6 +233,22 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
         )
         return Embedding(coordinates, labels, extension)
 
+    def _affinity(self, graph: NeighborGraph, perplexity: FloatArray, n_rows: int) -> sp.csr_array:
+        """The joint probabilities, times the number of points."""
+        if not (lean := lean_counts(self._angle, n_rows, self.perplexity)):
+            weights = conditional_probabilities(graph.distances, perplexity)
+            return symmetrize(graph.indices, weights, "mean")
+        count = min(self._neighbor_count(n_rows), graph.n_samples - 1)
+
+        def weights_of(block: slice) -> FloatArray:
+            return truncated_probabilities(graph.distances[block], count, perplexity)
+
+        return sampled_affinity(graph.indices, weights_of, lean[1], 0)
+
+    @property
+    def _angle(self) -> float | Literal["auto"]:
+        return 0.0 if self.method == "exact" else self.angle
+
     def _grow(
         self, points: Points, neighbors: NeighborGraph, start: AnchoredStart
     ) -> tuple[FloatArray, Extension]:
@@ -238,8 +256,7 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
         weights = conditional_probabilities(neighbors.distances, perplexity)
         affinity = added_affinity(neighbors, weights, len(points), "mean")
         kernel = StudentKernel.of(self.dof, start.coordinates.shape[1])
-        angle = 0.0 if self.method == "exact" else self.angle
-        approximation = approximation_for(angle, len(points), float(perplexity.max()))
+        approximation = approximation_for(self._angle, len(points), float(perplexity.max()))
         exaggeration = late_exaggeration(self.exaggeration, len(points))
         coordinates = grow_by_divergence(
             affinity, neighbors, start, kernel, approximation, exaggeration
@@ -293,9 +310,21 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
     def _neighbor_count(self, n_rows: int) -> int:
         return perplexity_neighbor_count(self.perplexity, n_rows)
 
+    def _shareable_neighbor_count(self, n_rows: int) -> int:
+        if n_rows > OPTIONS.most_rows:
+            raise ValueError(
+                f"TSNE takes at most {OPTIONS.most_rows:,} rows; got {n_rows:,}. Fit a sample and "
+                "transform the rest, or use UMAP."
+            )
+        count, lean = (
+            self._neighbor_count(n_rows),
+            lean_counts(self._angle, n_rows, self.perplexity),
+        )
+        return min(count, lean[0]) if lean else count
+
     def _find_points(self, rows: Rows, graph: Data) -> tuple[Points, NeighborGraph]:
         n_rows, metric = rows.shape[0], self._metric()
-        count, is_exact = self._neighbor_count(n_rows), self.method == "exact"
+        count, is_exact = self._shareable_neighbor_count(n_rows), self.method == "exact"
         if is_exact and metric.is_precomputed and sp.issparse(rows):
             raise TypeError(
                 'method="exact" needs all distances, and a sparse precomputed matrix lacks some. '

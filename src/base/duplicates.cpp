@@ -8,9 +8,9 @@
 #include <cstring>
 
 #include "base/buffer.hpp"
+#include "base/counting_sort.hpp"
 #include "base/parallel.hpp"
 #include "base/random.hpp"
-#include "base/simd.hpp"
 
 namespace mf {
 namespace {
@@ -64,38 +64,37 @@ std::uint64_t hash_row(const T* values, Index count, std::uint64_t step) {
 // Returns how many rows found one.
 template <class Matches>
 Index link_to_first(ConstSpan<std::uint64_t> hashes, Matches matches, Span<std::int32_t> first) {
-  constexpr Index kLeastRowsPerTable = 1 << 14, kMostTables = 8, kRowsPerPoll = 1 << 16,
-                  kRowsAhead = 16;
+  constexpr Index kRowsPerTable = 1 << 13, kMostTables = 1 << 10, kRowsPerPoll = 1 << 16;
   constexpr std::int32_t kEmpty = -1;
-  const Index n = std::ssize(first);
-  const Index n_tables =
-      std::clamp<Index>(n / kLeastRowsPerTable, 1, std::min<Index>(thread_count(), kMostTables));
+  struct Entry {
+    std::uint64_t hash;
+    std::int32_t row;
+  };
+  const Index n = std::ssize(first),
+              n_tables = std::clamp<Index>(n / kRowsPerTable, 1, kMostTables);
+  Buffer<Entry> entries(n);
+  const auto starts = counting_sort(
+      n, n_tables, [&](Index i) { return Index(hashes[i] >> 48) * n_tables >> 16; },
+      [&](Index i, Index at) { entries[at] = {hashes[i], std::int32_t(i)}; });
   return parallel_sum(n_tables, 1, [&](Index part, Index) {
-    const auto is_own = [&](std::uint64_t hash) {
-      return Index(hash >> 48) * n_tables >> 16 == part;
-    };
-    Buffer<std::int32_t> own(std::ranges::count_if(hashes, is_own) + kRowsAhead, 0);
-    Index n_own = 0, n_linked = 0;
-    for (std::int32_t i = 0; i < n; ++i) {
-      own[n_own] = i;
-      n_own += is_own(hashes[i]);
-    }
-    Buffer<std::int32_t> table(std::bit_ceil<std::uint64_t>(2 * n_own + 1), kEmpty);
+    const Index n_own = starts[part + 1] - starts[part];
+    const Entry* const own = entries.data() + starts[part];
+    Buffer<std::int32_t> table(std::bit_ceil<std::uint64_t>(4 * n_own + 1), kEmpty);
     const std::uint64_t mask = table.size() - 1;
-    for (Index next = 0; next < n_own; ++next) {
-      if (next % kRowsPerPoll == 0) poll_interrupt();
-      prefetch(&table[hashes[own[next + kRowsAhead]] & mask]);
-      const std::int32_t i = own[next];
+    Index n_linked = 0;
+    for (std::int32_t next = 0; next < n_own; ++next) {
+      if ((next + 1) % kRowsPerPoll == 0) poll_interrupt();
+      const auto [hash, i] = own[next];
       if (first[i] != i) continue;
       int n_compared = 0;
-      for (auto slot = hashes[i] & mask; n_compared < kOptions.max_comparisons;
+      for (auto slot = hash & mask; n_compared < kOptions.max_comparisons;
            slot = (slot + 1) & mask) {
-        const std::int32_t other = table[slot];
-        if (other == kEmpty) {
-          table[slot] = i;
+        if (table[slot] == kEmpty) {
+          table[slot] = next;
           break;
         }
-        if (hashes[other] != hashes[i]) continue;
+        const auto [other_hash, other] = own[table[slot]];
+        if (other_hash != hash) continue;
         ++n_compared;
         if (matches(other, i)) {
           first[i] = other;
@@ -110,16 +109,18 @@ Index link_to_first(ConstSpan<std::uint64_t> hashes, Matches matches, Span<std::
 
 template <class T>
 double widest_range(ConstMatrix<T> rows) {
-  double widest = 0;
-  for (Index j = 0; j < rows.columns; ++j) {
-    double low = HUGE_VAL, high = -HUGE_VAL;
-    for (Index i = 0; i < rows.rows; ++i) {
-      low = std::min<double>(low, rows(i, j));
-      high = std::max<double>(high, rows(i, j));
+  std::vector<double> ranges(rows.columns);
+  parallel_for(rows.columns, chunk_size_for(rows.rows), [&](Index begin, Index end) {
+    for (Index j = begin; j < end; ++j) {
+      double low = HUGE_VAL, high = -HUGE_VAL;
+      for (Index i = 0; i < rows.rows; ++i) {
+        low = std::min<double>(low, rows(i, j));
+        high = std::max<double>(high, rows(i, j));
+      }
+      ranges[j] = high - low;
     }
-    widest = std::max(widest, high - low);
-  }
-  return widest;
+  });
+  return std::ranges::max(ranges);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 cdef extern from "layout/negative_sampling/systematic_sample.hpp" namespace "mf" nogil:
-    void draw_neighbors_ "mf::draw_neighbors"(
-        ConstMatrix[int32_t], ConstMatrix[float], uint64_t, Matrix[int32_t]
+    void sample_edges_ "mf::sample_edges"(
+        ConstMatrix[int32_t], ConstMatrix[float], uint64_t, Matrix[int32_t], Matrix[float]
     ) except +
 
 cdef extern from "layout/negative_sampling/force_law.hpp" namespace "mf" nogil:
@@ -43,14 +43,17 @@ cdef extern from "layout/negative_sampling/out_of_sample.hpp" namespace "mf" nog
     ) except +
 
 
-def draw_neighbors(
+def sample_edges(
     const int32_t[:, ::1] neighbors,
     const float[:, ::1] weights,
     uint64_t seed,
-    int32_t[:, ::1] drawn,
+    int32_t[:, ::1] kept,
+    float[:, ::1] kept_weights,
 ):
     with nogil:
-        draw_neighbors_(const_matrix(neighbors), const_matrix(weights), seed, matrix(drawn))
+        sample_edges_(
+            const_matrix(neighbors), const_matrix(weights), seed, matrix(kept), matrix(kept_weights)
+        )
 
 
 cdef Term sampled_term(

@@ -1,7 +1,11 @@
 from manifold_fast._types import FloatArray, IndexArray
 
-def draw_neighbors(
-    neighbors: IndexArray, weights: FloatArray, seed: int, drawn: IndexArray
+def sample_edges(
+    neighbors: IndexArray,
+    weights: FloatArray,
+    seed: int,
+    kept: IndexArray,
+    kept_weights: FloatArray,
 ) -> None: ...
 
 class NegativeSampling:

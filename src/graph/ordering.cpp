@@ -2,6 +2,7 @@
 
 #include "base/buffer.hpp"
 #include "base/parallel.hpp"
+#include "graph/members.hpp"
 
 namespace mf {
 
@@ -35,11 +36,13 @@ LevelShape breadth_first_order(SparseRows<double> graph, Span<std::int32_t> orde
 
 void refine_order(ConstSpan<std::int32_t> group_order, ConstSpan<std::int32_t> groups,
                   Span<std::int32_t> order) {
-  Buffer<std::int32_t> starts(group_order.size(), 0);
-  for (const std::int32_t group : groups) ++starts[group];
-  std::int32_t total = 0;
-  for (const std::int32_t group : group_order) total += std::exchange(starts[group], total);
-  for (std::int32_t i = 0; i < std::ssize(groups); ++i) order[starts[groups[i]]++] = i;
+  Buffer<std::int32_t> ranks(group_order.size());
+  parallel_for(std::ssize(ranks), chunk_size_for(4), [&](Index begin, Index end) {
+    for (auto rank = static_cast<std::int32_t>(begin); rank < end; ++rank) {
+      ranks[group_order[rank]] = rank;
+    }
+  });
+  list_members(std::ssize(ranks), [&](Index i) { return ranks[groups[i]]; }, order);
 }
 
 void permute_square(SparseRows<double> matrix, ConstSpan<std::int32_t> order,

@@ -20,9 +20,9 @@ constexpr Index kBandAlignment = 16;
 template <class T, class AddBand>
 void sum_over_pairs(Matrix<double> sums, AddBand add_band) {
   // Enough bands to share among threads, and few enough that their tables cost little.
-  constexpr Index kLeastRowsPerBand = 96, kMostBands = 32;
+  constexpr Index kLeastRowsPerBand = 96;
   const Index n = sums.columns, stride = round_up(n, kBandAlignment);
-  const Index n_bands = std::clamp<Index>(n / kLeastRowsPerBand, 1, kMostBands);
+  const Index n_bands = std::max<Index>(std::min<Index>(n / kLeastRowsPerBand, std::sqrt(n)), 1);
   const auto edge = [&](Index band) {
     const double share = 1 - std::sqrt(1 - static_cast<double>(band) / n_bands);
     return std::min(n, round_up(static_cast<Index>(share * n), kBandAlignment));

@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
+import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse.csgraph import connected_components
 
 import manifold_fast as mf
 from manifold_fast._graph.coarsening import (
+    Level,
     coarser_levels,
     inverse_order,
     locality_order,
@@ -65,3 +68,31 @@ def test_locality_order_brings_neighbours_together():
     assert_array_equal(np.sort(order), np.arange(2000))
     places = inverse_order(order)
     assert np.median(np.abs(places[graph.indices] - places[:, None])) < 12
+
+
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_groups_are_those_of_a_serial_greedy_pass(instruction_set, is_sorted):
+    X = np.random.default_rng(0).random((3000, 1))
+    affinity = rank_affinity(mf.neighbor_graph(np.sort(X, axis=0) if is_sorted else X, 6))
+    # Whole numbers add up exactly, in any order.
+    affinity.data = np.round(420 * affinity.data)
+    leaders, masses, expected = np.arange(3000), affinity.sum(axis=1), np.full(3000, -1)
+    for i in range(3000):
+        if expected[i] < 0:
+            edges = slice(*affinity.indptr[i : i + 2])
+            offered = leaders[affinity.indices[edges]]
+            best = leaders[i] = offered[np.argmax(affinity.data[edges] / masses[offered])]
+            expected[[i, best]] = expected[best] if expected[best] >= 0 else expected.max() + 1
+            masses[best] += masses[i]
+    assert_array_equal(next(coarser_levels(affinity)).groups, expected)
+
+
+def test_a_large_graph_has_scipys_components_and_contraction(instruction_set):
+    graph = mf.neighbor_graph(np.random.default_rng(0).random((50_000, 2)), 3)
+    affinity = rank_affinity(graph)
+    assert_array_equal(graph.component_labels(), connected_components(affinity)[1])
+    groups, coarser = next(coarser_levels(affinity))
+    members = sp.csr_array((np.ones(50_000), (np.arange(50_000), groups)))
+    assert abs(coarser - members.T @ affinity @ members).max() < 1e-4
+    order = locality_order(50_000, [Level(groups, coarser)])
+    assert_array_equal(order, np.argsort(groups, kind="stable"))

@@ -65,8 +65,9 @@ def test_a_small_graph_is_sampled_without_bias():
 def test_edges_are_drawn_by_their_weights(instruction_set):
     weights = np.tile(np.float32([0, 0.5, 0.01, 0, 0.29, 0.2, 0]), (4000, 1))
     neighbors, drawn = np.tile(np.arange(7, dtype="i4"), (4000, 1)), np.empty((4000, 8), "i4")
-    _native.kernels.draw_neighbors(neighbors, weights, 0, drawn)
-    counts = (drawn[:, :, None] == np.arange(7)).sum(axis=1)
+    shares = np.empty(drawn.shape, "f4")
+    _native.kernels.sample_edges(neighbors, weights, 0, drawn, shares)
+    counts = 8 * ((drawn[:, :, None] == np.arange(7)) * shares[:, :, None]).sum(axis=1)
     assert np.abs(counts - 8 * weights).max() < 1.0001
     assert_allclose(counts.mean(axis=0), 8 * weights[0], atol=0.03)
     assert not counts[:, [0, 3, 6]].any()

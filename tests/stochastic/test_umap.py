@@ -213,8 +213,9 @@ def test_largevis_draws_edges_by_symmetric_snes_affinities():
 
         beta = brentq(lambda beta: np.prod(chances(beta) ** -chances(beta)) - 20, 0, 50)
         row[indices] = chances(beta)
-    drawn = sampled_affinity(graph, conditional_probabilities(graph.distances, 20), 48, 0).toarray()
-    assert_allclose(drawn * (400 / drawn.sum()), expected + expected.T, atol=2 / 48)
+    weights = conditional_probabilities(graph.distances, 20)
+    drawn = sampled_affinity(graph.indices, weights.__getitem__, 48, 0).toarray()
+    assert_allclose(2 * drawn, expected + expected.T, atol=2 / 48)
 
 
 def test_largevis_defaults_adapt_to_small_data():

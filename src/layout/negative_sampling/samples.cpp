@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "base/random.hpp"
 #include "base/simd.hpp"
+#include "graph/prefetch_row.hpp"
 #include "layout/negative_sampling/systematic_sample.hpp"
 
 namespace mf {
@@ -15,6 +16,19 @@ namespace {
 constexpr Index kWidth = kLanes<float>;
 // How many different sets of negative samples an epoch offers. The pool must stay in the cache.
 constexpr Index kMaxChoices = 64;
+
+// A point's offsets, its edges and its neighbours' slots are three scattered reads in a row, so
+// each is started some slots before the next.
+void prefetch_later_slots(SparseRows<float> graph, const Slots& slots, Index slot) {
+  constexpr Index kAhead = 4;
+  if (slot + 3 * kAhead >= std::ssize(slots.free_points)) return;
+  const std::int32_t* points = &slots.free_points[slot];
+  prefetch(&graph.offsets[points[3 * kAhead]]);
+  prefetch_row(graph, points[2 * kAhead]);
+  for (Index e = graph.begin(points[kAhead]); e < graph.end(points[kAhead]); ++e) {
+    prefetch(&slots.slot_of_point[graph.columns[e]]);
+  }
+}
 
 // Padding, and a point without edges, draw themselves and so feel no attraction.
 void draw_for_slot(SparseRows<float> graph, const Slots& slots, Index slot, std::uint64_t seed,
@@ -67,6 +81,7 @@ EdgeSamples::EdgeSamples(SparseRows<float> graph, const Slots& slots, Index n_sa
         const Matrix<std::int32_t> draws(room.data(), kWidth, n_draws + 1);
         for (Index slice = begin; slice < end; ++slice) {
           for (Index lane = 0; lane < kWidth; ++lane) {
+            prefetch_later_slots(graph, slots, slice * kWidth + lane);
             draw_for_slot(graph, slots, slice * kWidth + lane, seed,
                           {draws.row(lane), draws.row(lane + 1)});
           }

@@ -27,16 +27,28 @@ bool systematic_sample(ConstSpan<float> weights, float phase, Span<std::int32_t>
   return true;
 }
 
-void draw_neighbors(ConstMatrix<std::int32_t> neighbors, ConstMatrix<float> weights,
-                    std::uint64_t seed, Matrix<std::int32_t> drawn) {
+void sample_edges(ConstMatrix<std::int32_t> neighbors, ConstMatrix<float> weights,
+                  std::uint64_t seed, Matrix<std::int32_t> kept, Matrix<float> kept_weights) {
+  const Index count = kept.columns;
   parallel_for(
       neighbors.rows, chunk_size_for(4 * neighbors.columns),
-      [&] { return Buffer<std::int32_t>(drawn.columns + 1, 0); },
+      [&] { return Buffer<std::int32_t>(count + 1, 0); },
       [&](Index begin, Index end, Buffer<std::int32_t>& ranks) {
         for (Index i = begin; i < end; ++i) {
-          systematic_sample(ConstSpan<float>(weights.row(i), weights.columns),
-                            Random(seed, i).uniform(), ranks);
-          for (Index e = 0; e < drawn.columns; ++e) drawn(i, e) = neighbors(i, ranks[e]);
+          const ConstSpan<float> row(weights.row(i), weights.columns);
+          double rest = std::accumulate(row.begin(), row.end(), 0.0);
+          Index n_heavy = 0;
+          for (; n_heavy + 1 < count && row[n_heavy] * double(count - n_heavy) >= rest; ++n_heavy) {
+            kept(i, n_heavy) = neighbors(i, n_heavy);
+            rest -= kept_weights(i, n_heavy) = row[n_heavy];
+          }
+          const Span<std::int32_t> drawn(ranks.data(), count - n_heavy + 1);
+          systematic_sample(row.subspan(n_heavy), Random(seed, i).uniform(), drawn);
+          const auto share = static_cast<float>(std::max(rest, 0.0) / double(count - n_heavy));
+          for (Index e = n_heavy; e < count; ++e) {
+            kept(i, e) = neighbors(i, n_heavy + drawn[e - n_heavy]);
+            kept_weights(i, e) = share;
+          }
         }
       });
 }

@@ -12,8 +12,9 @@ namespace mf {
 // if there is no weight.
 bool systematic_sample(ConstSpan<float> weights, float phase, Span<std::int32_t> items);
 
-// Fills each row of `drawn` with a systematic sample of that row's neighbours.
-void draw_neighbors(ConstMatrix<std::int32_t> neighbors, ConstMatrix<float> weights,
-                    std::uint64_t seed, Matrix<std::int32_t> drawn);
+// Threshold sampling of rows whose weights descend: the heaviest edges are kept as they are, and a
+// systematic sample of the others shares their weight. Each edge keeps its weight in expectation.
+void sample_edges(ConstMatrix<std::int32_t> neighbors, ConstMatrix<float> weights,
+                  std::uint64_t seed, Matrix<std::int32_t> kept, Matrix<float> kept_weights);
 
 }  // namespace mf

@@ -1,5 +1,6 @@
 // A sparse product in the sliced ELLPACK format. Edges are streamed from memory on every step, so
 // each is one 32-bit word: the neighbour's number above, and the leading bits of the weight below.
+// Beyond a million points that leaves too few, and a byte beside it holds the next eight.
 //
 // The points of a block are sorted by degree and cut into slices, one point to a lane. A slice
 // stores its first edges side by side, then its second edges, and so on. Short rows are padded
@@ -9,6 +10,7 @@
 #include <bit>
 
 #include "base/parallel.hpp"
+#include "graph/prefetch_row.hpp"
 #include "layout/tsne/point_lanes.hpp"
 #include "layout/tsne/similarity.hpp"
 
@@ -20,17 +22,26 @@ namespace {
 constexpr int kPrefixBits = 4;
 constexpr std::uint32_t kPrefix = 0x30000000;
 
-// The scattered reads of neighbours keep the processor from fetching the edges in time by itself.
-constexpr Index kEdgesAhead = 512;
+constexpr int kMostIndexBitsAlone = 20;
 
-std::uint32_t pack(std::uint32_t neighbor, float weight, int index_bits) {
-  const std::uint32_t code = std::max(std::bit_cast<std::uint32_t>(weight), kPrefix) << kPrefixBits;
-  const std::uint32_t rounding = 1u << (index_bits - 1);
-  return neighbor << (32 - index_bits) | (code + rounding) >> index_bits;
+// The scattered reads of neighbours keep the processor from fetching the edges in time by itself.
+constexpr Index kEdgesAhead = 512, kRowsAhead = 4;
+
+// The word, followed by the byte if there is one.
+std::uint64_t pack(std::uint64_t neighbor, float weight, int index_bits, int extra_bits) {
+  const std::uint64_t code = std::max(std::bit_cast<std::uint32_t>(weight), kPrefix) << kPrefixBits;
+  const int dropped = index_bits - extra_bits;
+  return neighbor << (32 - dropped) | (code + (1u << (dropped - 1))) >> dropped;
 }
 
-Floats unpack_weights(const std::uint32_t* edges, int index_bits) {
-  return xsimd::bitwise_cast<float>((load(edges) << index_bits) >> kPrefixBits | kPrefix);
+Floats unpack_weights(const std::uint32_t* edges, const std::uint8_t* extras, int index_bits) {
+  auto code = load(edges) << index_bits;
+  if (extras) {
+    std::uint32_t widened[kWidth];
+    std::copy_n(extras, kWidth, widened);
+    code |= load(widened) << (index_bits - 8);
+  }
+  return xsimd::bitwise_cast<float>(code >> kPrefixBits | kPrefix);
 }
 
 // The draw is a multiple of the golden ratio, and the same for both directions of an edge.
@@ -50,6 +61,7 @@ Attraction::Attraction(SparseRows<float> affinity, ConstSpan<std::int32_t> order
   parallel_for(n, kBlockPoints, [&](Index begin, Index end) {
     for (Index place = begin; place < end; ++place) {
       const Index i = order[place];
+      prefetch_row(affinity, order[std::min(place + kRowsAhead, n - 1)]);
       std::int32_t degree = 0;
       for (Index e = affinity.begin(i); e < affinity.end(i); ++e) {
         degree += survives(i, affinity.columns[e], affinity.values[e], min_weight);
@@ -65,23 +77,28 @@ Attraction::Attraction(SparseRows<float> affinity, ConstSpan<std::int32_t> order
   }
 
   edges_.resize(slice_offsets_.back() + kEdgesAhead);
+  const int extra_bits = index_bits_ > kMostIndexBitsAlone ? 8 : 0;
+  extras_.resize(extra_bits ? edges_.size() : 0);
   parallel_for(
-      round_up(n, kWidth), kBlockPoints, [] { return Buffer<std::uint32_t>(); },
-      [&](Index begin, Index end, Buffer<std::uint32_t>& row) {
+      round_up(n, kWidth), kBlockPoints, [] { return Buffer<std::uint64_t>(); },
+      [&](Index begin, Index end, Buffer<std::uint64_t>& row) {
         for (Index slot = begin; slot < end; ++slot) {
           const Index i = order[points_[std::min(slot, n - 1)]], slice = slot / kWidth;
           const Index length = (slice_offsets_[slice + 1] - slice_offsets_[slice]) / kWidth;
+          prefetch_row(affinity, order[points_[std::min(slot + kRowsAhead, n - 1)]]);
           row.resize(length + 1);
           Index kept = 0;
           for (Index e = affinity.begin(i); e < affinity.end(i); ++e) {
             const float weight = affinity.values[e];
-            row[kept] =
-                pack(places[affinity.columns[e]], std::max(weight, min_weight), index_bits_);
+            row[kept] = pack(places[affinity.columns[e]], std::max(weight, min_weight), index_bits_,
+                             extra_bits);
             kept += survives(i, affinity.columns[e], weight, min_weight);
           }
-          std::fill(row.begin() + kept, row.end(), pack(places[i], 0, index_bits_));
+          std::fill(row.begin() + kept, row.end(), pack(places[i], 0, index_bits_, extra_bits));
           for (Index e = 0; e < length; ++e) {
-            edges_[slice_offsets_[slice] + e * kWidth + slot % kWidth] = row[e];
+            const Index at = slice_offsets_[slice] + e * kWidth + slot % kWidth;
+            edges_[at] = static_cast<std::uint32_t>(row[e] >> extra_bits);
+            if (extra_bits) extras_[at] = static_cast<std::uint8_t>(row[e]);
           }
         }
       });
@@ -92,6 +109,8 @@ void Attraction::attract_slices(Index block, ConstMatrix<float> layout, Matrix<f
                                 Span<float> preconditioner) const {
   const int index_bits = index_bits_, weight_bits = 32 - index_bits;
   const Index end = std::min(layout.rows, (block + 1) * kBlockPoints);
+  const std::uint32_t* const words = edges_.data();
+  const std::uint8_t* const extras = extras_.empty() ? nullptr : extras_.data();
   const auto zeros = zero_lanes<D>(layout.columns);
   auto own = zeros, neighbors = zeros, difference = zeros, sums = zeros;
   for (Index first = block * kBlockPoints; first < end; first += kWidth) {
@@ -99,14 +118,15 @@ void Attraction::attract_slices(Index block, ConstMatrix<float> layout, Matrix<f
     gather_points<D>(layout, point, own);
     sums = zeros;
     Floats total(0);
-    const std::uint32_t* edges = edges_.data() + slice_offsets_[first / kWidth];
-    const std::uint32_t* last = edges_.data() + slice_offsets_[first / kWidth + 1];
+    const std::uint32_t* edges = words + slice_offsets_[first / kWidth];
+    const std::uint32_t* last = words + slice_offsets_[first / kWidth + 1];
     for (; edges < last; edges += kWidth) {
       prefetch(edges + kEdgesAhead);
       gather_points<D>(layout, [&](int lane) { return edges[lane] >> weight_bits; }, neighbors);
       const Floats one_plus_s =
           subtract(own, [&](Index axis) { return neighbors[axis]; }, difference, 1);
-      Floats strength = unpack_weights(edges, index_bits);
+      const std::uint8_t* extra = extras ? extras + (edges - words) : nullptr;
+      Floats strength = unpack_weights(edges, extra, index_bits);
       if constexpr (kKernel == MapKernel::kStudent) strength *= invert(one_plus_s);
       add_scaled(sums, strength, difference);
       total += strength;

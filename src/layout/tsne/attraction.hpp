@@ -12,9 +12,9 @@ enum class MapKernel { kGaussian, kStudent };
 
 class Attraction {
  public:
-  // Weights lie in [0, 1]. An edge below `min_weight` is either dropped or raised to that
-  // weight, with the odds that keep its expected attraction, and alike in both directions.
-  // Row p of a layout, and of all results, is the point order[p] of the affinity.
+  // There are under 2^28 points. Weights lie in [0, 1]. An edge below `min_weight` is either
+  // dropped or raised to that weight, with the odds that keep its expected attraction, and alike in
+  // both directions. Row p of a layout, and of all results, is the point order[p] of the affinity.
   Attraction(SparseRows<float> affinity, ConstSpan<std::int32_t> order, float min_weight);
 
   Index n_blocks() const { return divide_up(std::ssize(points_), kBlockPoints); }
@@ -35,6 +35,7 @@ class Attraction {
   Buffer<std::int32_t> points_;
   std::vector<Index> slice_offsets_;
   Buffer<std::uint32_t> edges_;
+  Buffer<std::uint8_t> extras_;
 };
 
 // The sum over the edges of weight * log(weight * (1 + |y_i - y_j|^2)^power).

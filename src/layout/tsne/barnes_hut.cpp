@@ -8,24 +8,24 @@
 #include <limits>
 #include <utility>
 
+#include "base/counting_sort.hpp"
+#include "base/parallel.hpp"
+
 namespace mf::tsne {
 namespace {
 
 constexpr std::int32_t kLeafPoints = 6;
 // Larger groups walk the tree less often, and have to open more of it.
 constexpr std::int32_t kGroupPoints = 64;
+constexpr std::int32_t kTaskPoints = 2048;
 constexpr int kDigitBits = 8, kKeyBits = 3 * kDigitBits;
 // The kernel is flat at short range: at a power of 1, no cell looks nearer than half a unit.
 constexpr float kLeastSquaredDistance = 0.25f;
 
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
-constexpr Box kEmptyBox{{kInfinity, kInfinity, kInfinity}, {-kInfinity, -kInfinity, -kInfinity}};
-
-void enclose(Box& box, const Box& other) {
-  for (int axis = 0; axis < 3; ++axis) {
-    box.low[axis] = std::min(box.low[axis], other.low[axis]);
-    box.high[axis] = std::max(box.high[axis], other.high[axis]);
-  }
+// Adds a part to a centre of mass, whose whole mass is already set.
+void absorb(Source& centre, const Source& part) {
+  const float share = part.mass / centre.mass;
+  for (int axis = 0; axis < 3; ++axis) centre.position[axis] += part.position[axis] * share;
 }
 
 float width(const Box& box) {
@@ -86,53 +86,79 @@ std::uint32_t spread_bits(std::uint32_t bits, Index dimension) {
 
 Tree::Tree(float power) : least_squared_distance_(kLeastSquaredDistance / std::max(power, 1.0f)) {}
 
+// The top of the tree is split by one thread, and each subtree below it is a task. A subtree of m
+// points has room for 2m - 1 cells, so the tasks need not know each other's sizes.
 void Tree::build(ConstMatrix<float> layout) {
   const auto n = static_cast<std::int32_t>(layout.rows);
   entries_.resize(n);
   spare_.resize(n);
   points_.resize(n + kLeafPoints, Source{});  // The last leaf is read past its end.
+  cells_.resize(2 * layout.rows);
   for (std::int32_t point = 0; point < n; ++point) entries_[point] = {0, point};
-  cells_.clear();
+
+  std::vector<Subtree> subtrees{{.root = 0, .begin = 0, .end = n}};
+  for (std::size_t i = 0; i < subtrees.size(); ++i) {
+    const std::int32_t root = subtrees[i].root, begin = subtrees[i].begin, end = subtrees[i].end;
+    if (end - begin <= kTaskPoints) continue;
+    const std::int32_t middle = split(layout, begin, end);
+    subtrees[i].children = std::ssize(subtrees);
+    subtrees.push_back({.root = root + 1, .begin = begin, .end = middle});
+    subtrees.push_back({.root = root + 2 * (middle - begin), .begin = middle, .end = end});
+  }
+  parallel_for(std::ssize(subtrees), 1, [&](Index i, Index) {
+    Subtree& task = subtrees[i];
+    if (task.children == 0) task.box = add_cell(layout, task, task.begin, task.end, false);
+  });
   groups_.clear();
-  add_cell(layout, 0, n, false);
+  for (Index i = std::ssize(subtrees) - 1; i >= 0; --i) {
+    Subtree& top = subtrees[i];
+    groups_.insert(groups_.end(), top.groups.begin(), top.groups.end());
+    if (top.children == 0) continue;
+    const Subtree &first = subtrees[top.children], &second = subtrees[top.children + 1];
+    top.box = first.box + second.box;
+    join_children(top.root, second.root, top.box);
+  }
 }
 
 void Tree::sort_along_curve(ConstMatrix<float> layout, Index begin, Index end) {
   Span<Entry> from(&entries_[begin], end - begin), to(&spare_[begin], end - begin);
-  Box box = kEmptyBox;
-  for (const Entry& entry : from) {
-    const Position position = position_of(layout, entry.point);
-    enclose(box, {position, position});
-  }
+  const Box box = parallel_sum(end - begin, kTaskPoints, [&](Index first, Index last) {
+    Box part;
+    for (const Entry& entry : from.subspan(first, last - first)) {
+      const Position position = position_of(layout, entry.point);
+      part = part + Box{position, position};
+    }
+    return part;
+  });
   if (!(width(box) > std::numeric_limits<float>::min())) return;
 
   const float last_step = static_cast<float>((1 << kKeyBits / layout.columns) - 1);
   const float per_width = 1 / width(box);
-  std::array<std::array<std::int32_t, 1 << kDigitBits>, kKeyBits / kDigitBits> counts{};
-  const auto digit = [](std::uint32_t key, int pass) {
-    return (key >> pass * kDigitBits) % (1 << kDigitBits);
-  };
-  for (Entry& entry : from) {
-    entry.key = 0;
-    for (Index axis = 0; axis < layout.columns; ++axis) {
-      const float share = std::min(1.0f, (layout(entry.point, axis) - box.low[axis]) * per_width);
-      entry.key |= spread_bits(static_cast<std::int32_t>(share * last_step), layout.columns)
-                   << axis;
+  parallel_for(end - begin, kTaskPoints, [&](Index first, Index last) {
+    for (Index i = first; i < last; ++i) {
+      Entry& entry = to[i] = {0, from[i].point};
+      for (Index axis = 0; axis < layout.columns; ++axis) {
+        const float share = std::min(1.0f, (layout(entry.point, axis) - box.low[axis]) * per_width);
+        entry.key |= spread_bits(static_cast<std::int32_t>(share * last_step), layout.columns)
+                     << axis;
+      }
     }
-    for (int pass = 0; pass < std::ssize(counts); ++pass) ++counts[pass][digit(entry.key, pass)];
-  }
-  for (int pass = 0; pass < std::ssize(counts); ++pass) {
-    for (std::int32_t total = 0; std::int32_t& count : counts[pass]) {
-      total += std::exchange(count, total);
-    }
-    for (const Entry& entry : from) to[counts[pass][digit(entry.key, pass)]++] = entry;
+  });
+  // An odd number of radix passes leads from the spare buffer back to the entries.
+  for (int shift = 0; shift < kKeyBits; shift += kDigitBits) {
     std::swap(from, to);
+    counting_sort(
+        end - begin, 1 << kDigitBits,
+        [=](Index i) { return (from[i].key >> shift) % (1 << kDigitBits); },
+        [=](Index i, Index at) { to[at] = from[i]; });
   }
-  std::ranges::copy(from, to.begin());  // An odd number of passes ends in the spare buffer.
 }
 
 // Points that coincide are simply halved.
-std::int32_t Tree::split(std::int32_t begin, std::int32_t end) const {
+std::int32_t Tree::split(ConstMatrix<float> layout, std::int32_t begin, std::int32_t end) {
+  if (end - begin > kGroupPoints && entries_[begin].key == entries_[end - 1].key) {
+    sort_along_curve(layout, begin, end);
+  }
   const std::uint32_t bit = std::bit_floor(entries_[begin].key ^ entries_[end - 1].key);
   if (bit == 0) return begin + (end - begin) / 2;
   for (std::int32_t count = end - begin; count > 1; count -= count / 2) {
@@ -141,41 +167,36 @@ std::int32_t Tree::split(std::int32_t begin, std::int32_t end) const {
   return begin + 1;
 }
 
-Box Tree::add_cell(ConstMatrix<float> layout, std::int32_t begin, std::int32_t end,
-                   bool is_grouped) {
-  const std::int32_t count = end - begin;
+Box Tree::add_cell(ConstMatrix<float> layout, Subtree& subtree, std::int32_t begin,
+                   std::int32_t end, bool is_grouped) {
+  const std::int32_t count = end - begin, index = subtree.root + subtree.n_cells++;
   const bool starts_group = !is_grouped && count <= kGroupPoints;
-  const std::size_t index = cells_.size();
-  cells_.emplace_back();
-  std::int32_t second_child = 0;
-  Box box = kEmptyBox;
-  Source centre{{}, static_cast<float>(count)};
-  const auto absorb = [&, per_mass = 1 / centre.mass](const Source& part) {
-    for (int axis = 0; axis < 3; ++axis) {
-      centre.position[axis] += part.position[axis] * (part.mass * per_mass);
-    }
-  };
-
+  Box box;
   if (count <= kLeafPoints) {
+    Source centre{{}, static_cast<float>(count)};
     for (std::int32_t place = begin; place < end; ++place) {
       const Position position = position_of(layout, point_at(place));
-      absorb(points_[place] = {position, 1});
-      enclose(box, {position, position});
+      absorb(centre, points_[place] = {position, 1});
+      box = box + Box{position, position};
     }
+    cells_[index] = {centre, width(box) * width(box), begin, end, 0};
   } else {
-    if (count > kGroupPoints && entries_[begin].key == entries_[end - 1].key) {
-      sort_along_curve(layout, begin, end);
-    }
-    const std::int32_t middle = split(begin, end);
-    for (const auto& [from, to] : {std::pair{begin, middle}, std::pair{middle, end}}) {
-      const std::int32_t child = second_child = static_cast<std::int32_t>(cells_.size());
-      enclose(box, add_cell(layout, from, to, is_grouped || starts_group));
-      absorb(cells_[child].centre);
-    }
+    const std::int32_t middle = split(layout, begin, end);
+    box = add_cell(layout, subtree, begin, middle, is_grouped || starts_group);
+    const std::int32_t second_child = subtree.root + subtree.n_cells;
+    box = box + add_cell(layout, subtree, middle, end, is_grouped || starts_group);
+    join_children(index, second_child, box);
   }
-  cells_[index] = {centre, width(box) * width(box), begin, end, second_child};
-  if (starts_group) groups_.push_back({box, begin, end});
+  if (starts_group) subtree.groups.push_back({box, begin, end});
   return box;
+}
+
+void Tree::join_children(std::int32_t index, std::int32_t second_child, const Box& box) {
+  const Cell &first = cells_[index + 1], &second = cells_[second_child];
+  Source centre{{}, static_cast<float>(second.end - first.begin)};
+  absorb(centre, first.centre);
+  absorb(centre, second.centre);
+  cells_[index] = {centre, width(box) * width(box), first.begin, second.end, second_child};
 }
 
 // Whether a cell is opened is hard to predict, so the walk goes level by level without branches:

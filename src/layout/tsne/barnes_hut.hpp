@@ -1,7 +1,9 @@
 // A Barnes-Hut tree over a layout in one, two or three dimensions.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <vector>
 
 #include "base/array.hpp"
@@ -12,8 +14,18 @@ namespace mf::tsne {
 // Axes that the layout lacks are zero.
 using Position = std::array<float, 3>;
 
+// Empty at first.
 struct Box {
-  Position low, high;
+  Position low{HUGE_VALF, HUGE_VALF, HUGE_VALF}, high{-HUGE_VALF, -HUGE_VALF, -HUGE_VALF};
+
+  // The box around both.
+  friend Box operator+(Box box, const Box& other) {
+    for (int axis = 0; axis < 3; ++axis) {
+      box.low[axis] = std::min(box.low[axis], other.low[axis]);
+      box.high[axis] = std::max(box.high[axis], other.high[axis]);
+    }
+    return box;
+  }
 };
 
 // A point, or a distant cell's centre of mass.
@@ -63,15 +75,24 @@ class Tree {
     std::int32_t begin, end, second_child;
   };
 
+  struct Subtree {
+    std::int32_t root, begin, end, n_cells = 0;
+    Index children = 0;  // the first of two subtrees, or 0 in one that is a task
+    Box box{};
+    std::vector<Group> groups{};
+  };
+
   void sort_along_curve(ConstMatrix<float> layout, Index begin, Index end);
-  Box add_cell(ConstMatrix<float> layout, std::int32_t begin, std::int32_t end, bool is_grouped);
-  std::int32_t split(std::int32_t begin, std::int32_t end) const;
+  std::int32_t split(ConstMatrix<float> layout, std::int32_t begin, std::int32_t end);
+  Box add_cell(ConstMatrix<float> layout, Subtree& subtree, std::int32_t begin, std::int32_t end,
+               bool is_grouped);
+  void join_children(std::int32_t index, std::int32_t second_child, const Box& box);
   void append_points(ConstSpan<std::int32_t> leaves, Buffer<Source>& list) const;
 
   float least_squared_distance_;
   Buffer<Entry> entries_, spare_;
   Buffer<Source> points_;
-  std::vector<Cell> cells_;
+  Buffer<Cell> cells_;
   std::vector<Group> groups_;
 };
 

@@ -6,7 +6,9 @@
 #include "layout/tsne/multilevel_summation.hpp"
 
 #include <cmath>
+#include <cstring>
 
+#include "base/counting_sort.hpp"
 #include "base/parallel.hpp"
 #include "layout/tsne/point_lanes.hpp"
 
@@ -18,7 +20,9 @@ constexpr int kSplineNodes = 4;
 constexpr double kFreeNodesPerPoint = 0.5;
 // Bounds the refinement, so that the square of a spacing stays far from underflow.
 constexpr int kMostHalvings = 40;
-constexpr Index kPointsPerChunk = 1024;
+constexpr Index kPointsPerChunk = 1024, kPointsPerBound = 1 << 15;
+// From this many points on, they are sorted into bands of this many rows of the grid.
+constexpr Index kLeastBandedPoints = 100'000, kBandRows = 8;
 
 // Row p holds the coefficients of t^p in the four splines that cover a cell.
 constexpr float kSplines[4][kSplineNodes] = {{1 / 6.0f, 4 / 6.0f, 1 / 6.0f, 0},
@@ -96,7 +100,8 @@ struct Cells {
 };
 
 // The least and the greatest coordinates, from x and y in alternate lanes.
-std::array<std::array<float, 2>, 2> bounds(ConstMatrix<float> layout) {
+using Bounds = std::array<std::array<float, 2>, 2>;
+Bounds bounds(ConstMatrix<float> layout) {
   std::array low{layout(0, 0), layout(0, 1)}, high = low;
   const auto include = [&](Index at, float lower, float higher) {
     low[at % 2] = std::min(low[at % 2], lower);
@@ -115,12 +120,26 @@ std::array<std::array<float, 2>, 2> bounds(ConstMatrix<float> layout) {
   return {low, high};
 }
 
+// The corners of each part's box are points whose box is that of the whole.
+Bounds bounds_in_parts(ConstMatrix<float> layout) {
+  const Index n_parts = divide_up(layout.rows, kPointsPerBound);
+  Buffer<float> storage(4 * n_parts);
+  const Matrix<float> corners(storage.data(), 2 * n_parts, 2);
+  parallel_for(layout.rows, kPointsPerBound, [&](Index begin, Index end) {
+    const Bounds box = bounds({layout.row(begin), end - begin, 2});
+    for (int side = 0; side < 2; ++side) {
+      std::ranges::copy(box[side], corners.row(2 * (begin / kPointsPerBound) + side));
+    }
+  });
+  return bounds(corners);
+}
+
 }  // namespace
 
 // Spacings are powers of √2 times the widest, and nodes stay on their multiples, so that the small
 // errors of the grid change little from step to step.
 Frame frame_around(ConstMatrix<float> layout, float widest_spacing) {
-  const auto [low, high] = bounds(layout);
+  const auto [low, high] = bounds_in_parts(layout);
   const double extent = std::max(high[0] - low[0], high[1] - low[1]);
   const double free_spacing = extent / std::sqrt(kFreeNodesPerPoint * layout.rows);
   const double halvings = std::floor(2 * std::log2(widest_spacing / free_spacing)) / 2;
@@ -149,11 +168,32 @@ void MultilevelSum::solve(ConstMatrix<float> layout, const Frame& frame) {
   frame_ = frame;
 
   masses_[0].reset(width, height);
-  anterpolate(layout);
+  layout.rows < kLeastBandedPoints ? anterpolate(layout) : anterpolate_by_bands(layout);
   for (int level = 1; level < n_levels; ++level) restrict_to(masses_[level - 1], masses_[level]);
   for (int level = n_levels - 1; level >= 0; --level) {
     convolve(masses_[level], split_.stencils[level], potentials_[level]);
     if (level + 1 < n_levels) add_prolonged(potentials_[level + 1], potentials_[level]);
+  }
+}
+
+// A band's splines reach into the next band and no further, so every other band can run at once.
+void MultilevelSum::anterpolate_by_bands(ConstMatrix<float> layout) {
+  const Index n_bands = divide_up(masses_[0].height(), kBandRows);
+  banded_.resize(layout.size());
+  const Matrix<float> sorted(banded_.data(), layout.rows, 2);
+  const auto starts = counting_sort(
+      layout.rows, n_bands,
+      [=, origin = frame_.origin[1], scale = 1 / (kBandRows * frame_.spacing)](Index i) {
+        return std::clamp<Index>(Index((layout.data[2 * i + 1] - origin) * scale), 0, n_bands - 1);
+      },
+      [=](Index i, Index at) {
+        std::memcpy(sorted.data + 2 * at, layout.data + 2 * i, 2 * sizeof(float));
+      });
+  for (const Index parity : {0, 1}) {
+    parallel_for((n_bands + 1 - parity) / 2, 1, [&](Index pair, Index) {
+      const Index band = 2 * pair + parity;
+      anterpolate({sorted.row(starts[band]), starts[band + 1] - starts[band], 2});
+    });
   }
 }
 

@@ -27,18 +27,20 @@ class MultilevelSum {
  public:
   explicit MultilevelSum(float power) : power_(power) {}
 
-  // Works out the potential of the points, on one thread.
+  // Works out the potential of the points.
   void solve(ConstMatrix<float> layout, const Frame& frame);
 
   double repel(ConstMatrix<float> layout, Matrix<float> repulsion) const;
 
  private:
   void anterpolate(ConstMatrix<float> layout);
+  void anterpolate_by_bands(ConstMatrix<float> layout);
 
   float power_;
   Frame frame_{};
   KernelSplit split_;
   std::vector<Grid> masses_, potentials_;
+  Buffer<float> banded_;
 };
 
 }  // namespace mf::tsne

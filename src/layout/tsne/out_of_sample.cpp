@@ -137,7 +137,7 @@ class Descent {
 };
 
 void pack_surroundings(const Tree& tree, Span<const float> start, Descent& descent) {
-  Tree::Group around{};
+  Tree::Group around{.box = {Position{}, Position{}}, .begin = 0, .end = 0};
   for (std::size_t axis = 0; axis < start.size(); ++axis) {
     around.box.low[axis] = start[axis] - kOptions.box_radius;
     around.box.high[axis] = start[axis] + kOptions.box_radius;

@@ -18,6 +18,7 @@ struct Costs {
   double tree_point = 40 + 400.0 / kWidth;  // in the plane, at an angle of 0.5
 };
 constexpr Costs kCosts;
+constexpr Index kLeastPointsBuiltInParallel = 100'000;
 constexpr double kMostNodes = std::numeric_limits<std::int32_t>::max() / 32;
 
 // Sets the frame if multilevel summation is a candidate.
@@ -45,17 +46,18 @@ double StudentForces::evaluate(ConstMatrix<float> layout, Accuracy accuracy,
                                Matrix<float> repulsion) {
   Frame frame{};
   const Summation summation = choose_summation(layout, accuracy, frame);
-  // The grids or the tree are built by one thread, while the others get on with the attraction.
-  const Index n_builds = summation != Summation::kExact;
+  const auto build = [&] {
+    if (summation == Summation::kMultilevel) multilevel_.solve(layout, frame);
+    if (summation == Summation::kTree) tree_.build(layout);
+  };
+  // A small map's grids or tree are one task beside the attraction: their loops are too short to
+  // share.
+  const Index n_builds = layout.rows < kLeastPointsBuiltInParallel;
+  if (n_builds == 0) build();
   parallel_for(n_builds + attraction_.n_blocks(), 1, [&](Index task, Index) {
-    if (task >= n_builds) {
-      attraction_.attract_block(task - n_builds, MapKernel::kStudent, layout, attraction,
-                                preconditioner);
-    } else if (summation == Summation::kMultilevel) {
-      multilevel_.solve(layout, frame);
-    } else {
-      tree_.build(layout);
-    }
+    if (task < n_builds) return build();
+    attraction_.attract_block(task - n_builds, MapKernel::kStudent, layout, attraction,
+                              preconditioner);
   });
   if (summation == Summation::kMultilevel) return multilevel_.repel(layout, repulsion);
   if (summation == Summation::kTree)

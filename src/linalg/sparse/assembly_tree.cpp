@@ -112,7 +112,8 @@ std::vector<Id> postorder(const std::vector<Step>& steps) {
 }
 
 void split_into_tasks(AssemblyTree& tree) {
-  constexpr double kTasks = 24;
+  // A large matrix gets more tasks, each still of some milliseconds.
+  constexpr double kLeastTasks = 24, kMostTasks = 256, kWorkPerTask = 1e8;
   constexpr double kMultiplicationsPerEntry = 100;  // what assembling and solving amount to
   const Id n_fronts = static_cast<Id>(tree.fronts.size());
   std::vector<double> work(n_fronts);
@@ -125,8 +126,9 @@ void split_into_tasks(AssemblyTree& tree) {
     first[id] = front.children.empty() ? id : first[front.children.front()];
     for (const Id child : front.children) work[id] += work[child];
   }
+  const double n_tasks = std::clamp(total / kWorkPerTask, kLeastTasks, kMostTasks);
   for (Id id = n_fronts - 1; id >= 0; --id) {
-    if (work[id] > total / kTasks) {
+    if (work[id] > total / n_tasks) {
       tree.top.push_back(id);
     } else {
       tree.subtrees.push_back({first[id], id});
