@@ -112,7 +112,9 @@ def scatter(
     )
     is_ranked = isinstance(shades, np.ndarray) and on_top != "random"
     draw_points(ax, points[front], colours[front], area, is_ranked)
-    ax.set_aspect("equal", adjustable="datalim")
+    # Panels that share both axes cannot each widen their limits.
+    is_shared = ax in ax.get_shared_x_axes() and ax in ax.get_shared_y_axes()
+    ax.set_aspect("equal", adjustable="box" if is_shared else "datalim")
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set_color("0.85")
     return ax

@@ -69,6 +69,16 @@ def test_many_points_become_an_image_with_their_colours_in_place(ax):
         assert np.abs(pixels[pixels[..., 3] > 0.5][:, :3] - legend_of(ax)[name][:3]).max() < 1e-6
 
 
+def test_panels_that_share_their_axes_are_drawn_at_one_scale():
+    figure, axes = plt.subplots(1, 2, sharex=True, sharey=True)
+    for ax, height in zip(axes, [1, 5], strict=True):
+        mf.plot.scatter([[0, 0], [2, height]], ax=ax)
+    figure.canvas.draw()
+    steps = np.ravel([np.diff(ax.transData.transform([[0, 0], [1, 1]]), axis=0) for ax in axes])
+    plt.close(figure)
+    assert_allclose(steps, steps[0])
+
+
 def test_labels_of_the_wrong_length_are_refused(ax):
     with pytest.raises(ValueError, match="each of 200 points"):
         mf.plot.scatter(Y, [1, 2], ax=ax)
