@@ -22,6 +22,7 @@ from manifold_fast._layout.anchors import AnchoredStart
 from manifold_fast._layout.global_term import GlobalTerm
 from manifold_fast._layout.initialization import Init, initial_layout, rescaled_start
 from manifold_fast._layout.negative_sampling import Anchors, Gradient, Loss, PairLaw, Pairs, descend
+from manifold_fast._linalg.blocks import block_rows, map_blocks
 from manifold_fast._progress import progress
 from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray, Positive, Seed
@@ -239,18 +240,26 @@ def _negatives(
     affinity: sp.csr_array, order: IndexArray, law: ForceLaw
 ) -> tuple[IndexArray, FloatArray]:
     """The table that negatives are drawn from, and each point's weight on repulsion."""
-    degrees = (affinity @ np.ones(len(order), np.float32)).astype(np.float64)
+    size = block_rows(affinity.nnz // len(order))
+    sums = map_blocks(lambda block: affinity[block].sum(axis=1), len(order), size)
+    degrees = np.concatenate(list(sums))
     chances = degrees**law.degree_power
-    ends = np.cumsum(chances[order])
+    ends = np.cumsum(chances.take(order), dtype=np.float64)
     n_entries = len(order) * -(-_OPTIONS.least_table // len(order))
-    marks = (np.arange(n_entries) + 0.5) * (ends[-1] / n_entries)
-    negatives = order[np.searchsorted(ends, marks)]
+    n_before = np.rint(ends * (n_entries / ends[-1])).astype(np.intp)
+    negatives = order.repeat(np.diff(n_before, prepend=0))
 
     # An edge attracts both of its ends. A point is repelled by its own negatives, and as the
     # negative of others.
-    as_negative = chances * (degrees.sum() / ends[-1])
+    as_negative = chances * np.float32(degrees.sum() / ends[-1])
     shares = (degrees + as_negative) / (2 * np.maximum(degrees, degrees.mean() / 100 or 1))
     return negatives, np.where(degrees > 0, law.n_negatives * shares, 0).astype(np.float32)
+
+
+def _group_means(values: FloatArray, groups: IndexArray) -> FloatArray:
+    ones, offsets = np.ones(len(groups), np.float32), np.arange(len(groups) + 1, dtype=np.int32)
+    members = sp.csc_array((ones, groups, offsets))
+    return (members @ values) / (members @ ones)[:, None]
 
 
 def _coarse_layout(
@@ -267,16 +276,15 @@ def _coarse_layout(
         lambda level: level.affinity.shape[0] >= _OPTIONS.fewest_coarse_points, levels
     )
     stages = [
-        Level(second.groups[first.groups], second.affinity)
+        Level(second.groups.take(first.groups), second.affinity)
         for first, second in zip(large, large, strict=False)
     ] or [Level(np.arange(len(start), dtype=np.int32), skeleton)]
 
     # A group starts at the mean of its members, and is listed as a negative once for each point.
     starts, negatives = [start], [order]
     for groups, _ in stages:
-        sizes = np.bincount(groups)
-        starts.append(np.column_stack([np.bincount(groups, axis) / sizes for axis in starts[-1].T]))
-        negatives.append(groups[negatives[-1]])
+        starts.append(_group_means(starts[-1], groups))
+        negatives.append(groups.take(negatives[-1]))
 
     n_steps = round(_OPTIONS.diffusion_steps * min(2 / start.shape[1], 1) ** 2)
     diffused = diffuse(starts[-1], stages[-1].affinity, n_steps)
@@ -285,7 +293,7 @@ def _coarse_layout(
     steps = _steps(first_step * _OPTIONS.coarse_step_factor, _OPTIONS.coarse_epochs)
     for groups, affinity in reversed(stages):
         listed, centres = negatives.pop(), starts.pop()
-        group_order = listed[np.diff(listed, prepend=-1) != 0]
+        group_order = listed[np.r_[True, listed[1:] != listed[:-1]]]
         share = np.clip(len(layout) / _OPTIONS.groups_per_repulsion, *_OPTIONS.coarse_repulsion)
         terms = pair_terms(affinity, law, listed, min(law.n_negatives, share / (law.strength or 1)))
         layout = descend(layout, group_order, terms, steps, seed)

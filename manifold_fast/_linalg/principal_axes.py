@@ -45,6 +45,7 @@ _NULL = 1e-13
 # An initialisation needs only rough axes. A sample of this many numbers gives them, and Lanczos at
 # this tolerance takes over above this side.
 _ROUGH_ENTRIES, _ROUGH_LEAST_ROWS = 2**22, 2000
+_ROUGH_MOST_ROWS = 2**15
 _ROUGH_SQUARED_SIDE, _ROUGH_TOLERANCE = 1024, 1e-4
 
 
@@ -162,7 +163,7 @@ def leading_scores(
     that the data lacks are zero. The bits do not depend on the thread count.
     """
     (n_rows, n_columns), is_dense = rows.shape, isinstance(rows, np.ndarray)
-    n_sampled = max(_ROUGH_ENTRIES // n_columns, _ROUGH_LEAST_ROWS)
+    n_sampled = int(np.clip(_ROUGH_ENTRIES // n_columns, _ROUGH_LEAST_ROWS, _ROUGH_MOST_ROWS))
     sample = rows
     if is_dense and n_rows > n_sampled:
         sample = rows[np.sort(np.random.default_rng(0).choice(n_rows, n_sampled, replace=False))]
@@ -182,7 +183,9 @@ def leading_scores(
             block_rows(n_columns),
         )
         scores = np.vstack(list(blocks))
-    return np.pad(scores.astype(np.float64), ((0, 0), (0, n_components - scores.shape[1])))
+    padded = np.zeros((n_rows, n_components))
+    padded[:, : scores.shape[1]] = scores
+    return padded
 
 
 def leading_pairs(matrix: FloatArray, wanted: float) -> tuple[FloatArray, FloatArray]:

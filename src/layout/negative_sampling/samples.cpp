@@ -104,6 +104,7 @@ NegativePool::NegativePool(ConstSpan<std::int32_t> candidates, const Slots& slot
       row_length_(n_choices_ + kWidth),
       seed_(seed),
       candidates_(candidates.size()),
+      drawn_(n_samples * row_length_),
       pool_(n_samples * n_axes * row_length_) {
   parallel_for(std::ssize(candidates), chunk_size_for(4), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) candidates_[i] = slots.slot_of_point[candidates[i]];
@@ -116,9 +117,16 @@ void NegativePool::draw(Index epoch, ConstMatrix<float> positions) {
   for (Index row = 0; row < n_samples_; ++row) {
     for (Index choice = 0; choice < row_length_; ++choice) {
       const Index drawn = (row * n_candidates + random.below(n_candidates)) / n_samples_;
-      const float* position = positions.row(candidates_[drawn]);
-      for (Index axis = 0; axis < n_axes_; ++axis) {
-        pool_[(row * n_axes_ + axis) * row_length_ + choice] = position[axis];
+      drawn_[row * row_length_ + choice] = static_cast<std::int32_t>(drawn);
+    }
+  }
+  // The scattered reads come apart from the draws, so that many are under way at once.
+  for (std::int32_t& drawn : drawn_) drawn = candidates_[drawn];
+  for (Index row = 0; row < n_samples_; ++row) {
+    for (Index axis = 0; axis < n_axes_; ++axis) {
+      for (Index choice = 0; choice < row_length_; ++choice) {
+        pool_[(row * n_axes_ + axis) * row_length_ + choice] =
+            positions(drawn_[row * row_length_ + choice], axis);
       }
     }
   }

@@ -53,7 +53,7 @@ class NegativePool {
  private:
   Index n_samples_, n_axes_, n_choices_, row_length_;
   std::uint64_t seed_;
-  Buffer<std::int32_t> candidates_;
+  Buffer<std::int32_t> candidates_, drawn_;
   Buffer<float> pool_;
 };
 
