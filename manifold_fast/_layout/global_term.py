@@ -16,7 +16,6 @@ from manifold_fast import _native
 from manifold_fast._graph.coarsening import Level, coarser_levels, rank_affinity
 from manifold_fast._graph.laplacian import degrees_of
 from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._search.pairwise import pairwise_distances
 from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray
 
@@ -109,7 +108,7 @@ def _coarse_level(points: Points, graph: NeighborGraph) -> Level:
     largest = members[np.argsort(-sizes, kind="stable")[:limit]]
     blocks = np.split(members, range(_BLOCK_ROWS, len(members), _BLOCK_ROWS))
     nearest = np.concatenate(
-        [_distances(points, block, largest).argmin(axis=1) for block in blocks]
+        [points.distances_between(block, largest).argmin(axis=1) for block in blocks]
     )
     kept, merged = np.unique(nearest, return_inverse=True)
     return Level(merged[groups], sp.csr_array((len(kept), len(kept))))
@@ -122,17 +121,13 @@ def _group_distances(points: Points, groups: IndexArray) -> FloatArray:
     sizes = np.bincount(groups)
     samples = members[np.cumsum(sizes) - sizes + np.arange(_SAMPLED_PAIRS)[:, None] % sizes]
     some, power = shuffled[:_CAP_SAMPLE], 2 if points.metric.is_squared else 1
-    cap = _CAP_FACTOR**power * float(np.nanquantile(_distances(points, some, some), _CAP_QUANTILE))
+    cap = _CAP_FACTOR**power * float(
+        np.nanquantile(points.distances_between(some, some), _CAP_QUANTILE)
+    )
     total = np.zeros((len(sizes), len(sizes)), np.float32)
     for left, right in zip(samples[::2], samples[1::2], strict=True):
-        table = _distances(points, left, right)
+        table = points.distances_between(left, right)
         np.fmin(table, cap or 1, out=table)
         table /= cap or 1
         total += np.sqrt(table.clip(0)) if points.metric.is_squared else table
     return total + total.T
-
-
-def _distances(points: Points, left: IndexArray, right: IndexArray) -> FloatArray:
-    if points.metric.is_precomputed:
-        return points.values[np.ix_(left, right)]
-    return pairwise_distances(points.values[left], points.values[right], points.metric)

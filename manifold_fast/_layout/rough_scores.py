@@ -39,14 +39,14 @@ def rough_scores(points: Points, count: int) -> FloatArray:
         else:
             table = pairwise_distances(rows, rows[landmarks], points.metric, np.float64)
         return landmark_scaling(
-            np.fmin(table, _outlier_limit(sample_of(table, _SAMPLE_ROWS)) or 1), landmarks, count
+            np.fmin(table, outlier_limit(sample_of(table, _SAMPLE_ROWS)) or 1), landmarks, count
         ).layout
     if not isinstance(rows, np.ndarray):
         rows = without_empty_columns(rows)
-    return _robust_scores(rows, _features_under(points.metric, rows), count, _MOST_FITS)
+    return _robust_scores(rows, features_under(points.metric, rows), count, _MOST_FITS)
 
 
-def _features_under(metric: Metric, rows: Rows) -> Features:
+def features_under(metric: Metric, rows: Rows) -> Features:
     """A map of rows under which distances are roughly the metric's. None is the identity."""
     if metric.name == "hellinger":
         return lambda some: _directions(_single(some) ** 0.5)
@@ -76,7 +76,7 @@ def _directions(rows: Rows) -> Rows:
     return rows / lengths if is_in_range else unit_rows(rows).astype(rows.dtype)
 
 
-def _outlier_limit(sizes: FloatArray) -> float:
+def outlier_limit(sizes: FloatArray) -> float:
     return _OUTLIER_FACTOR * float(np.quantile(sizes, 0.9, method="lower"))
 
 
@@ -86,7 +86,7 @@ def _robust_scores(rows: Rows, features: Features, count: int, n_fits: int) -> F
     sampled = slice(None, None, max(len(scores) // _SAMPLE_ROWS, 1))
     offsets = scores - np.median(scores[sampled], axis=0)
     sizes = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
-    is_far = sizes > _outlier_limit(sizes[sampled])
+    is_far = sizes > outlier_limit(sizes[sampled])
     if n_fits > 1 and is_far.any():
         scores[~is_far] = inner = _robust_scores(rows[~is_far], features, count, n_fits - 1)
         scores[is_far] = offsets[is_far] * (np.abs(inner).max() / sizes[is_far, None])

@@ -1,5 +1,6 @@
 """The unique training rows that neighbourhood methods work on."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated
@@ -30,6 +31,7 @@ from manifold_fast._search.merging import (
     with_zeros_at,
 )
 from manifold_fast._search.metric import Metric
+from manifold_fast._search.pairwise import pairwise_distances
 from manifold_fast._search.search import NeighborSearch
 from manifold_fast._search.ties import (
     ShuffledSearch,
@@ -38,7 +40,7 @@ from manifold_fast._search.ties import (
     spread_unrelated,
     survey_ties,
 )
-from manifold_fast._types import Data, IndexArray, Mask, Rows, Shape
+from manifold_fast._types import Data, FloatArray, IndexArray, Mask, Rows, Shape
 
 # Isolated points are set aside only if this many others remain to make a map of.
 _MIN_RELATED_POINTS = 3
@@ -122,6 +124,12 @@ class Points(Caching):
         """The distances from new rows to the points within ``radius``. Zeros are stored."""
         return self.search.radius_query(self._as_queries(queries), radius)
 
+    def distances_between(self, left: IndexArray, right: IndexArray) -> FloatArray:
+        """The distance from each of the points ``left`` to each of ``right``."""
+        if self.metric.is_precomputed:
+            return self.values[np.ix_(left, right)]
+        return pairwise_distances(self.values[left], self.values[right], self.metric)
+
     def is_unrelated(self, neighbors: NeighborGraph) -> Mask:
         """Which rows share nothing with any point, given their nearest points."""
         nearest = neighbors.distances[:, :1].min(axis=1, initial=np.inf)
@@ -163,6 +171,15 @@ class Points(Caching):
         return Fingerprints(self.values)
 
 
+class PointSource(ABC):
+    """A ``graph=`` that stands for rows which are held elsewhere, and finds their points itself."""
+
+    @abstractmethod
+    def find_points(
+        self, metric: Metric, n_neighbors: int, accuracy: Accuracy, bytes_per_edge: int
+    ) -> tuple[Points, NeighborGraph]: ...
+
+
 def find_points(
     rows: Rows,
     metric: Metric,
@@ -178,6 +195,8 @@ def find_points(
     the graph are positive. ``given`` is the user's ``graph=``, which stands in for the search.
     ``bytes_per_edge`` is the caller's peak, by which a job is refused before the search.
     """
+    if isinstance(given, PointSource):
+        return given.find_points(metric, n_neighbors, accuracy, bytes_per_edge)
     metric = metric.fitted_to(rows)
     checked = check_distance_matrix(rows) if metric.is_precomputed else rows
     if metric.is_precomputed and sp.issparse(checked):

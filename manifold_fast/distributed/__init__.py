@@ -6,11 +6,12 @@ thread. Every task is a pure function of its block, so a lost worker costs only 
 
 from importlib.util import find_spec
 
-if not find_spec("dask"):
+if not all(map(find_spec, ("dask", "distributed", "pandas", "pyarrow"))):
     raise ImportError("manifold_fast.distributed needs Dask: pip install 'manifold_fast[dask]'")
 
 from manifold_fast.distributed._fit import fit
+from manifold_fast.distributed._fit_transform import fit_transform
 from manifold_fast.distributed._neighbors import neighbor_graph
 from manifold_fast.distributed._transform import transform
 
-__all__ = ["fit", "neighbor_graph", "transform"]
+__all__ = ["fit", "fit_transform", "neighbor_graph", "transform"]

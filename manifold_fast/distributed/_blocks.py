@@ -10,6 +10,7 @@ from typing import Any
 import dask
 import dask.array as da
 import numpy as np
+import scipy.sparse as sp
 from dask.delayed import Delayed
 
 from manifold_fast._input.labels import MissingLabelError
@@ -63,9 +64,10 @@ class Blocks:
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """The type of results: float32 for float32 data, and float64 for all else."""
+        """The type of results: float32 for float16 and float32 data, and float64 for all else."""
         types = list(self.source.dtypes) if self.is_frame else [self.source.dtype]
-        return np.dtype(np.float32 if all(kind == np.float32 for kind in types) else np.float64)
+        is_single = all(kind in (np.float16, np.float32) for kind in types)
+        return np.dtype(np.float32 if is_single else np.float64)
 
     def measured(self) -> "Blocks":
         """With the lengths, which takes a pass over the data if Dask does not know them."""
@@ -94,6 +96,14 @@ class Blocks:
 
 def task(function: Callable[..., Any]) -> Callable[..., Delayed]:
     return dask.delayed(function, pure=False)
+
+
+def join(parts: tuple[Data, ...]) -> Data:
+    if hasattr(parts[0], "iloc"):
+        import pandas as pd
+
+        return pd.concat(parts)
+    return sp.vstack(parts) if sp.issparse(parts[0]) else np.concatenate(parts)
 
 
 def count_rows(block: Data) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import Any
+from typing import Any, Literal
 
 import dask
 import numpy as np
@@ -20,7 +20,8 @@ from manifold_fast._input.parameters import check_parameters, public_function
 from manifold_fast._input.rows import check_rows
 from manifold_fast._linalg.moments import Moments
 from manifold_fast._types import Count, Data, IndexArray, NDArray, Seed
-from manifold_fast.distributed._blocks import Blocks, on_block, renumbered, task
+from manifold_fast.distributed._blocks import Blocks, join, on_block, renumbered, task
+from manifold_fast.distributed._sample_size import default_sample_size
 
 # The moments that one task merges. A tree of them keeps few in memory at once.
 _FAN_IN = 8
@@ -28,7 +29,12 @@ _FAN_IN = 8
 
 @public_function
 def fit(
-    estimator: Any, X: Data, y: Data = None, sample_size: Count = 100_000, *, random_state: Seed = 0
+    estimator: Any,
+    X: Data,
+    y: Data = None,
+    sample_size: Count | Literal["auto"] = "auto",
+    *,
+    random_state: Seed = 0,
 ) -> Any:
     """Fit an estimator to data that need not fit in memory, and return it.
 
@@ -43,8 +49,9 @@ def fit(
     X : Dask array or frame of shape (n_samples, n_features)
     y : Dask array or series, or array-like, of shape (n_samples,)
         Its blocks need not match those of ``X``.
-    sample_size : int, default=100_000
-        The rows in the sample, for the methods that take one.
+    sample_size : int or "auto", default="auto"
+        The rows in the sample, for the methods that take one. "auto" is 100,000, or 5,000 to 10,000
+        where the cost is quadratic or worse.
     random_state : int, RandomState or None, default=0
         Seeds the sample, which does not depend on how ``X`` is cut into blocks.
 
@@ -66,9 +73,8 @@ def fit(
         raise ValueError("X has no rows.")
     labels = _aligned_labels(y, blocks)
     if not is_exact:
-        return _fit_to_rows(
-            estimator, blocks, labels, _sample(blocks.n_rows, sample_size, random_state)
-        )
+        size = default_sample_size(estimator) if sample_size == "auto" else sample_size
+        return _fit_to_rows(estimator, blocks, labels, _sample(blocks.n_rows, size, random_state))
     if blocks.n_rows <= blocks.n_columns:  # The rows are smaller than their scatter matrix.
         return _fit_to_rows(estimator, blocks, labels, np.arange(blocks.n_rows))
     return _fit_to_moments(estimator, blocks, labels)
@@ -98,6 +104,10 @@ def _aligned_labels(y: Data, blocks: Blocks) -> list[Delayed | None]:
             task(_cut)([part for part, _, _ in covering], start - skipped, stop - skipped)
         )
     return labels
+
+
+def labels_in_memory(y: Data, blocks: Blocks) -> NDArray[Any]:
+    return np.concatenate(dask.compute(*_aligned_labels(y, blocks)))
 
 
 def _refuse_separate_shuffles(rows: Blocks, labels: Blocks) -> None:
@@ -145,7 +155,7 @@ def _fit_to_rows(
         picks.append(task(_pick)(part, y, start, within, check))
     rows, targets = zip(*dask.compute(*picks), strict=True)
     with renumbered(chosen.__getitem__):
-        return estimator.fit(_join(rows), None if targets[0] is None else np.concatenate(targets))
+        return estimator.fit(join(rows), None if targets[0] is None else np.concatenate(targets))
 
 
 def _block_check(estimator: Any) -> Callable[[Data], object] | None:
@@ -165,14 +175,6 @@ def _pick(
             check(block.reshape(len(block), -1) if block.ndim > 2 else block)
     rows = block.iloc[chosen] if hasattr(block, "iloc") else block[chosen]
     return rows, None if y is None else y[chosen]
-
-
-def _join(parts: tuple[Data, ...]) -> Data:
-    if hasattr(parts[0], "iloc"):
-        import pandas as pd
-
-        return pd.concat(parts)
-    return sp.vstack(parts) if sp.issparse(parts[0]) else np.concatenate(parts)
 
 
 @dataclass(frozen=True)

@@ -180,3 +180,17 @@ def pairwise_distances(Table left, Table right, metric, real[:, ::1] distances):
     cdef Metric_ view = metric_view(metric)
     with nogil:
         pairwise_distances_(left.view, right.view, view, matrix(distances))
+
+
+cdef extern from "neighbors/merge.hpp" nogil:
+    void merge_neighbors_ "mf::merge_neighbors" [T](
+        ConstSpan[int32_t], ConstSpan[int32_t], ConstMatrix[int32_t], ConstMatrix[T],
+        Matrix[int32_t], Matrix[T]) except +
+
+
+def merge_neighbors(const int32_t[::1] owners, const int32_t[::1] names,
+                    const int32_t[:, ::1] indices, const real[:, ::1] distances,
+                    int32_t[:, ::1] best_indices, real[:, ::1] best_distances):
+    with nogil:
+        merge_neighbors_(const_span(owners), const_span(names), const_matrix(indices),
+                         const_matrix(distances), matrix(best_indices), matrix(best_distances))

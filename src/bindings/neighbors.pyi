@@ -52,3 +52,11 @@ def select_given(distances: Table, first_row: int, request: Request) -> None: ..
 def pairwise_distances(
     left: Table, right: Table, metric: KernelMetric, distances: FloatArray
 ) -> None: ...
+def merge_neighbors(
+    owners: IndexArray,
+    names: IndexArray,
+    indices: IndexArray,
+    distances: FloatArray,
+    best_indices: IndexArray,
+    best_distances: FloatArray,
+) -> None: ...

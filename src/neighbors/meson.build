@@ -30,6 +30,7 @@ kernel_sources += files(
   'kd_tree/search.cpp',
   'kd_tree/tree.cpp',
   'matches.cpp',
+  'merge.cpp',
   'norms.cpp',
   'pairwise.cpp',
   'reducer.cpp',

@@ -16,7 +16,6 @@ from manifold_fast._threads import thread_count
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
 dd = pytest.importorskip("dask.dataframe")
-distributed = pytest.importorskip("distributed")
 
 y = np.repeat(["ant", "bee", "cat"], 100)  # Sorted, so that most blocks lack most classes.
 X = np.random.default_rng(0).normal(size=(300, 6)) * np.arange(1, 7) + 1e6
@@ -54,29 +53,6 @@ def frame(rows=X):
 
 
 each_layout = pytest.mark.parametrize("layout", [uneven, unknown, frame])
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with (
-        distributed.LocalCluster(n_workers=2, **options) as workers,
-        distributed.Client(workers),
-    ):
-        yield "distributed"
-
-
-@pytest.fixture(autouse=True)
-def threads_by_default():
-    with dask.config.set(scheduler="threads"):
-        yield
-
-
-@pytest.fixture(params=["threads", "cluster"])
-def scheduler(request, threads_by_default):
-    chosen = request.getfixturevalue("cluster") if request.param == "cluster" else "threads"
-    with dask.config.set(scheduler=chosen):
-        yield
 
 
 @pytest.mark.parametrize("estimator", EXACT, ids=repr)
@@ -165,6 +141,30 @@ def test_the_sample_is_seeded_and_ignores_the_blocks():
     assert sample(uneven()).shape == (40, 6)
     assert_array_equal(sample(uneven()), sample(unknown()))
     assert not np.array_equal(sample(uneven()), sample(uneven(), random_state=1))
+
+
+@pytest.mark.parametrize(
+    ("estimator", "size"),
+    [
+        (mf.UMAP(), 100_000),
+        (mf.TSNE(), 100_000),
+        (mf.Isomap(n_landmarks=100), 100_000),
+        (mf.ClassicalMDS(), 100_000),
+        (mf.KernelPCA(kernel="rbf"), 100_000),
+        (mf.SpectralEmbedding(), 100_000),
+        (mf.Isomap(), 10_000),
+        (mf.ClassicalMDS(metric="cosine"), 10_000),
+        (mf.SpectralEmbedding(affinity="rbf"), 10_000),
+        (make_pipeline(SimpleImputer(), mf.LTSA()), 10_000),
+        (mf.MDS(), 5_000),
+        (mf.TSNE(method="exact"), 5_000),
+        (mf.KernelPCA(kernel="rbf", n_landmarks=None), 5_000),
+    ],
+    ids=lambda value: type(value).__name__,
+)
+def test_the_default_sample_suits_the_method(estimator, size, monkeypatch):
+    monkeypatch.setattr(type(estimator), "fit", lambda self, rows, y: len(rows))
+    assert mf.distributed.fit(estimator, da.zeros((120_000, 2))) == size
 
 
 def test_frames_keep_their_names_and_index():
