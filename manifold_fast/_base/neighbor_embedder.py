@@ -86,6 +86,7 @@ class GraphMethod(TransformerMixin, Estimator):
             given=graph,
             accuracy=self._accuracy(),
             bytes_per_edge=self._bytes_per_edge,
+            may_borrow=self._keeps_compact_rows,
         )
 
     def _accuracy(self) -> Accuracy:

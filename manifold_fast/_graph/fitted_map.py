@@ -1,6 +1,6 @@
 """A fitted embedding of distinct points, and what it says about new rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Self
 
@@ -10,6 +10,7 @@ from manifold_fast._caching import Caching
 from manifold_fast._graph.extension import Embedding, Extension, place_apart
 from manifold_fast._graph.inverse import inverse_map
 from manifold_fast._input.mixed_table import MixedTable
+from manifold_fast._linalg.blocks import block_rows, for_each_block
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points
@@ -44,7 +45,12 @@ class FittedMap(Caching):
         spacings = _row_means(graph.distances[:, :count])
         ratios = _ratios(spacings, graph.indices[:, :count], spacings)[points.point_of_row]
         layout = np.ascontiguousarray(found.coordinates, dtype)
-        return cls(points, layout, found.extension, count, spacings, np.sort(ratios))
+        ratios.sort()
+        return cls(points.detached(graph), layout, found.extension, count, spacings, ratios)
+
+    def with_query_plan(self) -> Self:
+        """The map as it is saved, so that `transform` answers at once after it is loaded."""
+        return replace(self, points=self.points.with_query_plan(max(self.extension.n_neighbors, 2)))
 
     def grown(
         self, points: Points, neighbors: NeighborGraph, layout: FloatArray, extension: Extension
@@ -107,8 +113,18 @@ class FittedMap(Caching):
 def _ratios(own: FloatArray, indices: IndexArray, spacings: FloatArray | None) -> FloatArray:
     if spacings is None:
         return own
-    around = _row_means(spacings[indices])
+    around = _neighbor_means(spacings, indices)
     return own / np.where(around > 0, around, 1)
+
+
+def _neighbor_means(values: FloatArray, indices: IndexArray) -> FloatArray:
+    means = np.empty(len(indices))
+
+    def average(block: slice) -> None:
+        means[block] = _row_means(values[indices[block]])
+
+    for_each_block(average, len(indices), block_rows(indices.shape[1]))
+    return means
 
 
 def _row_means(values: FloatArray) -> FloatArray:

@@ -44,7 +44,7 @@ def inverse_map(
         return _weighted_means(mixing, rows[used].astype(weights.dtype, copy=False), metric)
 
     parts = list(map_blocks(average, len(coordinates), block_rows(rows.size // n_points)))
-    means = np.vstack(parts) if isinstance(rows, np.ndarray) else sp.vstack(parts, format="csr")
+    means = sp.vstack(parts, format="csr") if sp.issparse(rows) else np.vstack(parts)
     if table is None:
         return means
     for column in np.flatnonzero(table.is_categorical):

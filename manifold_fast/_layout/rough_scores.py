@@ -4,12 +4,14 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
+import scipy.sparse as sp
 
 from manifold_fast._graph.landmarks import choose_landmarks
 from manifold_fast._input.compact import COMPACT_TYPES, without_empty_columns
 from manifold_fast._linalg.principal_axes import leading_scores
 from manifold_fast._linalg.unit_rows import unit_rows
 from manifold_fast._search.layout import sample_of
+from manifold_fast._search.lazy_rows import LazyRows, select_rows
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.pairwise import pairwise_distances
 from manifold_fast._search.points import Points
@@ -41,7 +43,7 @@ def rough_scores(points: Points, count: int) -> FloatArray:
         return landmark_scaling(
             np.fmin(table, outlier_limit(sample_of(table, _SAMPLE_ROWS)) or 1), landmarks, count
         ).layout
-    if not isinstance(rows, np.ndarray):
+    if sp.issparse(rows):
         rows = without_empty_columns(rows)
     return _robust_scores(rows, features_under(points.metric, rows), count, _MOST_FITS)
 
@@ -50,7 +52,7 @@ def features_under(metric: Metric, rows: Rows) -> Features:
     """A map of rows under which distances are roughly the metric's. None is the identity."""
     if metric.name == "hellinger":
         return lambda some: _directions(_single(some) ** 0.5)
-    if metric.name == "correlation" and isinstance(rows, np.ndarray):
+    if metric.name == "correlation" and not sp.issparse(rows):
         return lambda some: _directions((some := _single(some)) - some.mean(axis=1, keepdims=True))
     if metric.is_angular:
         return lambda some: _directions(_single(some))
@@ -58,7 +60,7 @@ def features_under(metric: Metric, rows: Rows) -> Features:
         sample = np.ma.masked_invalid(_single(sample_of(rows, _SAMPLE_ROWS)))
         typical = np.ma.median(sample, axis=0).filled(0)
         return lambda some: np.where(np.isnan(some), typical, some)
-    return _single if rows.dtype in COMPACT_TYPES else None
+    return _single if rows.dtype in COMPACT_TYPES or isinstance(rows, LazyRows) else None
 
 
 def _single(rows: Rows) -> Rows:
@@ -88,6 +90,7 @@ def _robust_scores(rows: Rows, features: Features, count: int, n_fits: int) -> F
     sizes = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
     is_far = sizes > outlier_limit(sizes[sampled])
     if n_fits > 1 and is_far.any():
-        scores[~is_far] = inner = _robust_scores(rows[~is_far], features, count, n_fits - 1)
+        near = select_rows(rows, np.flatnonzero(~is_far))
+        scores[~is_far] = inner = _robust_scores(near, features, count, n_fits - 1)
         scores[is_far] = offsets[is_far] * (np.abs(inner).max() / sizes[is_far, None])
     return scores

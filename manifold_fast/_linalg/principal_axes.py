@@ -11,6 +11,7 @@ from functools import partial
 from math import ceil
 
 import numpy as np
+import scipy.sparse as sp
 from numpy.typing import DTypeLike
 
 from manifold_fast._input.centring import means_and_unit
@@ -33,7 +34,7 @@ from manifold_fast._linalg.lanczos import Multiply
 from manifold_fast._linalg.moments import Moments, product_type
 from manifold_fast._linalg.sparse_gram import prefers_scatter, sparse_gram_eigenpairs
 from manifold_fast._threads import limit_blas, threaded_blas
-from manifold_fast._types import FloatArray, Rows
+from manifold_fast._types import FloatArray, IndexArray, Rows
 
 #: Takes the product with a symmetric matrix, its size and a count, and returns the top eigenpairs.
 Solver = Callable[[Multiply, int, int], tuple[FloatArray, FloatArray]]
@@ -162,11 +163,12 @@ def leading_scores(
     They are those of ``features(rows)``, which sees dense rows only a block at a time. Components
     that the data lacks are zero. The bits do not depend on the thread count.
     """
-    (n_rows, n_columns), is_dense = rows.shape, isinstance(rows, np.ndarray)
+    (n_rows, n_columns), is_dense = rows.shape, not sp.issparse(rows)
     n_sampled = int(np.clip(_ROUGH_ENTRIES // n_columns, _ROUGH_LEAST_ROWS, _ROUGH_MOST_ROWS))
-    sample = rows
+    chosen: slice | IndexArray = slice(None)
     if is_dense and n_rows > n_sampled:
-        sample = rows[np.sort(np.random.default_rng(0).choice(n_rows, n_sampled, replace=False))]
+        chosen = np.sort(np.random.default_rng(0).choice(n_rows, n_sampled, replace=False))
+    sample = rows[chosen] if is_dense else rows
     sample = sample if features is None else features(sample)
     side = min(sample.shape)
     is_long = is_dense and side > _ROUGH_SQUARED_SIDE

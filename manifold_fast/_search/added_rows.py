@@ -16,7 +16,9 @@ from manifold_fast._search.duplicates import (
     without_zeros,
 )
 from manifold_fast._search.graph import NeighborGraph
+from manifold_fast._search.lazy_rows import QuantizedRows, select_rows
 from manifold_fast._search.points import Points
+from manifold_fast._search.quantization import with_rows
 from manifold_fast._search.search import NeighborSearch
 from manifold_fast._search.ties import ShuffledSearch, hash_order
 from manifold_fast._types import IndexArray, Rows
@@ -39,7 +41,10 @@ def add_rows(points: Points, rows: Rows, n_neighbors: int) -> Addition:
     points, rows = _in_one_form(points, rows)
     n_earlier, metric = len(points), points.metric
     isolated = [] if points.isolated_values is None else [points.isolated_values.astype(rows.dtype)]
-    values = _stack([points.values, *isolated, rows])
+    if isinstance(stored := points.values, QuantizedRows):
+        values: Rows = with_rows(stored, _stack([*isolated, rows]), metric)
+    else:
+        values = _stack([stored, *isolated, rows])
     new_rows = len(points.point_of_row) + np.arange(rows.shape[0], dtype=np.int32)
     row_of_value = np.r_[points.first_row, points.isolated_rows, new_rows]
     first = first_equal_up_to_rounding(values, metric)
@@ -54,7 +59,9 @@ def add_rows(points: Points, rows: Rows, n_neighbors: int) -> Addition:
         kept = np.r_[np.arange(n_earlier), added]
         if not neighbors.distances[:, :1].all():
             merged = np.arange(len(first))
-            merged[added] = kept[_first_interchangeable(neighbors, values[kept], points)]
+            merged[added] = kept[
+                _first_interchangeable(neighbors, select_rows(values, kept), points)
+            ]
             first = merged[first]
         stays = (first[added] == added) & ~points.is_unrelated(neighbors)
         if stays.all():
@@ -67,7 +74,10 @@ def add_rows(points: Points, rows: Rows, n_neighbors: int) -> Addition:
     point_of_row = np.r_[points.point_of_row, np.zeros_like(new_rows)]
     point_of_row[row_of_value] = np.maximum(point_of_value, 0)
     apart = np.flatnonzero(point_of_value < 0)
-    unique = values if len(kept) == len(first) else values[kept]
+    if isinstance(stored, QuantizedRows):
+        unique: Rows = with_rows(stored, values[added], metric, neighbors)
+    else:
+        unique = values if len(kept) == len(first) else values[kept]
     grown = replace(
         points,
         search=NeighborSearch(unique, metric, points.search.accuracy),
@@ -75,6 +85,7 @@ def add_rows(points: Points, rows: Rows, n_neighbors: int) -> Addition:
         point_of_row=point_of_row,
         isolated_rows=row_of_value[apart],
         isolated_values=widened(values[apart]) if len(apart) else None,
+        query_plan=None,
     )
     lists = (replace(one, distances=without_zeros(one.distances)) for one in (neighbors, earlier))
     return Addition(grown, *lists)
@@ -87,7 +98,7 @@ def _stack(parts: Sequence[Rows]) -> Rows:
 def _in_one_form(points: Points, rows: Rows) -> tuple[Points, Rows]:
     """New rows in the points' type. Compact points are widened if the rows do not fit it."""
     values = points.values
-    rows = dense(rows) if isinstance(values, np.ndarray) else sp.csr_array(widened(rows))
+    rows = sp.csr_array(widened(rows)) if sp.issparse(values) else dense(rows)
     with np.errstate(all="ignore"):
         if values.dtype in COMPACT_TYPES and not np.array_equal(
             dense(rows).astype(values.dtype), dense(rows), equal_nan=True
@@ -101,7 +112,7 @@ def _in_one_form(points: Points, rows: Rows) -> tuple[Points, Rows]:
 
 def _query(points: Points, rows: Rows, count: int) -> NeighborGraph:
     if rows.shape[0]:
-        return points.tie_breaking_search.query(rows, count)
+        return points.nearest(rows, count)
     return NeighborGraph(np.empty((0, count), np.int32), np.empty((0, count), result_dtype(rows)))
 
 

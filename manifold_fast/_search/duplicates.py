@@ -4,10 +4,12 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast import _native
-from manifold_fast._input.duplicates import first_duplicates
+from manifold_fast._input.duplicates import first_equal
+from manifold_fast._linalg.blocks import block_rows, for_each_block
 from manifold_fast._search.edges import edge_lengths
 from manifold_fast._search.graph import NeighborGraph, nearest_stored, stored_neighbor_counts
 from manifold_fast._search.layout import sample_of
+from manifold_fast._search.lazy_rows import LazyRows, select_rows, true_hashes
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.pairwise import pairwise_distances
 from manifold_fast._search.search import NeighborSearch
@@ -37,7 +39,7 @@ def first_equal_up_to_rounding(rows: Rows, metric: Metric) -> IndexArray:
     Candidates come from hashing a random projection. Each is then compared with the first row of
     its group, so that small differences cannot add up along a chain.
     """
-    exact = first_duplicates(rows)
+    exact = first_equal(true_hashes(rows))
     if rows.dtype not in _ENTRY_ROUNDING:
         return exact
     near = exact.copy()
@@ -80,13 +82,20 @@ def without_zeros(distances: FloatArray) -> FloatArray:
 
 def _sketch(rows: Rows, centred: bool = False) -> FloatArray:
     """The rows projected on a few random axes, which ignore a row's mean if ``centred``."""
-    is_dense = isinstance(rows, np.ndarray)
+    is_dense = isinstance(rows, np.ndarray | LazyRows)
     width = rows.shape[1] if is_dense else min(rows.shape[1], _MAX_SKETCH_COLUMNS)
     axes = np.random.default_rng(0).normal(0, width**-0.5, (width, _SKETCH_AXES))
     axes -= centred * axes.mean(axis=0)
     sketch = np.empty((rows.shape[0], _SKETCH_AXES), rows.dtype if is_dense else np.float64)
-    if isinstance(rows, np.ndarray):
-        _native.kernels.project_rows(np.ascontiguousarray(rows), np.zeros(width), axes, sketch)
+
+    def project(block: slice) -> None:
+        values = np.ascontiguousarray(rows[block])
+        _native.kernels.project_rows(values, np.zeros(width), axes, sketch[block])
+
+    if isinstance(rows, LazyRows):
+        for_each_block(project, len(rows), 4 * block_rows(width))
+    elif isinstance(rows, np.ndarray):
+        project(slice(None))
     else:
         folded = sp.csr_array((rows.data, rows.indices % width, rows.indptr), (len(sketch), width))
         _native.kernels.multiply_by_dense(*_native.sparse_parts(folded), axes, sketch)
@@ -114,7 +123,7 @@ def _is_rounding(rows: Rows, metric: Metric, members: IndexArray, near: IndexArr
 
 def _entries_agree(rows: Rows, left: IndexArray, right: IndexArray, tolerances: FloatArray) -> Mask:
     """Whether pairs of rows agree in every column, so that no large column hides the others."""
-    if not isinstance(rows, np.ndarray):
+    if not isinstance(rows, np.ndarray | LazyRows):
         first, second = rows[left], rows[right]
         excess = abs(first - second) - abs(first).multiply(tolerances[:, None])
         return (excess > 0).sum(axis=1) == 0
@@ -132,7 +141,7 @@ def _spacing(rows: Rows, metric: Metric, points: IndexArray) -> float:
     """The median distance from a point to its nearest other, on a sample."""
     if len(points) == 1:
         return np.inf
-    values = rows[np.ix_(points, points)] if metric.is_precomputed else rows[points]
+    values = rows[np.ix_(points, points)] if metric.is_precomputed else select_rows(rows, points)
     sample = values[:: len(points) // _SAMPLE_ROWS + 1]
     return float(np.median(NeighborSearch(values, metric).query(sample, 2).distances[:, 1]))
 

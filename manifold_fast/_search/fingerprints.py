@@ -4,6 +4,7 @@ import numpy as np
 
 from manifold_fast._input.duplicates import hash_rows
 from manifold_fast._search.graph import NeighborGraph, without_self
+from manifold_fast._search.lazy_rows import true_hashes
 from manifold_fast._search.metric import Metric
 from manifold_fast._types import IndexArray, Rows
 
@@ -12,7 +13,7 @@ class Fingerprints:
     """The hashes of some rows, sorted for look-up."""
 
     def __init__(self, rows: Rows) -> None:
-        self._hashes, self._owners = np.unique(hash_rows(rows), return_index=True)
+        self._hashes, self._owners = np.unique(true_hashes(rows), return_index=True)
 
     def find(self, queries: Rows) -> tuple[IndexArray, IndexArray]:
         """The queries that equal one of the rows, and those rows."""

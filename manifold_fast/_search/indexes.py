@@ -9,12 +9,14 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
+import scipy.sparse as sp
 
 from manifold_fast import _native
 from manifold_fast._input.centring import robust_centre
 from manifold_fast._input.compact import COMPACT_TYPES, widened
 from manifold_fast._search.axes import SAMPLE_ROWS, filter_axes, is_worth_projecting
 from manifold_fast._search.layout import Layout, sample_of, table
+from manifold_fast._search.lazy_rows import LazyRows
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.pairwise import pairwise_distances
 from manifold_fast._search.space import Norm, Space, space_of
@@ -50,6 +52,10 @@ class Index:
         """None stands for the rows themselves. An index may be exact though it need not be."""
         yield _selection(self.rows if queries is None else widened(queries), 0)
 
+    def approximate_searcher(self) -> "Searcher | None":
+        """What answers approximate searches for new rows, unless an exact index does."""
+        return None
+
 
 class GeneralIndex(Index):
     """Computes every distance, a block at a time."""
@@ -81,12 +87,19 @@ class CompiledIndex(Index):
     def blocks(self, queries: Rows | None, approximate: bool = False) -> Iterator[Block]:
         name = self._index_name(queries, approximate)
         queries = self.rows if queries is None else self.layout.prepare(queries)
+        queries = widened(queries) if name == "kd_tree" else queries
+        yield queries.shape[0], partial(self._searcher(name).search, table(queries))
+
+    def approximate_searcher(self) -> "Searcher | None":
+        name = self._index_name(self.rows, approximate=True)
+        return self._searcher(name) if name == "approximate" else None
+
+    def _searcher(self, name: "IndexName") -> "Searcher":
         if name not in self.searchers:
             reduction = self._reduction_for(name)
             searcher = _native.kernels.Searcher(name, table(self.rows), self.metric, *reduction)
             self.searchers[name] = searcher
-        queries = widened(queries) if name == "kd_tree" else queries
-        yield queries.shape[0], partial(self.searchers[name].search, table(queries))
+        return self.searchers[name]
 
     def _index_name(self, queries: Rows | None, approximate: bool) -> "IndexName":
         is_narrow = self.exact_name == "kd_tree" and self.rows.shape[1] <= _MAX_TREE_COLUMNS
@@ -128,12 +141,12 @@ def make_index(rows: Rows, metric: Metric) -> Index:
 
 def _exact_index_name(prepared: Rows, layout: Layout) -> "IndexName":
     norm, is_wide = layout.norm, prepared.shape[1] > _MAX_TREE_COLUMNS
-    if not isinstance(prepared, np.ndarray):
+    if sp.issparse(prepared):
         return "scan" if norm == Norm.braycurtis else "inverted"
     if norm in _ANGULAR_NORMS or (norm == Norm.euclidean and is_wide):
         return "ivf"
     # The tree holds its rows in float64.
-    is_compact = is_wide and prepared.dtype in COMPACT_TYPES
+    is_compact = isinstance(prepared, LazyRows) or (is_wide and prepared.dtype in COMPACT_TYPES)
     return "kd_tree" if norm in _TREE_NORMS and not is_compact else "scan"
 
 

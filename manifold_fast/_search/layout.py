@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from manifold_fast import _native
 from manifold_fast._input.centring import power_of_two, robust_centre
 from manifold_fast._input.rows import dense
+from manifold_fast._search.lazy_rows import ELEMENTS, LazyRows, dense_table
 from manifold_fast._search.space import Norm, Space, check_weight_count
 from manifold_fast._types import FloatArray, IndexArray, NDArray, Rows
 
@@ -27,9 +28,6 @@ _MAX_LEVELS = 8
 _MIN_ONE_HOT_COLUMNS = 16
 _SAMPLE_ROWS = 64
 _BLOCK_VALUES = 2**20
-#: The kernels' number for each element type. Packed bits are uint64.
-_ELEMENTS = {np.dtype(kind): i for i, kind in enumerate(["f8", "f4", "f2", "i1", "u1", "u8"])}
-_ELEMENTS[np.dtype(bool)] = _ELEMENTS[np.dtype("u1")]
 # The norms whose sums grow with the data's unit.
 _SCALED_NORMS = ("euclidean", "manhattan", "chebyshev", "minkowski", "nan_euclidean")
 _ORIGIN_NORMS = ("canberra", "braycurtis")
@@ -78,6 +76,8 @@ class Layout:
         return self.space.norm if self.levels is None else Norm.russellrao
 
     def prepare(self, rows: Rows) -> Rows:
+        if isinstance(rows, LazyRows):  # Their metrics need no preparation.
+            return rows
         if self.kind == "bits":
             return _packed(rows, self.levels)
         if self.kind == "dense":
@@ -124,20 +124,22 @@ class Layout:
 
 
 def table(rows: Rows) -> "Table":
+    if isinstance(rows, LazyRows):
+        return rows.table()
     if isinstance(rows, np.ndarray):
-        return _native.kernels.Table(rows.shape, _ELEMENTS[rows.dtype], rows.ravel())
+        return dense_table(rows)
     offsets, columns, values = _native.sparse_parts(rows)
-    return _native.kernels.Table(rows.shape, _ELEMENTS[values.dtype], values, offsets, columns)
+    return _native.kernels.Table(rows.shape, ELEMENTS[values.dtype], values, offsets, columns)
 
 
 def sample_of(rows: Rows, count: int) -> Rows:
     """At most ``count`` rows, evenly spaced."""
     step = -(-rows.shape[0] // count)
-    return rows if step <= 1 else rows[::step]
+    return rows if step <= 1 and not isinstance(rows, LazyRows) else rows[::step]
 
 
 def _typical_difference(rows: Rows) -> float:
-    if isinstance(rows, np.ndarray):
+    if not sp.issparse(rows):
         halves = np.divide(sample_of(rows, _SAMPLE_ROWS), 2, dtype=np.float64)
         sizes = np.fmax.reduce(np.abs(halves[1:] - halves[:-1]), axis=1)
     else:

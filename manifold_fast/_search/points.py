@@ -13,7 +13,6 @@ from manifold_fast._input.duplicates import unique_rows
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.precomputed import USE_AFFINITY, check_distance_matrix, refuse_negative
 from manifold_fast._input.rows import private_copy
-from manifold_fast._linalg.blocks import take_rows
 from manifold_fast._search.accuracy import NEARLY_EXACT, Accuracy
 from manifold_fast._search.duplicates import (
     first_equal_up_to_rounding,
@@ -23,6 +22,7 @@ from manifold_fast._search.duplicates import (
 from manifold_fast._search.fingerprints import Fingerprints, may_be_far_from_itself, put_first
 from manifold_fast._search.given import check_given_graph, complete_graph, subgraph
 from manifold_fast._search.graph import NeighborGraph, entry_rows, without_self
+from manifold_fast._search.lazy_rows import LazyRows, QuantizedRows, SelectedRows, select_rows
 from manifold_fast._search.merging import (
     merge_graph,
     merge_queries,
@@ -32,6 +32,8 @@ from manifold_fast._search.merging import (
 )
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.pairwise import pairwise_distances
+from manifold_fast._search.quantization import borrowed, compact_copy, corrected, exact_copy
+from manifold_fast._search.query_plan import QueryPlan
 from manifold_fast._search.search import NeighborSearch
 from manifold_fast._search.ties import (
     ShuffledSearch,
@@ -51,7 +53,10 @@ _MIN_MERGED_SHARE = 0.01
 
 @dataclass(frozen=True, eq=False)
 class Points(Caching):
-    """A private copy of the training rows, with each set of duplicates merged into one point."""
+    """The training rows, with each set of duplicates merged into one point.
+
+    They are a private copy, unless `find_points` has borrowed them. `detached` then makes one.
+    """
 
     search: NeighborSearch
     first_row: Annotated[IndexArray, Shape("points", below="rows")]
@@ -70,6 +75,8 @@ class Points(Caching):
     )
     #: From this distance on, rows count as sharing nothing too.
     cutoff: float | None = None
+    #: That of `tie_breaking_search`, in a saved model.
+    query_plan: QueryPlan | None = None
 
     def __len__(self) -> int:
         return len(self.first_row)
@@ -88,6 +95,22 @@ class Points(Caching):
         """Whether `values` is a sparse matrix of distances, which lacks most pairs."""
         return self.metric.is_precomputed and sp.issparse(self.values)
 
+    def detached(self, graph: NeighborGraph) -> "Points":
+        """The points for a model to keep, given their graph. Borrowed rows may become codes."""
+        if not isinstance(values := self.values, SelectedRows):
+            return self
+        # Rounding would move rows off a common largest distance. It keeps right angles.
+        needs_ties = self.unrelated_distance is not None and not self.metric.is_angular
+        if needs_ties or not graph.n_neighbors:
+            return replace(self, search=replace(self.search, rows=exact_copy(values)))
+        kept = compact_copy(values, self.metric, graph)
+        return replace(self, search=replace(self.search, rows=kept))
+
+    def with_query_plan(self, n_neighbors: int) -> "Points":
+        """The points with what lets a loaded model `query` this many neighbours at once."""
+        plan = self.tie_breaking_search.plan_queries(min(n_neighbors, len(self)))
+        return replace(self, query_plan=plan)
+
     def training_rows(self) -> Rows:
         """All the training rows, with duplicates and isolated rows put back."""
         sources, values, isolated = self.point_of_row.copy(), self.values, self.isolated_rows
@@ -97,6 +120,7 @@ class Points(Caching):
                 values[isolated] = values[:, isolated] = self.unrelated_distance
                 values[isolated, isolated] = 0
             return values
+        values = values[:] if isinstance(values, LazyRows) else values
         if self.isolated_values is not None:
             stack = np.vstack if isinstance(values, np.ndarray) else sp.vstack
             values = stack([values, self.isolated_values.astype(values.dtype)])
@@ -111,14 +135,20 @@ class Points(Caching):
         n_neighbors, to_points = min(n_neighbors, len(self)), self._as_queries(queries)
         if self.is_graph and self._has_duplicates and _stores_enough(queries, n_neighbors):
             to_points = widened(to_points, self.values, n_neighbors, skip_self=False)
-        found = self.tie_breaking_search.query(to_points, n_neighbors)
+        found = self.nearest(to_points, n_neighbors)
         is_ambiguous = (found.distances[:, 1:2] == 0).any(axis=1)
         found.distances[is_ambiguous] = without_zeros(found.distances[is_ambiguous])
         is_doubtful = is_ambiguous | self.is_unrelated(found) | may_be_far_from_itself(self.metric)
+        is_doubtful |= isinstance(self.values, QuantizedRows)
         if n_neighbors and len(doubtful := np.flatnonzero(is_doubtful)):
             known, owners = self._fingerprints.find(to_points[doubtful])
             put_first(found, doubtful[known], owners)
         return found
+
+    def nearest(self, queries: Rows, n_neighbors: int) -> NeighborGraph:
+        """The nearest points by distance alone, which need not single out a training row's."""
+        found, values = self.tie_breaking_search.query(queries, n_neighbors), self.values
+        return corrected(found, values, self.metric) if isinstance(values, QuantizedRows) else found
 
     def radius_query(self, queries: Rows, radius: float) -> sp.csr_array:
         """The distances from new rows to the points within ``radius``. Zeros are stored."""
@@ -144,9 +174,10 @@ class Points(Caching):
     @cached_property
     def tie_breaking_search(self) -> NeighborSearch | ShuffledSearch:
         """`search`, with tied neighbours in `tie_order`."""
-        if not self.shuffles_ties:
-            return self.search
-        return ShuffledSearch(self.search, self.tie_order)
+        search = ShuffledSearch(self.search, self.tie_order) if self.shuffles_ties else self.search
+        if self.query_plan is not None:
+            search.adopt(self.query_plan)
+        return search
 
     def _as_queries(self, rows: Rows) -> Rows:
         """Precomputed distances to the training rows become distances to the points."""
@@ -188,17 +219,21 @@ def find_points(
     given: Data = None,
     accuracy: Accuracy = NEARLY_EXACT,
     bytes_per_edge: int = 0,
+    may_borrow: bool = False,
 ) -> tuple[Points, NeighborGraph]:
     """Merge duplicates and find the points' neighbours, at most one fewer than there are points.
 
     Duplicates are equal up to rounding, or have equal distances to all other rows. All distances in
     the graph are positive. ``given`` is the user's ``graph=``, which stands in for the search.
-    ``bytes_per_edge`` is the caller's peak, by which a job is refused before the search.
+    ``bytes_per_edge`` is the caller's peak, by which a job is refused before the search. With
+    ``may_borrow``, the points of an approximate search may be `LazyRows` that read ``rows``.
     """
     if isinstance(given, PointSource):
         return given.find_points(metric, n_neighbors, accuracy, bytes_per_edge)
     metric = metric.fitted_to(rows)
     checked = check_distance_matrix(rows) if metric.is_precomputed else rows
+    if may_borrow and not accuracy.is_exact(rows.shape[0], n_neighbors):
+        checked = borrowed(checked, metric)
     if metric.is_precomputed and sp.issparse(checked):
         checked = mirrored(checked)
         first: IndexArray = np.arange(rows.shape[0])
@@ -256,7 +291,7 @@ def without_isolated(points: Points, graph: NeighborGraph) -> tuple[Points, Neig
     metric, values = points.metric, points.values
     rows = np.flatnonzero(is_isolated[points.point_of_row])
     numbers = np.where(is_isolated, 0, np.cumsum(~is_isolated) - 1).astype(np.int32)
-    related = values[np.ix_(kept, kept)] if metric.is_precomputed else values[kept]
+    related = values[np.ix_(kept, kept)] if metric.is_precomputed else select_rows(values, kept)
     rest = replace(
         points,
         search=NeighborSearch(related, metric, points.search.accuracy),
@@ -281,15 +316,11 @@ def _stores_enough(queries: Rows, n_neighbors: int) -> bool:
 def _unique_values(
     rows: Rows, metric: Metric, first_row: IndexArray, point_of_row: IndexArray, n_neighbors: int
 ) -> Rows:
-    """A copy of the unique rows. Precomputed distances without duplicates are not copied yet."""
-    if not metric.is_precomputed:
-        return (
-            private_copy(rows)
-            if len(first_row) == len(point_of_row)
-            else take_rows(rows, first_row)
-        )
+    """A copy of the unique rows. Lazy rows, and distances without duplicates, are not copied."""
     if len(first_row) == len(point_of_row):
-        return rows
+        return rows if metric.is_precomputed or isinstance(rows, LazyRows) else private_copy(rows)
+    if not metric.is_precomputed:
+        return select_rows(rows, first_row)
     if isinstance(rows, np.ndarray):
         return rows[np.ix_(first_row, first_row)]
     return merge_graph(rows, point_of_row, n_neighbors)

@@ -24,7 +24,9 @@ from manifold_fast._search.accuracy import (
 )
 from manifold_fast._search.graph import NeighborGraph, stored_neighbor_counts
 from manifold_fast._search.indexes import Index, make_index
+from manifold_fast._search.lazy_rows import QuantizedRows
 from manifold_fast._search.metric import Metric
+from manifold_fast._search.query_plan import QueryPlan
 from manifold_fast._types import (
     CompactRows,
     Count,
@@ -48,10 +50,13 @@ class NeighborSearch(Caching):
     `result_dtype` of ``rows``, and no query's result depends on the other queries.
     """
 
-    rows: Annotated[
-        Rows | CompactRows,
-        Shape("points", "search_columns", finite=lambda own: not own.metric.allows_nan),
-    ]
+    rows: (
+        Annotated[
+            Rows | CompactRows,
+            Shape("points", "search_columns", finite=lambda own: not own.metric.allows_nan),
+        ]
+        | QuantizedRows
+    )
     metric: Metric
     accuracy: Accuracy = EXACT
 
@@ -62,6 +67,34 @@ class NeighborSearch(Caching):
     def query(self, queries: Rows, n_neighbors: int) -> NeighborGraph:
         """The neighbours of new rows."""
         return self._nearest(queries, n_neighbors)
+
+    def plan_queries(self, n_neighbors: int) -> QueryPlan | None:
+        """The plan by which `query` finds this many neighbours, or None if it is exact."""
+        if self.accuracy.is_exact(self.rows.shape[0], n_neighbors):
+            return None
+        if (searcher := self._index.approximate_searcher()) is None:
+            return None
+        recall = self.accuracy.of_search(n_neighbors, is_graph=False)[0]
+        coding, sampled, listed, n_reranked, cosine, reached = searcher.plan(n_neighbors, recall)
+        if coding < 0:
+            return None
+        lists = np.frombuffer(sampled, np.int32), np.frombuffer(listed, np.int32)
+        return QueryPlan(n_neighbors, coding, *lists, n_reranked, cosine, reached)
+
+    def adopt(self, plan: QueryPlan) -> None:
+        """Build the index for queries from the plan of an earlier search of these rows."""
+        if (searcher := self._index.approximate_searcher()) is not None:
+            recall = self.accuracy.of_search(plan.n_neighbors, is_graph=False)[0]
+            searcher.adopt(
+                plan.n_neighbors,
+                recall,
+                plan.coding,
+                plan.sample_lists,
+                plan.row_lists,
+                plan.n_reranked,
+                plan.max_cosine,
+                plan.recall,
+            )
 
     def radius_graph(self, radius: float) -> sp.csr_array:
         """The distances from each row to the others within ``radius``. Zeros are stored."""

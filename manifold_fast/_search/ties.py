@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from manifold_fast._input.duplicates import first_duplicates, hash_rows
-from manifold_fast._linalg.blocks import take_rows
 from manifold_fast._search.accuracy import Accuracy
 from manifold_fast._search.graph import NeighborGraph, without_self
+from manifold_fast._search.lazy_rows import select_rows, true_hashes
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.pairwise import pairwise_distances
 from manifold_fast._search.search import NeighborSearch
@@ -36,8 +36,9 @@ class ShuffledSearch:
 
     def __init__(self, search: NeighborSearch, order: IndexArray) -> None:
         self.rows, self.metric, self._order = search.rows, search.metric, order.astype(np.int32)
-        shuffled = self.rows if self.metric.is_precomputed else take_rows(self.rows, order)
+        shuffled = self.rows if self.metric.is_precomputed else select_rows(self.rows, order)
         self._search = NeighborSearch(shuffled, self.metric, search.accuracy)
+        self.plan_queries, self.adopt = self._search.plan_queries, self._search.adopt
 
     def graph(self, n_neighbors: int) -> NeighborGraph:
         if self.metric.is_precomputed:
@@ -69,7 +70,7 @@ class Ties(NamedTuple):
 
 def row_keys(rows: Rows, metric: Metric) -> IndexArray:
     """A hash of each row that does not change when the rows are reordered."""
-    return hash_rows(rows, by_column=not metric.is_precomputed)
+    return hash_rows(rows, by_column=False) if metric.is_precomputed else true_hashes(rows)
 
 
 def hash_order(rows: Rows, metric: Metric) -> IndexArray:

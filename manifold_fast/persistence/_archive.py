@@ -25,7 +25,7 @@ def save(model: Any, path: str | os.PathLike[str] | BinaryIO) -> None:
     """Save an estimator, a pipeline or a `NeighborGraph` to one file.
 
     A named file appears only once it is complete, so a failed write leaves an old one whole.
-    Models that place new rows by their neighbours contain their training rows.
+    Models that place new rows by their neighbours contain their training rows, or codes of them.
 
     Parameters
     ----------

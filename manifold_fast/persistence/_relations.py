@@ -8,7 +8,10 @@ import numpy as np
 from manifold_fast._base.tensor_projector import TensorInput
 from manifold_fast._base.used_columns import ByFeature
 from manifold_fast._input.mixed_table import MixedTable
+from manifold_fast._search.lazy_rows import QuantizedRows
 from manifold_fast._search.metric import Metric
+from manifold_fast._search.quantization import space_for_codes
+from manifold_fast._search.query_plan import QueryPlan
 from manifold_fast._search.search import NeighborSearch
 from manifold_fast._subspace.projections import TensorProjection
 from manifold_fast.neighbors._classifier import KNeighborsClassifier
@@ -30,7 +33,15 @@ def check_relations(model: Any, parts: list[Any], lengths: dict[str, int]) -> No
         is_stored = isinstance(_class_attribute(model, name), ByFeature)
         _require(not is_stored or name in vars(model), name)
     for part in parts:
+        if isinstance(part, NeighborSearch) and isinstance(stored := part.rows, QuantizedRows):
+            fits = np.count_nonzero(stored.steps == 0) == len(stored.exact_values)
+            limit = 1 if part.metric.is_angular else np.inf
+            fits &= ((stored.errors >= 0) & (stored.errors < limit)).all()
+            _require(fits and space_for_codes(part.metric) is not None, "the codes of its rows")
         match part:
+            case QueryPlan():
+                sizes = len(part.sample_lists), part.n_reranked
+                _require(0 < min(sizes) <= max(sizes) <= len(part.row_lists), "its saved index")
             case NeighborSearch() if part.metric.is_precomputed:
                 n_points, width = part.rows.shape
                 fits = n_points == width and lengths.get("rows", n_points) == n_features

@@ -15,6 +15,8 @@ import scipy.sparse as sp
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest
 
+from manifold_fast._graph.fitted_map import FittedMap
+from manifold_fast._threads import use_threads
 from manifold_fast._types import NDArray
 from manifold_fast.persistence._labels import label_from, label_parts
 from manifold_fast.persistence._migration import from_version_1
@@ -59,6 +61,7 @@ class Encoder:
                 "of these can be saved."
             )
         self._classes = known_classes(type(model))
+        self._n_jobs = getattr(model, "n_jobs", None)
         tree = self._value(model, type(model).__name__)
         try:
             check_model(model)
@@ -85,6 +88,9 @@ class Encoder:
             rows = value.tocsr()
             parts = [self._array(part) for part in (rows.data, rows.indices, rows.indptr)]
             return {"sparse": [type(rows).__name__, list(map(int, rows.shape)), *parts]}
+        if isinstance(value, FittedMap):
+            with use_threads(self._n_jobs):
+                value = value.with_query_plan()
         if self._classes.get(type(value).__name__) is type(value):
             state = {
                 name: self._value(part, f"{where}.{name}") for name, part in state_of(value).items()

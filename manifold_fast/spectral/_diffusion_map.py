@@ -82,6 +82,7 @@ class DiffusionMap(NeighborEmbedder):
     """
 
     _auto_accuracy = NEARLY_EXACT
+    _keeps_compact_rows = True
 
     eigenvalues_: Annotated[FloatArray, Shape("components")]
     epsilon_: float

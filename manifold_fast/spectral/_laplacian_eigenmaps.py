@@ -138,6 +138,10 @@ class SpectralEmbedding(NeighborEmbedder):
         self.verbose = verbose
         self.recall = recall
 
+    @property
+    def _keeps_compact_rows(self) -> bool:  # type: ignore[override]
+        return self.affinity in ON_NEIGHBORS
+
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
         n_rows = rows.shape[0]
         check_count("n_components", self.n_components, n_rows - 1, f"n_samples={n_rows}")

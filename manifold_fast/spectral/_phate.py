@@ -92,7 +92,7 @@ class PHATE(NeighborEmbedder):
     True
     """
 
-    _reads_only_distances = True
+    _reads_only_distances = _keeps_compact_rows = True
     _auto_accuracy = Accuracy(0.95, n_nearest=10, aim=0.99)
 
     t_: int
@@ -169,4 +169,6 @@ class PHATE(NeighborEmbedder):
         count, metric = self._neighbor_count(rows.shape[0]), self._metric()
         if self.knn_max is None and metric.is_precomputed and sp.issparse(rows):
             count = min(count, max(stored_neighbor_counts(rows, skip_self=True).min(), self.knn))
-        return find_points(rows, metric, count, given=graph, accuracy=self._accuracy())
+        return find_points(
+            rows, metric, count, given=graph, accuracy=self._accuracy(), may_borrow=True
+        )

@@ -332,4 +332,6 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
             )
         check_init(self.init, n_rows, self.n_components)
         count = affordable_neighbor_count(count, n_rows, "TSNE", all_pairs=is_exact)
-        return find_points(rows, metric, count, given=graph, accuracy=self._accuracy())
+        return find_points(
+            rows, metric, count, given=graph, accuracy=self._accuracy(), may_borrow=True
+        )

@@ -1,8 +1,18 @@
 from libcpp.memory cimport unique_ptr
+from libcpp.vector cimport vector
 
 cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
     cdef enum class Element "mf::Element":
         pass
+
+    cdef cppclass Table_ "mf::Table"
+
+    cdef cppclass Quantization:
+        const double* origins
+        const double* units
+        const float* steps
+        const int32_t* exact_rows
+        const Table_* exact
 
     cdef cppclass Table_ "mf::Table":
         const void* values
@@ -11,6 +21,8 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
         Index columns
         const int64_t* offsets
         const int32_t* entry_columns
+        const int32_t* selection
+        Quantization quantization
 
     cdef enum class Norm_ "mf::Norm":
         pass
@@ -44,8 +56,24 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
         void* distances
         bint is_single
 
+    cdef cppclass Partition:
+        vector[int32_t] sample_lists
+        vector[int32_t] row_lists
+
+    cdef cppclass QuerySettings:
+        Index n_reranked
+        float max_cosine
+        double recall
+
+    cdef cppclass QueryPlan:
+        int coding
+        Partition partition
+        QuerySettings settings
+
     cdef cppclass Searcher_ "mf::Searcher":
         double search(const Table_&, const Request_&) except +
+        QueryPlan plan(Index, double) except +
+        void adopt(Index, double, const QueryPlan&) except +
 
     unique_ptr[Searcher_] make_kd_tree(const Table_&, const Metric_&) except +
     unique_ptr[Searcher_] make_scan(const Table_&, const Metric_&) except +
@@ -55,6 +83,20 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
     void select_given_ "mf::select_given"(const Table_&, Index, const Request_&) except +
     void pairwise_distances_ "mf::pairwise_distances"[T](
         const Table_&, const Table_&, const Metric_&, Matrix[T]
+    ) except +
+    void widen_rows_ "mf::widen_rows"(const Table_&, Matrix[double]) except +
+
+cdef extern from "neighbors/quantize.hpp" namespace "mf" nogil:
+    cdef cppclass Quantized:
+        void* codes
+        Element element
+        Span[float] steps
+        Span[double] errors
+        Span[double] lows
+        Span[double] highs
+
+    void quantize_rows_ "mf::quantize_rows"(
+        const Table_&, const Metric_&, ConstSpan[double], ConstSpan[double], const Quantized&
     ) except +
 
 
@@ -78,6 +120,20 @@ cdef class Table:
         if offsets is not None:
             self.view.offsets = &offsets[0]
             self.view.entry_columns = &columns[0]
+
+    def select(self, const int32_t[::1] selection):
+        self.arrays += (selection,)
+        self.view.rows = selection.shape[0]
+        self.view.selection = &selection[0]
+
+    def decode_by(self, const double[::1] origins, const double[::1] units, const float[::1] steps,
+                  const int32_t[::1] exact_rows, Table exact):
+        self.arrays += origins, units, steps, exact_rows, exact
+        self.view.quantization.origins = &origins[0]
+        self.view.quantization.units = &units[0]
+        self.view.quantization.steps = &steps[0]
+        self.view.quantization.exact_rows = &exact_rows[0]
+        self.view.quantization.exact = &exact.view
 
 
 cdef class Request:
@@ -169,6 +225,49 @@ cdef class Searcher:
         with nogil:
             recall = self.index.get().search(queries.view, request.view)
         return recall
+
+    def plan(self, Index n_nearest, double recall):
+        cdef QueryPlan plan
+        with nogil:
+            plan = self.index.get().plan(n_nearest, recall)
+        return (
+            plan.coding, bytes_of(plan.partition.sample_lists), bytes_of(plan.partition.row_lists),
+            plan.settings.n_reranked, plan.settings.max_cosine, plan.settings.recall,
+        )
+
+    def adopt(self, Index n_nearest, double recall, int coding, const int32_t[::1] sample_lists,
+              const int32_t[::1] row_lists, Index n_reranked, float max_cosine, double reached):
+        cdef QueryPlan plan
+        plan.coding = coding
+        plan.partition.sample_lists.assign(&sample_lists[0], &sample_lists[len(sample_lists)])
+        plan.partition.row_lists.assign(&row_lists[0], &row_lists[len(row_lists)])
+        plan.settings.n_reranked = n_reranked
+        plan.settings.max_cosine = max_cosine
+        plan.settings.recall = reached
+        with nogil:
+            self.index.get().adopt(n_nearest, recall, plan)
+
+
+cdef bytes bytes_of(const vector[int32_t]& values):
+    return (<const char*>values.const_data())[:values.size() * sizeof(int32_t)]
+
+
+def widen_rows(Table rows, double[:, ::1] target):
+    with nogil:
+        widen_rows_(rows.view, matrix(target))
+
+
+def quantize_rows(Table rows, metric, const double[::1] origins, const double[::1] units,
+                  Table codes, float[::1] steps, double[::1] errors, double[::1] lows,
+                  double[::1] highs):
+    cdef Metric_ view = metric_view(metric)
+    cdef Quantized result
+    result.codes = <void*>codes.view.values
+    result.element = codes.view.element
+    result.steps, result.errors = span(steps), span(errors)
+    result.lows, result.highs = span(lows), span(highs)
+    with nogil:
+        quantize_rows_(rows.view, view, const_span(origins), const_span(units), result)
 
 
 def select_given(Table distances, Index first_row, Request request):

@@ -15,6 +15,15 @@ class Table:
         offsets: IndexArray | None = None,
         columns: IndexArray | None = None,
     ) -> None: ...
+    def select(self, selection: IndexArray) -> None: ...
+    def decode_by(
+        self,
+        origins: FloatArray,
+        units: FloatArray,
+        steps: FloatArray,
+        exact_rows: IndexArray,
+        exact: Table,
+    ) -> None: ...
 
 class Request: ...
 
@@ -47,7 +56,33 @@ class Searcher:
         axes: FloatArray | None = None,
     ) -> None: ...
     def search(self, queries: Table, request: Request) -> float: ...
+    def plan(
+        self, n_nearest: int, recall: float
+    ) -> tuple[int, bytes, bytes, int, float, float]: ...
+    def adopt(
+        self,
+        n_nearest: int,
+        recall: float,
+        coding: int,
+        sample_lists: IndexArray,
+        row_lists: IndexArray,
+        n_reranked: int,
+        max_cosine: float,
+        reached: float,
+    ) -> None: ...
 
+def widen_rows(rows: Table, target: FloatArray) -> None: ...
+def quantize_rows(
+    rows: Table,
+    metric: KernelMetric,
+    origins: FloatArray,
+    units: FloatArray,
+    codes: Table,
+    steps: FloatArray,
+    errors: FloatArray,
+    lows: FloatArray,
+    highs: FloatArray,
+) -> None: ...
 def select_given(distances: Table, first_row: int, request: Request) -> None: ...
 def pairwise_distances(
     left: Table, right: Table, metric: KernelMetric, distances: FloatArray

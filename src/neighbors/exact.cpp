@@ -152,7 +152,7 @@ class RowReader {
         return converted_.data();
       }
     }
-    return static_cast<const T*>(rows_.table.values) + i * rows_.table.columns;
+    return rows_.table.template row<T>(i);
   }
 
  private:

@@ -2,17 +2,20 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
+#include <utility>
 #include <vector>
 
-#include "base/array.hpp"
+#include "base/buffer.hpp"
+#include "base/parallel.hpp"
 #include "base/random.hpp"
 
 namespace mf {
 
 struct Grouping {
   std::vector<Index> offsets;
-  std::vector<std::int32_t> items;  // within a group, in the order in which they were added
+  Buffer<std::int32_t> items;  // within a group, in the order in which they were added
 
   Grouping() = default;
 
@@ -31,6 +34,44 @@ struct Grouping {
       : Grouping(n_groups, [&](auto add) {
           for (Index i = 0; i < std::ssize(group_of); ++i) add(group_of[i], i);
         }) {}
+
+  // The same on all threads, which leaves each group in no fixed order. list(i, add) adds the items
+  // of source i, which are about `n_each`.
+  template <class List>
+  static Grouping unordered(Index n_groups, Index n_sources, Index n_each, List list) {
+    std::vector<std::atomic<Index>> cursors(n_groups);
+    const auto next = [&](Index group) {
+      return cursors[group].fetch_add(1, std::memory_order_relaxed);
+    };
+    const auto list_all = [&](auto add) {
+      parallel_for(n_sources, chunk_size_for(n_each), [&](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) list(i, add);
+      });
+    };
+    list_all([&](Index group, Index) { next(group); });
+    Grouping groups;
+    groups.offsets.resize(n_groups + 1);
+    for (Index group = 0; group < n_groups; ++group) {
+      groups.offsets[group + 1] = groups.offsets[group] + cursors[group];
+      cursors[group].store(groups.offsets[group], std::memory_order_relaxed);
+    }
+    groups.items.resize(groups.offsets.back());
+    list_all([&](Index group, Index item) { groups.items[next(group)] = std::int32_t(item); });
+    return groups;
+  }
+
+  void sort(Index group) {
+    std::sort(items.begin() + offsets[group], items.begin() + offsets[group + 1]);
+  }
+
+  // Numbers the items by their places, and returns their earlier numbers.
+  Buffer<std::int32_t> renumber() {
+    Buffer<std::int32_t> places(items.size());
+    parallel_for(std::ssize(places), chunk_size_for(1), [&](Index begin, Index end) {
+      std::iota(places.begin() + begin, places.begin() + end, std::int32_t(begin));
+    });
+    return std::exchange(items, std::move(places));
+  }
 
   // The same groups, renumbered without the empty ones.
   Grouping without_empty() const {

@@ -33,6 +33,7 @@ kernel_sources += files(
   'merge.cpp',
   'norms.cpp',
   'pairwise.cpp',
+  'quantize.cpp',
   'reducer.cpp',
   'scan/search.cpp',
   'table.cpp',

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "neighbors/matches.hpp"
 #include "neighbors/metric.hpp"
@@ -32,6 +33,25 @@ struct Request {
   bool is_ordered = true;  // if not, they come in any order
 };
 
+// The lists of an approximate index. Each centroid is the mean of some sampled rows.
+struct Partition {
+  std::vector<std::int32_t> sample_lists, row_lists;
+};
+
+// How far an approximate index searches for a new row, and the recall that this gives.
+struct QuerySettings {
+  Index n_reranked = 0;
+  float max_cosine = 0;
+  double recall = 0;
+};
+
+// What an approximate index works out for its first queries, and is then quick to rebuild from.
+struct QueryPlan {
+  int coding = -1;  // for no plan
+  Partition partition;
+  QuerySettings settings;
+};
+
 // An index of rows, which must outlive it. Any number of threads may search at once.
 class Searcher {
  public:
@@ -39,6 +59,11 @@ class Searcher {
   // Returns the recall, as measured on a sample. An index that cannot reach the recall on these
   // rows writes nothing and returns 0.
   virtual double search(const Table& queries, const Request& request) const = 0;
+
+  // The plan for queries that need this recall of their nearest few.
+  virtual QueryPlan plan(Index /*n_nearest*/, double /*recall*/) const { return {}; }
+  // Takes that plan from an earlier index of the same rows.
+  virtual void adopt(Index /*n_nearest*/, double /*recall*/, const QueryPlan&) const {}
 };
 
 // How dense rows are reduced before they are coded. `centre` is a point amid the rows, or amid

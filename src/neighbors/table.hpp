@@ -2,12 +2,33 @@
 // and never needs a wider copy.
 #pragma once
 
+#include <algorithm>
+
 #include "base/array.hpp"
 
 namespace mf {
 
-// The columns of `bits` are 64-bit words.
-enum class Element { float64, float32, float16, int8, uint8, bits };
+// The columns of `bits` are 64-bit words. Only codes are `int16`.
+enum class Element { float64, float32, float16, int8, uint8, bits, int16 };
+
+struct Table;
+
+// Code j of a row stands for origins[j] + units[j] * step * code, where the step is the row's.
+// A row whose step is 0 has no code: it is in `exact`, and `exact_rows` lists those rows,
+// ascending.
+struct Quantization {
+  const double* origins = nullptr;
+  const double* units = nullptr;
+  const float* steps = nullptr;
+  const std::int32_t* exact_rows = nullptr;
+  const Table* exact = nullptr;
+};
+
+template <class Code>
+void decode(const Code* codes, Index count, const double* origins, const double* units, double step,
+            double* target) {
+  for (Index j = 0; j < count; ++j) target[j] = origins[j] + units[j] * (step * codes[j]);
+}
 
 // Sparse rows hold float64 or float32, and have offsets and their columns in ascending order.
 struct Table {
@@ -17,11 +38,16 @@ struct Table {
   Index columns = 0;
   const std::int64_t* offsets = nullptr;
   const std::int32_t* entry_columns = nullptr;
+  // If set, dense row i is the stored row selection[i]. The k-d tree does not read it.
+  const std::int32_t* selection = nullptr;
+  // If it has steps, the values are codes.
+  Quantization quantization;
 
   bool is_single() const { return element == Element::float32; }
-  Index begin(Index i) const { return offsets ? offsets[i] : i * columns; }
-  Index length(Index i) const { return begin(i + 1) - begin(i); }
-  Index mean_length() const { return rows > 0 ? begin(rows) / rows : 0; }
+  Index stored_row(Index i) const { return selection ? selection[i] : i; }
+  Index begin(Index i) const { return offsets ? offsets[i] : stored_row(i) * columns; }
+  Index length(Index i) const { return offsets ? offsets[i + 1] - offsets[i] : columns; }
+  Index mean_length() const { return offsets ? offsets[rows] / std::max<Index>(rows, 1) : columns; }
 
   template <class T>
   const T* row(Index i) const {
@@ -51,5 +77,8 @@ struct Table {
     with_row(0, [&]<class T>(const T* first) { body(ConstMatrix<T>(first, rows, columns)); });
   }
 };
+
+// Writes all dense rows, of any type but bits.
+void widen_rows(const Table& table, Matrix<double> target);
 
 }  // namespace mf

@@ -13,7 +13,9 @@ class Candidates {
   virtual const Codes& codes() const = 0;
   // The row at each place.
   virtual Ids order() const = 0;
-  // The places that a row's near duplicates may have.
+  // Frees what only `codes` and `extend` need. Neither may be called afterwards.
+  virtual void finish() {}
+  // After that, the places that a row's near duplicates may have.
   virtual std::vector<std::int32_t> nearby(Index /*place*/) const { return {}; }
 
   // The work done so far, in probes of a list for each row, or the same cost in other work.

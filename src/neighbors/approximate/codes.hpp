@@ -48,6 +48,8 @@ class Codes {
   virtual Index max_block_rows() const { return 256; }
 
   virtual std::unique_ptr<Codes> take(Ids ids) const = 0;
+  // The same for a permutation of all the rows. It may take the memory of these codes.
+  virtual std::unique_ptr<Codes> permuted(Ids order) && { return take(order); }
   // A centroid for each group, none of which is empty. Any member is a valid one. Codes that
   // can do so add a share of the group's variance to all estimates from its centroid.
   virtual std::unique_ptr<Codes> centroids(const Grouping& groups, float /*variance_share*/) const {

@@ -55,6 +55,30 @@ std::unique_ptr<Codes> DenseCodes::take(Ids ids) const {
   return taken;
 }
 
+// Long rows move a strip of columns at a time, so that there are never two copies of them.
+std::unique_ptr<Codes> DenseCodes::permuted(Ids order) && {
+  constexpr Index kMaxStrip = 40, kAhead = 16;
+  if (stride_ <= kMaxStrip) return take(order);
+  const Index most = round_up(divide_up(stride_, divide_up(stride_, kMaxStrip)), 8);
+  Buffer<float> strip(size_ * most);
+  for (Index first = 0; first < stride_; first += most) {
+    const Index width = std::min(most, stride_ - first);
+    parallel_for(size_, chunk_size_for(width), [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        if (i + kAhead < end) mf::prefetch(row(order[i + kAhead]) + first, width + 8);
+        std::copy_n(row(order[i]) + first, width, &strip[i * width]);
+      }
+    });
+    parallel_for(size_, chunk_size_for(width), [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) std::copy_n(&strip[i * width], width, row(i) + first);
+    });
+  }
+  auto moved = blank(0);
+  moved->size_ = std::exchange(size_, 0);
+  moved->words_.swap(words_);
+  return moved;
+}
+
 std::unique_ptr<Codes> DenseCodes::centroids(const Grouping& groups, float variance_share) const {
   auto centroids = blank(groups.n_groups());
   parallel_for(groups.n_groups(), chunk_size_for(64 * stride_), [&](Index begin, Index end) {

@@ -16,6 +16,7 @@ class DenseCodes : public Codes {
   void prefetch(Index i) const final { mf::prefetch(row(i), stride_); }
   std::unique_ptr<Block> make_block() const final;
   std::unique_ptr<Codes> take(Ids ids) const final;
+  std::unique_ptr<Codes> permuted(Ids order) && final;
   std::unique_ptr<Codes> centroids(const Grouping& groups, float variance_share) const final;
 
  protected:

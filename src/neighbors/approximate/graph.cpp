@@ -85,7 +85,9 @@ class GraphBuilder {
         order_(candidates_->order()),
         pools_(size(), std::min(std::max(n_reranked_, options_.max_join_width), size() - 1)),
         places_(size()) {
-    for (Index place = 0; place < size(); ++place) places_[order_[place]] = std::int32_t(place);
+    parallel_for(size(), chunk_size_for(4), [&](Index begin, Index end) {
+      for (Index place = begin; place < end; ++place) places_[order_[place]] = std::int32_t(place);
+    });
   }
 
   // Returns the recall, or 0 if it stays too low.
@@ -120,18 +122,21 @@ class GraphBuilder {
     return recall.mean;
   }
 
-  void write(const Metric& metric, const MeasuredRows& rows) const {
+  void write(const Metric& metric, const MeasuredRows& rows) {
+    Buffer<char> is_coarse(size());
+    parallel_for(size(), chunk_size_for(64), [&](Index begin, Index end) {
+      for (Index place = begin; place < end; ++place) {
+        is_coarse[place] = pools_.estimate(place, n_reranked_ - 1) < codes_.resolution(place);
+      }
+    });
+    candidates_->finish();  // which makes room for the result
     const auto make_reranker = [&] { return Reranker(metric, rows, rows); };
     parallel_for(size(), 64, make_reranker, [&](Index begin, Index end, Reranker& reranker) {
       for (Index place = begin; place < end; ++place) {
-        if (place + 1 < end) {
-          rows.table.prefetch_row(order_[place + 1]);
-          codes_.prefetch(place + 1);
-        }
+        if (place + 1 < end) rows.table.prefetch_row(order_[place + 1]);
         reranker.begin(request_, order_[place], n_reranked_,
                        [&](Index rank) { return order_[pools_.id(place, rank)]; });
-        const bool is_coarse = pools_.estimate(place, n_reranked_ - 1) < codes_.resolution(place);
-        if (is_coarse && reranker.may_improve()) {
+        if (is_coarse[place] && reranker.may_improve()) {
           for (const std::int32_t other : candidates_->nearby(place)) reranker.add(order_[other]);
         }
         reranker.finish(request_);
@@ -140,7 +145,7 @@ class GraphBuilder {
   }
 
  private:
-  Index size() const { return codes_.size(); }
+  Index size() const { return std::ssize(order_); }
 
   Recall measure() const {
     return reference_.recall(
@@ -150,10 +155,10 @@ class GraphBuilder {
 
   // Joins each row that has met too few others with those that follow it.
   void fill_pools() {
-    std::vector<std::int32_t> lacking;
-    for (std::int32_t place = 0; place < size(); ++place) {
-      if (!pools_.is_full(place)) lacking.push_back(place);
-    }
+    const auto list_lacking = [&](Index place, auto add) {
+      if (!pools_.is_full(place)) add(0, place);
+    };
+    const Buffer<std::int32_t> lacking = Grouping::unordered(1, size(), 1, list_lacking).items;
     const auto make_join = [&] { return Join(codes_, pools_); };
     const Index count = pools_.capacity() + 1;
     parallel_for(std::ssize(lacking), 16, make_join, [&](Index begin, Index end, Join& join) {
@@ -172,7 +177,7 @@ class GraphBuilder {
   const Codes& codes_;
   const Ids order_;
   Pools pools_;
-  std::vector<std::int32_t> places_;
+  Buffer<std::int32_t> places_;
 };
 
 }  // namespace

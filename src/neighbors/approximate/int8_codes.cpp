@@ -53,11 +53,12 @@ class Int8Codes final : public DenseCodes {
     });
   }
 
-  // Rounding two rows adds a sixth of a squared step in each column.
+  // Rounding two rows adds a sixth of a squared step in each column. The more columns, the less
+  // that sum varies. At this margin above it, an estimate is good to about a seventh.
   float resolution(Index i) const override {
-    constexpr float kMargin = 16;
-    const float step = row(i)[depth() + kStep];
-    return kMargin * step * step * static_cast<float>(width_) / 6;
+    const auto width = static_cast<float>(width_);
+    const float step = row(i)[depth() + kStep], margin = 3 + 160 / width;
+    return margin * step * step * width / 6;
   }
 
  private:

@@ -17,6 +17,7 @@ constexpr Index kListRowsCheap = 64, kListRowsCostly = 40;
 constexpr Index kMaxListRows = 2048;
 // How many centroids a row meets at least, if estimates are cheap and if they are costly.
 constexpr Index kScannedCheap = 320, kScannedCostly = 192;
+constexpr Index kNearbyLists = 4;
 
 class ListJoin final : public Candidates {
  public:
@@ -31,25 +32,41 @@ class ListJoin final : public Candidates {
         probes_(codes->size() * n_kept_) {
     const Index n = codes->size();
     Buffer<std::int32_t> unsorted(probes_.size());
-    quantizer_.search(*codes, 0, {unsorted.data(), n, n_kept_});
-    lists_ = group_by_probe({unsorted.data(), n, n_kept_}, 0, 1, quantizer_.size(), 0);
-    order_ = std::exchange(lists_.items, id_range(0, n));
+    quantizer_.search(*codes, {unsorted.data(), n, n_kept_});
+    lists_ = group_by_probe(unsorted, 0, 1);
+    parallel_for(lists_.n_groups(), 64, [&](Index begin, Index end) {
+      for (Index list = begin; list < end; ++list) lists_.sort(list);
+    });
+    order_ = lists_.renumber();
     parallel_for(n, chunk_size_for(4 * n_kept_), [&](Index begin, Index end) {
       for (Index place = begin; place < end; ++place) {
         std::copy_n(&unsorted[order_[place] * n_kept_], n_kept_, &probes_[place * n_kept_]);
       }
     });
-    codes_ = codes->take(order_);
+    unsorted = Buffer<std::int32_t>();
+    codes_ = std::move(*codes).permuted(order_);
   }
 
   const Codes& codes() const override { return *codes_; }
   Ids order() const override { return order_; }
 
+  void finish() override {
+    const Index n = std::ssize(order_), width = std::min(n_kept_, kNearbyLists);
+    codes_.reset();
+    Buffer<std::int32_t> nearest(n * width);
+    parallel_for(n, chunk_size_for(4 * width), [&](Index begin, Index end) {
+      for (Index place = begin; place < end; ++place) {
+        std::copy_n(&probes_[place * n_kept_], width, &nearest[place * width]);
+      }
+    });
+    probes_ = std::move(nearest);
+    n_kept_ = width;
+  }
+
   // Rounding may deal near duplicates among a few lists that have nearly the same centroid.
   std::vector<std::int32_t> nearby(Index place) const override {
     std::vector<std::int32_t> places;
-    for (const std::int32_t list :
-         Ids(probes_).subspan(place * n_kept_, std::min<Index>(n_kept_, 4))) {
+    for (const std::int32_t list : Ids(probes_).subspan(place * n_kept_, n_kept_)) {
       if (list >= 0) places.insert(places.end(), lists_[list].begin(), lists_[list].end());
     }
     return places;
@@ -85,6 +102,16 @@ class ListJoin final : public Candidates {
   }
 
  private:
+  // The rows that have each list at one of the ranks from `begin` to `end` of their probes.
+  Grouping group_by_probe(Ids probes, Index begin, Index end) const {
+    const auto list_probes = [&](Index i, auto add) {
+      for (const std::int32_t list : probes.subspan(i * n_kept_ + begin, end - begin)) {
+        if (list >= 0) add(list, i);
+      }
+    };
+    return Grouping::unordered(quantizer_.size(), std::ssize(probes) / n_kept_, 16, list_probes);
+  }
+
   // Calls body(join, list, part_of) for each part of each list. part_of(ids) is its share of ids.
   template <class Body>
   void for_each_list(Pools& pools, Body body) const {
@@ -109,8 +136,10 @@ class ListJoin final : public Candidates {
 
   // Joins the probes from rank `n_probed_` up to `end`.
   void join_probes(Pools& pools, Index end) const {
-    const Grouping visitors = group_by_probe({probes_.data(), codes_->size(), n_kept_}, n_probed_,
-                                             end, quantizer_.size(), 0);
+    Grouping visitors = group_by_probe(probes_, n_probed_, end);
+    for (Index list = 0; list < lists_.n_groups(); ++list) {
+      if (lists_.size(list) > kMaxListRows) visitors.sort(list);  // The order decides their parts.
+    }
     for_each_list(pools, [&](Join& join, Index list, auto part_of) {
       if (visitors.size(list) > 0) join.between(part_of(lists_[list]), part_of(visitors[list]));
     });
@@ -121,7 +150,7 @@ class ListJoin final : public Candidates {
   void find_more_probes() {
     const Index n = codes_->size(), width = 2 * n_kept_;
     Buffer<std::int32_t> probes(n * width);
-    quantizer_.search(*codes_, 0, {probes.data(), n, width});
+    quantizer_.search(*codes_, {probes.data(), n, width});
     struct Scratch {
       std::vector<Index> last_visitor;  // of each list, from -1 on
       std::vector<std::int32_t> lists;
@@ -161,7 +190,7 @@ class ListJoin final : public Candidates {
   Index n_kept_;
   Buffer<std::int32_t> probes_;
   Grouping lists_;  // of places
-  std::vector<std::int32_t> order_;
+  Buffer<std::int32_t> order_;
   std::unique_ptr<Codes> codes_;
   Index n_probed_ = 0;
 };

@@ -20,31 +20,40 @@ class Edges {
         }
       }
     });
-    reverse_ = Grouping(n, [&](auto add) {
-      for (Index row = 0; row < n; ++row) {
-        for (const std::int32_t edge : forward(row)) add(edge >> 1, 2 * row + (edge & 1));
+  }
+
+  // Finds the reverse edges of the rows from `begin` to `end`, which `list` then serves.
+  void reverse(Index begin, Index end) {
+    const auto list_edges = [&](Index row, auto add) {
+      for (const std::int32_t edge : forward(row)) {
+        const Index place = (edge >> 1) - begin;
+        if (std::uint64_t(place) < std::uint64_t(end - begin)) add(place, 2 * row + (edge & 1));
       }
-    });
+    };
+    first_ = begin;
+    reverse_ = {};
+    reverse_ = Grouping::unordered(end - begin, std::ssize(forward_) / width_, width_, list_edges);
   }
 
   // The forward edges of a row, and then the reverse ones that lead elsewhere.
   void list(Index row, std::vector<std::int32_t>& edges) const {
     const Ids own = forward(row);
-    edges.resize(width_ + reverse_.size(row));
+    edges.resize(width_ + reverse_.size(row - first_));
     auto end = std::ranges::copy(own, edges.begin()).out;
-    for (const std::int32_t edge : reverse_[row]) {
+    for (const std::int32_t edge : reverse_[row - first_]) {
       int n_mutual = 0;
       for (const std::int32_t other : own) n_mutual += (other ^ edge) <= 1;
       *end = edge;
       end += n_mutual == 0;
     }
+    std::sort(edges.begin() + width_, end);
     edges.erase(end, edges.end());
   }
 
  private:
   Ids forward(Index row) const { return Ids(forward_).subspan(row * width_, width_); }
 
-  Index width_;
+  Index width_, first_ = 0;
   Buffer<std::int32_t> forward_;
   Grouping reverse_;
 };
@@ -76,13 +85,13 @@ struct Neighborhood {
 }  // namespace
 
 void local_join(const Codes& codes, Pools& pools, Index width) {
-  const Edges graph(pools, width);
+  Edges graph(pools, width);
   struct Scratch {
     Join join;
     Neighborhood current, next;
   };
   const auto make_scratch = [&] { return Scratch{Join(codes, pools)}; };
-  parallel_for(codes.size(), 128, make_scratch, [&](Index begin, Index end, Scratch& scratch) {
+  const auto join_rows = [&](Index begin, Index end, Scratch& scratch) {
     auto& [join, current, next] = scratch;
     next.gather(graph, begin, width);
     for (Index row = begin; row < end; ++row) {
@@ -93,7 +102,17 @@ void local_join(const Codes& codes, Pools& pools, Index width) {
       if (!current.visitors.empty())
         join.between(Ids(current.edges).first(width), current.visitors);
     }
-  });
+  };
+  // The reverse edges of many rows are found a part at a time, to bound their memory.
+  constexpr Index kMinPartRows = 1 << 19, kMaxParts = 8;
+  const Index n = codes.size(), n_parts = std::clamp<Index>(n / kMinPartRows, 1, kMaxParts);
+  for (Index part = 0; part < n_parts; ++part) {
+    const Index first = n * part / n_parts, count = n * (part + 1) / n_parts - first;
+    graph.reverse(first, first + count);
+    parallel_for(count, 128, make_scratch, [&](Index begin, Index end, Scratch& scratch) {
+      join_rows(first + begin, first + end, scratch);
+    });
+  }
 }
 
 }  // namespace mf

@@ -15,6 +15,12 @@ constexpr Index kSamplePerList = 8;
 // The mean number of centroids in a list of the coarser quantiser.
 constexpr Index kGroupSize = 24;
 constexpr Index kScannedPerProbe = 20;
+constexpr Index kGroupsPerLeader = 32, kMinLeaders = 8;
+
+// Its size alone fixes a sample, so that a saved partition need not list it.
+std::vector<std::int32_t> training_sample(Index n_rows, Index count) {
+  return stratified_sample(n_rows, count, count);
+}
 
 }  // namespace
 
@@ -38,17 +44,6 @@ void LoadedLists::offer(const Grouping& visitors, const Codes& queries, Index fi
   }
 }
 
-Grouping group_by_probe(ConstMatrix<std::int32_t> probes, Index begin, Index end, Index n_lists,
-                        Index first_row) {
-  return Grouping(n_lists, [&](auto add) {
-    for (Index i = 0; i < probes.rows; ++i) {
-      for (Index rank = begin; rank < end; ++rank) {
-        if (probes(i, rank) >= 0) add(probes(i, rank), first_row + i);
-      }
-    }
-  });
-}
-
 LoadedLists LoadedLists::in_blocks(const Codes& codes) {
   const Index size = codes.max_block_rows();
   return {codes, Grouping(divide_up(codes.size(), size), [&](auto add) {
@@ -58,16 +53,30 @@ LoadedLists LoadedLists::in_blocks(const Codes& codes) {
 
 Quantizer Quantizer::train(const Codes& rows, Index n_lists, Index n_scanned,
                            float variance_share) {
+  const std::vector<std::int32_t> lists = cluster_sample(rows, n_lists, n_scanned, variance_share);
+  return {sample_centroids(rows, lists, variance_share), n_scanned};
+}
+
+std::vector<std::int32_t> Quantizer::cluster_sample(const Codes& rows, Index n_lists,
+                                                    Index n_scanned, float variance_share) {
   const Index n = rows.size();
-  std::unique_ptr<Codes> centroids = rows.take(stratified_sample(n, n_lists, 0));
+  std::vector<std::int32_t> lists;
   for (int step = 1; step <= kLloydSteps; ++step) {
-    const Quantizer quantizer(std::move(centroids), n_scanned / 2);
+    const Quantizer quantizer(step == 1 ? rows.take(stratified_sample(n, n_lists, 0))
+                                        : sample_centroids(rows, lists, variance_share),
+                              n_scanned / 2);
     const Index n_sampled = std::min(n, kSamplePerList * step * n_lists);
-    const auto sample = rows.take(stratified_sample(n, n_sampled, step));
-    const Grouping members(quantizer.assign(*sample), quantizer.size());
-    centroids = sample->centroids(members.without_empty(), variance_share);
+    lists = quantizer.assign(*rows.take(training_sample(n, n_sampled)));
   }
-  return {std::move(centroids), n_scanned};
+  return lists;
+}
+
+std::unique_ptr<Codes> Quantizer::sample_centroids(const Codes& rows, Ids sample_lists,
+                                                   float variance_share) {
+  const std::vector<std::int32_t> sample = training_sample(rows.size(), std::ssize(sample_lists));
+  Grouping members(sample_lists, std::ranges::max(sample_lists) + 1);
+  for (std::int32_t& item : members.items) item = sample[item];
+  return rows.centroids(members.without_empty(), variance_share);
 }
 
 Quantizer::Quantizer(std::unique_ptr<Codes> centroids, Index n_scanned)
@@ -79,41 +88,66 @@ Quantizer::Quantizer(std::unique_ptr<Codes> centroids, Index n_scanned)
   coarser_ = std::make_unique<Quantizer>(train(*centroids_, size() / kGroupSize, 2 * n_scanned, 0));
   // Centroids are renumbered by group, so that nearby lists have nearby numbers.
   Grouping groups(coarser_->assign(*centroids_), coarser_->size());
-  centroids_ = centroids_->take(std::exchange(groups.items, id_range(0, size())));
+  centroids_ = centroids_->take(groups.renumber());
   lists_ = LoadedLists(*centroids_, std::move(groups));
 }
 
-void Quantizer::search(const Codes& rows, Index first, Matrix<std::int32_t> probes) const {
-  const Index n_groups = lists_.members().n_groups();
-  const Index n_scanned = std::max(n_scanned_, kScannedPerProbe * probes.columns);
-  const Index n_probed =
-      coarser_ ? std::min(n_groups, divide_up(n_scanned * n_groups, size())) : n_groups;
+// Among many groups of centroids, the rows of a batch would each visit different ones, alone and
+// out of the cache. So the rows are first sorted by the nearest of a few leaders.
+void Quantizer::search(const Codes& rows, Matrix<std::int32_t> probes) const {
+  const Index n_leaders = coarser_ ? coarser_->size() / kGroupsPerLeader : 0;
+  if (n_leaders < kMinLeaders) {
+    return parallel_for(probes.rows, kBatchRows, [&](Index begin, Index end) {
+      search_batch(rows, begin, {probes.row(begin), end - begin, probes.columns});
+    });
+  }
+  const Quantizer leaders(
+      coarser_->centroids().take(stratified_sample(coarser_->size(), n_leaders, 0)), n_scanned_);
+  const Grouping by_leader(leaders.assign(rows), n_leaders);
   parallel_for(probes.rows, kBatchRows, [&](Index begin, Index end) {
-    Buffer<std::int32_t> values((end - begin) * n_probed);
-    const Matrix<std::int32_t> groups(values.data(), end - begin, n_probed);
-    if (coarser_) {
-      coarser_->search(rows, first + begin, groups);
-    } else {
-      for (Index i = 0; i < groups.rows; ++i) std::iota(groups.row(i), groups.row(i + 1), 0);
-    }
-    // The nearest groups go first, and give limits that keep most of the others out.
-    Pools pools(groups.rows, probes.columns);
-    for (Index rank = 0, next = 1; rank < n_probed; rank = next, next = 3 * next + 1) {
-      const Grouping visitors =
-          group_by_probe(groups, rank, std::min(next, n_probed), n_groups, first + begin);
-      lists_.offer(visitors, rows, first + begin, pools);
-    }
-    for (Index i = begin; i < end; ++i) {
-      for (Index rank = 0; rank < probes.columns; ++rank)
-        probes(i, rank) = pools.id(i - begin, rank);
-      probes(i, 0) = std::max(probes(i, 0), 0);  // if it met only empty groups
+    const Ids ids = Ids(by_leader.items).subspan(begin, end - begin);
+    Buffer<std::int32_t> values(ids.size() * probes.columns);
+    const Matrix<std::int32_t> found(values.data(), end - begin, probes.columns);
+    search_batch(*rows.take(ids), 0, found);
+    for (Index i = 0; i < found.rows; ++i) {
+      std::copy_n(found.row(i), found.columns, probes.row(ids[i]));
     }
   });
 }
 
+void Quantizer::search_batch(const Codes& rows, Index first, Matrix<std::int32_t> probes) const {
+  const Index n_groups = lists_.members().n_groups();
+  const Index n_scanned = std::max(n_scanned_, kScannedPerProbe * probes.columns);
+  const Index n_probed =
+      coarser_ ? std::min(n_groups, divide_up(n_scanned * n_groups, size())) : n_groups;
+  Buffer<std::int32_t> values(probes.rows * n_probed);
+  const Matrix<std::int32_t> groups(values.data(), probes.rows, n_probed);
+  if (coarser_) {
+    coarser_->search_batch(rows, first, groups);
+  } else {
+    for (Index i = 0; i < groups.rows; ++i) std::iota(groups.row(i), groups.row(i + 1), 0);
+  }
+  // The nearest groups go first, and give limits that keep most of the others out.
+  Pools pools(groups.rows, probes.columns);
+  for (Index begin = 0, end = 1; begin < n_probed; begin = end, end = 3 * end + 1) {
+    const Grouping visitors(n_groups, [&](auto add) {
+      for (Index i = 0; i < groups.rows; ++i) {
+        for (Index rank = begin; rank < std::min(end, n_probed); ++rank) {
+          if (groups(i, rank) >= 0) add(groups(i, rank), first + i);
+        }
+      }
+    });
+    lists_.offer(visitors, rows, first, pools);
+  }
+  for (Index i = 0; i < probes.rows; ++i) {
+    for (Index rank = 0; rank < probes.columns; ++rank) probes(i, rank) = pools.id(i, rank);
+    probes(i, 0) = std::max(probes(i, 0), 0);  // if it met only empty groups
+  }
+}
+
 std::vector<std::int32_t> Quantizer::assign(const Codes& rows) const {
   std::vector<std::int32_t> lists(rows.size());
-  search(rows, 0, {lists.data(), rows.size(), 1});
+  search(rows, {lists.data(), rows.size(), 1});
   return lists;
 }
 

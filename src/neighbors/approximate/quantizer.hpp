@@ -27,10 +27,6 @@ class LoadedLists {
   std::vector<std::unique_ptr<Block>> blocks_;
 };
 
-// The rows that have each list at one of the ranks from `begin` to `end` of their probes.
-Grouping group_by_probe(ConstMatrix<std::int32_t> probes, Index begin, Index end, Index n_lists,
-                        Index first_row);
-
 class Quantizer {
  public:
   // The mean of a diffuse list lies nearer to most rows than its members do, and would gather ever
@@ -41,18 +37,25 @@ class Quantizer {
   // Trains about `n_lists` centroids by Lloyd's algorithm. A search will meet about `n_scanned`.
   static Quantizer train(const Codes& rows, Index n_lists, Index n_scanned,
                          float variance_share = kVarianceShare);
+  // The two halves of `train`: the list of each row in a sample, and the centroids of those lists.
+  static std::vector<std::int32_t> cluster_sample(const Codes& rows, Index n_lists, Index n_scanned,
+                                                  float variance_share = kVarianceShare);
+  static std::unique_ptr<Codes> sample_centroids(const Codes& rows, Ids sample_lists,
+                                                 float variance_share = kVarianceShare);
 
   Quantizer(std::unique_ptr<Codes> centroids, Index n_scanned);
 
   Index size() const { return centroids_->size(); }
   const Codes& centroids() const { return *centroids_; }
 
-  // Writes the nearest centroids of the rows from `first` on, nearest first. Ranks after the
-  // first may hold -1, for none.
-  void search(const Codes& rows, Index first, Matrix<std::int32_t> probes) const;
+  // Writes the nearest centroids of each row, nearest first. Ranks after the first may hold -1,
+  // for none.
+  void search(const Codes& rows, Matrix<std::int32_t> probes) const;
   std::vector<std::int32_t> assign(const Codes& rows) const;
 
  private:
+  void search_batch(const Codes& rows, Index first, Matrix<std::int32_t> probes) const;
+
   std::unique_ptr<Codes> centroids_;
   std::unique_ptr<Quantizer> coarser_;
   Index n_scanned_;

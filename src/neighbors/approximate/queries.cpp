@@ -1,5 +1,7 @@
 #include "neighbors/approximate/queries.hpp"
 
+#include <stdexcept>
+
 #include "base/parallel.hpp"
 #include "neighbors/approximate/reranker.hpp"
 
@@ -60,13 +62,23 @@ struct QueryIndex::Batch {
   float* scores(Index q) { return &values[q * stride]; }
 };
 
-QueryIndex::QueryIndex(const Codes& codes) {
-  const auto balanced = static_cast<Index>(kListRowsPerRoot * std::sqrt(codes.size()));
-  const Index wanted = divide_up(codes.size(), std::max(kMinListRows, balanced));
+QueryIndex::QueryIndex(const Codes& codes, Partition partition) : partition_(std::move(partition)) {
+  auto& [sample_lists, row_lists] = partition_;
+  const bool is_given = !row_lists.empty();
+  if (!is_given) {
+    const auto balanced = static_cast<Index>(kListRowsPerRoot * std::sqrt(codes.size()));
+    const Index wanted = divide_up(codes.size(), std::max(kMinListRows, balanced));
+    sample_lists = Quantizer::cluster_sample(codes, wanted, 512);
+  }
+  auto means = Quantizer::sample_centroids(codes, sample_lists);
+  const Index n_means = means->size();
+  const Quantizer flat(std::move(means), n_means);
   // Rows are assigned among all centroids, as queries are, so that each finds itself.
-  const Quantizer trained = Quantizer::train(codes, wanted, 512);
-  const Quantizer flat(trained.centroids().take(id_range(0, trained.size())), trained.size());
-  const Grouping members(flat.assign(codes), flat.size());
+  if (!is_given) row_lists = flat.assign(codes);
+  if (std::ranges::max(row_lists) >= n_means) {
+    throw std::invalid_argument("The saved index of this model is damaged.");
+  }
+  const Grouping members(row_lists, n_means);
   std::vector<std::int32_t> used;
   for (std::int32_t list = 0; list < flat.size(); ++list) {
     if (members.size(list) > 0) used.push_back(list);

@@ -19,13 +19,12 @@ namespace mf {
 
 class QueryIndex {
  public:
-  struct Settings {
-    Index n_reranked;
-    float max_cosine;
-    double recall;
-  };
+  using Settings = QuerySettings;
 
-  explicit QueryIndex(const Codes& codes);
+  // An empty partition is trained.
+  QueryIndex(const Codes& codes, Partition partition);
+
+  const Partition& partition() const { return partition_; }
 
   // The settings at which the reference's sample has the recall. `codes` are those of all rows.
   Settings calibrate(const Codes& codes, const Reference& reference, double recall) const;
@@ -41,6 +40,7 @@ class QueryIndex {
   Batch probe_nearest(const Codes& queries, Index begin, Index end, Index capacity) const;
   void probe(Batch& batch, const Codes& queries, ConstSpan<float> limits) const;
 
+  Partition partition_;
   std::unique_ptr<Codes> centroids_;
   LoadedLists centroid_blocks_, lists_;
   // For each list, the range of its members' distances from the centroid.

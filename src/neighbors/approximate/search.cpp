@@ -12,6 +12,7 @@ namespace {
 // With this few columns, floats are compared about as fast as bytes.
 constexpr Index kMaxFloatColumns = 12;
 
+// Saved plans hold these numbers.
 enum class Coding { projected_int8, int8, float32, bits, sparse, exact };
 
 std::vector<Coding> codings_for(const Table& rows, const Metric& metric, bool has_axes) {
@@ -56,6 +57,22 @@ class ApproximateIndex final : public Searcher {
     return request.skip_self ? search_own_rows(request) : search_new_rows(table, request);
   }
 
+  QueryPlan plan(Index n_nearest, double recall) const override {
+    const Plan& plan = plan_for(n_nearest, recall);
+    if (!plan.index) return {};
+    return {static_cast<int>(plan.coding), plan.index->partition(), plan.settings};
+  }
+
+  // Rounding on another processor may change which codings are on offer.
+  void adopt(Index n_nearest, double recall, const QueryPlan& given) const override {
+    const auto coding = static_cast<Coding>(given.coding);
+    if (std::ranges::count(codings(), coding) == 0) return;
+    plans_.get({n_nearest, recall}, [&] {
+      const auto make_index = [&] { return QueryIndex(*encode(coding, rows_), given.partition); };
+      return Plan{coding, &indexes_.get(coding, make_index), given.settings};
+    });
+  }
+
  private:
   struct Choice {
     Coding coding;
@@ -86,8 +103,12 @@ class ApproximateIndex final : public Searcher {
     }
   }
 
+  std::vector<Coding> codings() const {
+    return codings_for(rows_.table, metric_, projection_.is_projecting());
+  }
+
   std::optional<Choice> choose_codes(const Request& request) const {
-    for (const Coding coding : codings_for(rows_.table, metric_, projection_.is_projecting())) {
+    for (const Coding coding : codings()) {
       auto codes = encode(coding, rows_);
       Reference reference(metric_, rows_, *codes, request);
       if (reference.n_reranked() > 0) return Choice{coding, std::move(codes), std::move(reference)};
@@ -101,14 +122,20 @@ class ApproximateIndex final : public Searcher {
     return build_graph(metric_, rows_, std::move(choice->codes), choice->reference, request);
   }
 
-  double search_new_rows(const Table& table, const Request& request) const {
-    const Plan& plan = plans_.get({request.n_nearest, request.recall}, [&] {
-      const std::optional<Choice> choice = choose_codes(request);
+  const Plan& plan_for(Index n_nearest, double recall) const {
+    return plans_.get({n_nearest, recall}, [&] {
+      const std::optional<Choice> choice =
+          choose_codes({.recall = recall, .aim = recall, .n_nearest = n_nearest});
       if (!choice) return Plan();
       const auto& [coding, codes, reference] = *choice;
-      const QueryIndex& index = indexes_.get(coding, [&] { return QueryIndex(*choice->codes); });
-      return Plan{coding, &index, index.calibrate(*codes, reference, request.recall)};
+      const QueryIndex& index =
+          indexes_.get(coding, [&] { return QueryIndex(*choice->codes, {}); });
+      return Plan{coding, &index, index.calibrate(*codes, reference, recall)};
     });
+  }
+
+  double search_new_rows(const Table& table, const Request& request) const {
+    const Plan& plan = plan_for(request.n_nearest, request.recall);
     if (!plan.index) return 0;
     const MeasuredRows queries(table, metric_);
     plan.index->search(metric_, queries, *encode(plan.coding, queries), rows_, plan.settings,

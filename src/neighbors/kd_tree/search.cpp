@@ -155,7 +155,7 @@ class TreeSearcher final : public Searcher {
       }
     });
     // One group needs no order, and so no pass over all the leaves.
-    std::vector<std::int32_t> order(queries.rows);
+    Buffer<std::int32_t> order(queries.rows);
     std::iota(order.begin(), order.end(), 0);
     if (queries.rows > kGroupSize) order = Grouping(own_leaves, std::ssize(tree_.leaves())).items;
 
