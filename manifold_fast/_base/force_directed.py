@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Literal, Self, TypeAlias, cast
+from typing import Annotated, ClassVar, Literal, Self, TypeAlias, cast
 
 import numpy as np
 import scipy.sparse as sp
@@ -11,6 +11,7 @@ from sklearn.utils import Tags, check_random_state
 
 from manifold_fast._base.neighbor_embedder import GraphMethod
 from manifold_fast._graph.added_edges import joined_labels
+from manifold_fast._graph.added_lists import AddedLists
 from manifold_fast._graph.extension import Embedding, Extension
 from manifold_fast._graph.fitted_map import FittedMap
 from manifold_fast._graph.given_affinity import linked_points
@@ -25,6 +26,7 @@ from manifold_fast._layout.anchors import (
     warped,
 )
 from manifold_fast._layout.negative_sampling import Anchors
+from manifold_fast._layout.relocation import relocated
 from manifold_fast._search.added_rows import Addition, add_rows
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points, without_isolated
@@ -51,6 +53,9 @@ class ForceDirected(GraphMethod):
         neighbours. Infinity pins them.
     """
 
+    #: How often each added point is relocated. A method whose fit keeps more neighbours needs more.
+    _n_sweeps: ClassVar[int] = 2
+
     n_components: int
     affinity: Affinity = "nearest_neighbors"
     anchor_weight: float
@@ -60,6 +65,8 @@ class ForceDirected(GraphMethod):
     embedding_: Annotated[FloatArray, Shape("rows", "components")]
     component_labels_: Annotated[IndexArray, Shape("rows", below="rows")]
     _map: FittedMap | AffinityMap
+    #: Set by the first update.
+    _added_lists: AddedLists
 
     @abstractmethod
     def _embed(
@@ -105,6 +112,8 @@ class ForceDirected(GraphMethod):
             addition = add_rows(before.points, rows, n_neighbors)
             layout, extension = before.layout, before.extension
             if addition.neighbors.n_samples:
+                lists = vars(self).get("_added_lists") or AddedLists.empty()
+                self._added_lists = lists.extended(addition.points, addition.neighbors)
                 layout, extension = self._lay_out_added(before, addition)
             labels = self.component_labels_[before.points.first_row]
             self._keep(
@@ -169,11 +178,15 @@ class ForceDirected(GraphMethod):
         start = np.where(np.isnan(fixed), _first_guess(before, addition), fixed)
         start = framed.frame.from_map(start) if framed else start
         pins = np.where(np.isnan(fixed), np.nan, start)
-        noise = check_random_state(self.random_state).standard_normal(
-            (neighbors.n_samples, fixed.shape[1])
-        )
+        random = check_random_state(self.random_state)
+        noise = random.standard_normal((neighbors.n_samples, fixed.shape[1]))
         start[len(before.points) :] += _JITTER * noise
         layout, extension = self._grow(points, neighbors, AnchoredStart(start, Anchors(pins)))
+        if len(movers := np.flatnonzero(np.isnan(fixed[:, 0]))):
+            breadth = getattr(extension, "perplexity", None) or extension.n_neighbors
+            lists = self._added_lists.indices
+            layout = relocated(layout, lists, movers, breadth, self._n_sweeps, random)
+            extension = extension.for_layout(layout)
         if framed:
             count = extension.n_neighbors
             extension = replace(framed, n_neighbors=count, inner=extension, layout=layout)

@@ -32,6 +32,10 @@ class Extension(ABC):
     ) -> FloatArray:
         """The coordinates of new rows, given their nearest points."""
 
+    def for_layout(self, layout: FloatArray) -> "Extension":
+        """The same rule, after some of the points have moved."""
+        return self
+
     def transform(
         self, rows: Rows, points: Points, layout: FloatArray, apart: FloatArray
     ) -> FloatArray:

@@ -1,7 +1,7 @@
 """The layout of points that are added to a map, whose earlier points are pinned.
 
 At first attraction is strong, which gathers the rows of a new cluster from where `transform`
-scatters them. Then repulsion unfolds the cluster and pushes it into free space, while the
+scatters them. Then repulsion pushes the cluster into free space and unfolds it, while the
 attraction of a point among pinned ones is sharpened onto its nearest few. A pinned map cannot draw
 a point's neighbours together, and the mean of many would lie close to none of them.
 """
@@ -34,10 +34,16 @@ class _Options:
     #: Half as many leave a new cluster entangled with its surroundings under LargeVis.
     n_epochs: int = 600
     #: As a share of the map's extent.
-    first_step: float = 1 / 8
+    first_step: float = 1 / 4
     #: The repulsion rises from this share of its strength, over this share of the epochs.
-    first_repulsion: float = 0.05
+    first_repulsion: float = 0.01
     rising_share: float = 1 / 3
+    #: While a cluster gathers, weights have this power, so that weak edges join its parts.
+    gathering_power: float = 0.3
+    #: At these shares of the epochs, a further repulsion by the pinned points alone has these
+    #: weights. It drives a new cluster out of the map while it is still small.
+    expulsion_times: tuple[float, ...] = (0, 1 / 6, 1 / 4, 1 / 2)
+    expulsion_weights: tuple[float, ...] = (0, 1, 1, 0)
     #: Added points repel each other this much more, which leaves room for later ones of their kind.
     room: float = 20.0
     #: That never exceeds this share of the whole map's repulsion.
@@ -77,20 +83,25 @@ def grow_under(
 ) -> FloatArray:
     """The layout under an attraction along edges, and a repulsion whose partners are set here."""
     order, n_epochs = _spatial_order(start.coordinates), _OPTIONS.n_epochs
-    added = order[order >= len(order) - neighbors.n_samples]
+    n_earlier, times = len(order) - neighbors.n_samples, np.arange(n_epochs) / n_epochs
+    earlier, added = order[order < n_earlier], order[order >= n_earlier]
     pinned = _pinned_shares(neighbors, len(order))
-    affinity = _loosened(sp.csr_array(attraction.partners), pinned, len(order) - len(added))
+    affinity = _loosened(sp.csr_array(attraction.partners), pinned, n_earlier)
     sharpened = _sharpened(affinity, neighbors, pinned, _OPTIONS.sampled_rank_power)
-    risen = np.minimum(np.arange(n_epochs) / (_OPTIONS.rising_share * n_epochs), 1)
+    risen = np.minimum(times / _OPTIONS.rising_share, 1)
     rising = repulsion._replace(weight=repulsion.weight * _OPTIONS.first_repulsion ** (1 - risen))
     room = min(_OPTIONS.room * len(added) / len(order), _OPTIONS.most_room)
+    expulsion = np.interp(times, _OPTIONS.expulsion_times, _OPTIONS.expulsion_weights)
+    expelling = repulsion._replace(partners=earlier, weight=repulsion.weight * expulsion)
+    gathering = affinity.power(_OPTIONS.gathering_power)
     terms = [
-        attraction._replace(partners=affinity, weight=attraction.weight * (1 - risen)),
+        attraction._replace(partners=gathering, weight=attraction.weight * (1 - risen)),
         attraction._replace(partners=sharpened, weight=attraction.weight * risen),
+        expelling._replace(scale=repulsion.scale * (1 - pinned) ** 2),
         rising._replace(partners=order),
         rising._replace(partners=added, scale=room * repulsion.scale * pinned),
     ]
-    steps = first_step * (1 - np.arange(n_epochs) / n_epochs) ** 2
+    steps = first_step * (1 - times) ** 2
     seed = check_random_state(random_state).randint(2**31 - 1)
     with progress("Epochs", n_epochs) as advance:
         return descend(

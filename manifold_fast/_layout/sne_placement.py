@@ -1,6 +1,6 @@
 """The out-of-sample extension of SNE and t-SNE: each new row minimises its own divergence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Self
 
@@ -36,6 +36,9 @@ class DivergenceExtension(Extension, Caching):
         perplexity = float(perplexities.min())
         count = min(perplexity_neighbor_count(perplexity, len(coordinates) + 1), graph.n_neighbors)
         return cls(count, coordinates, perplexity, *map(float, kernel))
+
+    def for_layout(self, layout: FloatArray) -> Self:
+        return replace(self, coordinates=layout)
 
     def place(
         self, rows: Rows, neighbors: NeighborGraph, points: Points, layout: FloatArray

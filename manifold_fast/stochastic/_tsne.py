@@ -139,6 +139,7 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
     ((1500, 2), (297, 2))
     """
 
+    _n_sweeps = 10
     _auto_accuracy = FOR_GAUSSIAN_AFFINITIES
     _keeps_compact_rows = True
 

@@ -8,5 +8,6 @@ from .mvu import *
 from .negative_sampling import *
 from .neighbors import *
 from .quality import *
+from .relocation import *
 from .sparse import *
 from .tsne import *

@@ -10,6 +10,7 @@ kernel_sources += files(
   'negative_sampling/out_of_sample.cpp',
   'negative_sampling/samples.cpp',
   'negative_sampling/systematic_sample.cpp',
+  'relocation.cpp',
   'tsne/attraction.cpp',
   'tsne/barnes_hut.cpp',
   'tsne/gaussian_forces.cpp',

@@ -48,9 +48,9 @@ def test_a_new_class_gets_its_own_space(kind):
     rows, model = np.r_[old, new], make(kind).fit(old)
     unseen = model.novelty(new).mean()
     Y = model.update(new).embedding_
-    assert (nearest(Y[len(old) :], Y) >= len(old)).mean() > 0.8
+    assert (nearest(Y[len(old) :], Y) >= len(old)).mean() > 0.97
     refit = recall_of_last(rows, make(kind).fit_transform(rows), len(new))
-    assert recall_of_last(rows, Y, len(new)) > 0.8 * refit
+    assert recall_of_last(rows, Y, len(new)) > 0.85 * refit
     assert model.novelty(new + 0.5).mean() < 0.6 < 0.9 < unseen
     assert ((model.inverse_transform(Y[len(old) :]) - new) ** 2).mean() < new.var(axis=0).mean()
 
@@ -65,7 +65,7 @@ def test_familiar_rows_join_their_clusters_over_ten_updates(kind):
     Y = model.embedding_
     assert (labels[nearest(Y[400:], Y[:400], 1)[:, 0]] == labels[400:]).mean() > 0.95
     refit = recall_of_last(rows, make(kind).fit_transform(rows), 200)
-    assert recall_of_last(rows, Y, 200) > 0.8 * refit
+    assert recall_of_last(rows, Y, 200) > 0.85 * refit
 
 
 @each_growing

@@ -45,5 +45,4 @@ def test_a_new_class_keeps_most_of_a_refits_recall(data_folder, kind, file, name
         model.update(batch)
     in_batches, refit = recall(model.embedding_), recall(model.fit_transform(X))
     print(f"{kind.__name__} {name}: {placed=:.3f} {at_once=:.3f} {in_batches=:.3f} {refit=:.3f}")
-    assert at_once > 0.8 * refit
-    assert in_batches > 1.3 * placed
+    assert min(at_once, in_batches) > 0.85 * refit
