@@ -8,6 +8,9 @@ import numpy as np
 
 from benchmarks.job import Call
 
+#: The name of umap-learn as the peer of a method that it lacks.
+ANOTHER_METHOD = "umap-learn (UMAP, another method)"
+
 
 def embed(estimator: str, **parameters: Any) -> Call:
     """``fit_transform`` of the estimator with this dotted name, which is imported on first use."""

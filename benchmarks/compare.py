@@ -5,7 +5,7 @@ import math
 import sys
 import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from functools import cache
@@ -15,9 +15,8 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-import manifold_fast as mf
 from benchmarks.datasets import Dataset
-from benchmarks.job import Figures, Job, ready
+from benchmarks.job import Call, Figures, Job, Staged, ready
 from benchmarks.jobs import all_jobs
 
 _OURS = "manifold_fast"
@@ -50,17 +49,27 @@ class Side:
         return self
 
 
+# Long runs of a peer, which later jobs with the same call and data need not repeat.
+_long_runs: dict[tuple[Call | Staged, Dataset], Side] = {}
+
+
 def race(job: Job, data: Dataset, peers: list[str], repeats: int) -> dict[str, Side]:
     """Alternate the sides, and keep the best time of each."""
     calls = {_OURS: job.ours} | {name: job.peers[name] for name in peers}
     if job.brief:  # No side's preparation may come just before another's run.
         return {name: Side(ready(call, data)).burst() for name, call in calls.items()}
-    sides = {name: Side(ready(call, data)) for name, call in calls.items()}
-    for repeat in range(1 if job.large else repeats):
+    sides = {
+        name: _long_runs.get((call, data)) or Side(ready(call, data))
+        for name, call in calls.items()
+    }
+    for _ in range(1 if job.large else repeats):
         for side in sides.values():
-            if repeat == 0 or side.seconds < _LONG_RUN:
+            if not _LONG_RUN <= side.seconds < math.inf:
                 time.sleep(_SETTLING_TIME)
                 side.run()
+    _long_runs.update(
+        {(calls[name], data): sides[name] for name in peers if sides[name].seconds >= _LONG_RUN}
+    )
     return sides
 
 
@@ -73,25 +82,40 @@ def installed_version(peer: str) -> str | None:
         return None
 
 
-def report(job: Job, with_peers: bool, with_quality: bool, repeats: int) -> None:
+def _figure(value: float) -> str:
+    return f"{value:.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def report(job: Job, options: argparse.Namespace) -> Iterator[list[str]]:
+    """The cells of a row for each peer, or of one row if there is none."""
     data = job.data()
-    peers = [name for name in job.peers if with_peers and installed_version(name)]
-    sides = race(job, data, peers, repeats)
+    peers = [name for name in job.peers if installed_version(name)][: options.peers]
+    sides = race(job, data, peers, options.repeats)
+    figures: dict[str, Figures] = {
+        name: job.quality(data, side.result) if job.quality and options.quality else {}
+        for name, side in sides.items()
+    }
     ours = sides[_OURS]
-    for name, side in sides.items():
-        figures: Figures = job.quality(data, side.result) if job.quality and with_quality else {}
-        if side is ours:
-            cells = [job.name, data.source, name]
-            ratio = f"target {job.target:g}×" if job.target else ""
-        else:
-            cells = ["", "", f"{name} {installed_version(name)}"]
-            ratio = f"**{side.seconds / ours.seconds:.1f}×**"
-            figures |= job.difference(ours.result, side.result) if job.difference else {}
-        quality = ", ".join(f"{measure} {value:.4g}" for measure, value in figures.items())
-        print("|", " | ".join([*cells, f"{side.seconds:.3g}", ratio, quality]), "|", flush=True)
-    for name in job.peers if with_peers else ():
-        if name not in sides:
-            print(f"| | | {name} | | | not installed |")
+    own = [f"`{job.name}`", data.source, _figure(ours.seconds)]
+    target = f" (target {job.target:g}×)" if job.target and options.targets else ""
+    for name in peers or [None]:
+        shown = [figures[_OURS], figures[name]] if name else [figures[_OURS]]
+        quality = [
+            f"{measure} " + " / ".join(f"{side[measure]:.4g}" for side in shown)
+            for measure in figures[_OURS]
+        ]
+        if name is None:
+            if options.below == math.inf:
+                yield [*own, "", "", target, ", ".join(quality)]
+            continue
+        peer, (library, _, remark) = sides[name], name.partition(" ")
+        gaps = job.difference(ours.result, peer.result) if job.difference else {}
+        quality += [f"{measure} {value:.1g}" for measure, value in gaps.items()]
+        ratio = peer.seconds / ours.seconds
+        if ratio < options.below:
+            label = f"{library} {installed_version(name)} {remark}".strip()
+            cells = label, _figure(peer.seconds), f"**{ratio:.1f}×**{target}", ", ".join(quality)
+            yield [*own, *cells]
 
 
 def main() -> None:
@@ -100,8 +124,12 @@ def main() -> None:
     epilog = f"jobs: {names}, and sweep-METHOD-STEP-KIND-ROWS (see jobs/sweep.py)"
     parser = argparse.ArgumentParser(description=__doc__, epilog=epilog)
     parser.add_argument("patterns", nargs="*", metavar="job", help="names or wildcard patterns")
-    parser.add_argument("--ours-only", action="store_true", help="skip the peers")
-    parser.add_argument("--no-quality", action="store_true", help="skip the quality measures")
+    add = parser.add_argument
+    add("--ours-only", dest="peers", action="store_const", const=0, help="skip the peers")
+    add("--fastest-peer", dest="peers", action="store_const", const=1, help="skip the others")
+    add("--no-quality", dest="quality", action="store_false", help="skip the quality measures")
+    add("--targets", action="store_true", help="show the least ratio that each job should reach")
+    add("--below", type=float, default=math.inf, help="list only ratios below this one")
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
 
@@ -111,10 +139,12 @@ def main() -> None:
         chosen += matches or parser.error(f"no job matches {pattern!r}")
 
     warnings.simplefilter("ignore")
-    mf.show_config()
-    print("\n| Job | Data | Library | Seconds | Ratio | Quality |\n|---|---|---|---|---|---|")
+    print("| Job | Data | Seconds | Peer | Its seconds | Ratio | Quality, ours / its |")
+    print("|---" * 7 + "|")
     for job in chosen:
-        report(job, not options.ours_only, not options.no_quality, options.repeats)
+        if job.peers or options.below == math.inf:
+            for cells in report(job, options):
+                print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -47,6 +47,7 @@ JOBS = {
     "umap-10m": ScaleJob("UMAP", mnist_50, 10_000_000),
     "tsne-1m": ScaleJob("TSNE", mnist_50, 1_000_000),
     "tsne-10m": ScaleJob("TSNE", mnist_50, 10_000_000),
+    "largevis-1m": ScaleJob("LargeVis", mnist_50, 1_000_000),
     "umap-mapped-500k": ScaleJob("UMAP", wordnet, 500_000, "float16", is_mapped=True),
     "umap-mapped-5m": ScaleJob("UMAP", wordnet, 5_000_000, "float16", is_mapped=True),
 }

@@ -1,7 +1,8 @@
-"""Turns a method and its peers into jobs, over the sizes and the kinds of generated data."""
+"""Turns a method and its peers into jobs, over its steps, the sizes and the kinds of data."""
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pkgutil import resolve_name
@@ -9,27 +10,27 @@ from typing import Any
 
 from sklearn.utils import get_tags
 
-from benchmarks.generated import KINDS, Generated, generate
-from benchmarks.job import Job, Staged
+from benchmarks.job import Job, Staged, ready
+from benchmarks.kinds import KINDS, Sample, sample
 
-#: Fits to the data, and returns the function that is then given new rows.
-Fit = Callable[[Generated], Any]
+#: Returns a fitted model, or a function's result.
+Fit = Callable[[Sample], Any]
 
-SMALL, MEDIUM, LARGE = 200, 2000, 50_000
-PLAIN = "numpy (plain)"
-_KINDS_PER_SIZE = 2
+SMALL, MEDIUM, LARGE = 300, 3000, 30_000
+# How many kinds a method meets at each size.
+_TURNS = {SMALL: 4, MEDIUM: 2, LARGE: 1}
 _resolve = cache(resolve_name)
 
 
-def estimator(name: str, apply: str = "transform", **parameters: Any) -> Fit:
+def estimator(name: str, **parameters: Any) -> Fit:
     """It gets the data's metric if it takes one, and the labels if it needs them."""
 
-    def fit(data: Generated) -> Any:
+    def fit(data: Sample) -> Any:
         kind = _resolve(name)
         takes_metric = data.metric != "euclidean" and _takes_metric(kind)
         model = kind(**{"metric": data.metric} if takes_metric else {}, **parameters)
         model.fit(data.X, data.y if _needs_labels(kind) else None)
-        return getattr(model, apply, None)
+        return model
 
     return fit
 
@@ -44,12 +45,36 @@ def _needs_labels(kind: type) -> bool:
     return hasattr(kind, "__sklearn_tags__") and get_tags(kind()).target_tags.required
 
 
+def _staged(fit: Fit | Staged, step: str, is_compiled_late: bool = False) -> Staged:
+    """A step is "fit", or the name of a method that is given the new rows or their coordinates."""
+
+    def prepare(data: Sample) -> Callable[[], Any]:
+        call = ready(fit, data)
+        if step == "update":
+            call = partial(_update, call(), data.new)
+        elif step != "fit":
+            model = call()
+            given = model.transform(data.new) if step == "inverse_transform" else data.new
+            call = partial(getattr(model, step), given)
+        if is_compiled_late:
+            call()
+        return call
+
+    return Staged(prepare)
+
+
+def _update(model: Any, rows: Any) -> Any:
+    return copy(model).update(rows)
+
+
 @dataclass(frozen=True)
 class Peer:
     fit: Fit | Staged
     #: With more rows than this it needs over a few seconds.
     most_rows: int = MEDIUM
-    steps: Sequence[str] = ("fit", "apply")
+    #: The method's steps that the peer lacks.
+    lacks: Sequence[str] = ()
+    is_compiled_late: bool = False
 
 
 @dataclass(frozen=True)
@@ -60,31 +85,20 @@ class Method:
     ours: Fit | Staged
     peers: Mapping[str, Peer] = field(default_factory=dict)
     kinds: Sequence[str] = tuple(KINDS)
-    #: The kind that is also run at `LARGE` rows, and at a tenth of that to show the growth.
-    large_kind: str | None = None
-    steps: Sequence[str] = ("fit", "apply")
+    most_rows: int = LARGE
+    steps: Sequence[str] = ("fit", "transform")
 
     def jobs(self, turn: int) -> Iterator[Job]:
         """``turn`` rotates the kinds, so that the methods between them meet all at each size."""
-        runs = [
-            (self.kinds[(turn + i) % len(self.kinds)], (SMALL, MEDIUM)[i // _KINDS_PER_SIZE])
-            for i in range(2 * _KINDS_PER_SIZE)
-        ]
-        runs += [(self.large_kind, n) for n in (LARGE // 10, LARGE) if self.large_kind]
+        sizes = [n for n, count in _TURNS.items() if n <= self.most_rows for _ in range(count)]
+        runs = [(self.kinds[(turn + i) % len(self.kinds)], n) for i, n in enumerate(sizes)]
         return (self.job(step, *run) for run in dict.fromkeys(runs) for step in self.steps)
 
     def job(self, step: str, kind: str, n_rows: int) -> Job:
-        def side(fit: Any) -> Fit | Staged:
-            return fit if step == "fit" else _applying(fit)
-
         peers = {
-            name: side(peer.fit)
+            name: _staged(peer.fit, step, peer.is_compiled_late)
             for name, peer in self.peers.items()
-            if n_rows <= peer.most_rows and step in peer.steps
+            if n_rows <= peer.most_rows and step not in peer.lacks
         }
-        name = f"sweep-{self.name}-{step}-{kind}-{n_rows}"
-        return Job(name, partial(generate, kind, n_rows), side(self.ours), peers, brief=True)
-
-
-def _applying(fit: Fit) -> Staged:
-    return Staged(lambda data: partial(fit(data), data.new))
+        name, data = f"sweep-{self.name}-{step}-{kind}-{n_rows}", partial(sample, kind, n_rows)
+        return Job(name, data, _staged(self.ours, step), peers, brief=True)

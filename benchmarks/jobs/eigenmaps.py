@@ -21,7 +21,7 @@ JOBS = [
             data,
             ours("LocallyLinearEmbedding", n_neighbors=12),
             {"scikit-learn": _lle()},
-            8,
+            25,
             difference=same_subspace,
         )
         for name, data in [
@@ -34,8 +34,8 @@ JOBS = [
             f"{method}-roll",
             partial(roll, 10_000),
             ours("LocallyLinearEmbedding", n_neighbors=12, method=method),
-            {"tapkee": tapkee("ltsa", 12)},
-            10,
+            {"tapkee" if method == "ltsa" else "tapkee (LTSA, another method)": tapkee("ltsa", 12)},
+            25,
             affine_error,
         )
         for method in ("ltsa", "hessian", "modified")

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import manifold_fast as mf
+from benchmarks.calls import ANOTHER_METHOD
 from benchmarks.datasets import Dataset, mnist_50, mnist_784
 from benchmarks.job import Call, Figures, Job, Staged
 from benchmarks.modern import (
@@ -74,7 +75,7 @@ def _reconstruction_error(data: Dataset, rows: np.ndarray) -> Figures:
     return {"share of variance lost": float(np.mean((rows - true) ** 2) / true.var(axis=0).mean())}
 
 
-_UMAP_LEARN = {"umap-learn": _compiled(_map("umap:UMAP", compatibility_layout=False))}
+_UMAP_LEARN = _compiled(_map("umap:UMAP", compatibility_layout=False))
 _MAPS = [
     ("UMAP", "wordnet", wordnet, 5),
     ("UMAP", "words", words, 5),
@@ -104,7 +105,7 @@ JOBS = [
             f"{method.lower()}-{name}",
             data,
             _map(f"manifold_fast:{method}", random_state=0),
-            _UMAP_LEARN,
+            {"umap-learn" if method == "UMAP" else ANOTHER_METHOD: _UMAP_LEARN},
             target,
             layout_quality,
         )

@@ -57,8 +57,8 @@ _DENSE = [
         search_recall,
     )
     for name, data, k, exact, peer, call, target in [
-        ("knn-mnist50", mnist_50, 90, True, "scikit-learn-intelex", _intelex, 3),
-        ("knn-mnist784", mnist_784, 15, True, "scikit-learn-intelex", _intelex, 8),
+        ("knn-mnist50", mnist_50, 90, True, "scikit-learn-intelex", _intelex, 6),
+        ("knn-mnist784", mnist_784, 15, True, "scikit-learn-intelex", _intelex, 10),
         ("knn-roll", partial(roll, 1_000_000), 12, True, "scipy", _kd_tree, 3),
         ("ann-mnist50", mnist_50, 15, False, "pynndescent", _nndescent, 2),
         ("ann-mnist784", mnist_784, 15, False, "pynndescent", _nndescent, 2),

@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
 import manifold_fast as mf
-from benchmarks.calls import embed, ours
+from benchmarks.calls import ANOTHER_METHOD, embed, ours
 from benchmarks.datasets import MNIST_SIZE, Dataset, augmented_mnist_50, mnist_50, real_or_digits
 from benchmarks.job import Call, Figures, Job, Staged, warmed_up
 from benchmarks.quality import layout_quality, tsne_quality
@@ -31,8 +31,8 @@ def _open_tsne(**parameters: Any) -> Call:
     return call
 
 
-def _umap_learn(**parameters: Any) -> dict[str, Staged]:
-    return {"umap-learn": warmed_up(embed("umap:UMAP", compatibility_layout=False, **parameters))}
+def _umap_learn(name: str = "umap-learn", **parameters: Any) -> dict[str, Staged]:
+    return {name: warmed_up(embed("umap:UMAP", compatibility_layout=False, **parameters))}
 
 
 def _first_fit(package: str, parameters: str) -> Call:
@@ -85,7 +85,7 @@ _TSNE_PEERS = {
 }
 
 _FITS = [
-    Job("tsne-mnist50", mnist_50, _TSNE, _TSNE_PEERS, 5, tsne_quality),
+    Job("tsne-mnist50", mnist_50, _TSNE, _TSNE_PEERS, 20, tsne_quality),
     Job("tsne-mnist10k", lambda: mnist_50().head(10_000), _TSNE, _TSNE_PEERS, 4, tsne_quality),
     *(
         Job(
@@ -110,7 +110,7 @@ _FITS = [
         quality=layout_quality,
     ),
     Job("sne", lambda: mnist_50().head(2000), ours("SNE", random_state=0), quality=layout_quality),
-    Job("umap-mnist50", mnist_50, _UMAP, _umap_learn(), 3, layout_quality),
+    Job("umap-mnist50", mnist_50, _UMAP, _umap_learn(), 5, layout_quality),
     Job(
         "umap-mnist50-10-components",
         mnist_50,
@@ -125,12 +125,7 @@ _FITS = [
         {"umap-learn": _first_fit("umap", "compatibility_layout=False")},
         30,
     ),
-    Job("largevis-mnist50", mnist_50, _LARGEVIS, _umap_learn(), 2, layout_quality),
-]
-_LARGE_FITS = [
-    Job(f"{name}-{size}", partial(augmented_mnist_50, n), call, quality=layout_quality, large=True)
-    for name, call in [("tsne", _TSNE), ("umap", _UMAP), ("largevis", _LARGEVIS)]
-    for size, n in [("100k", 100_000), ("1m", 1_000_000)]
+    Job("largevis-mnist50", mnist_50, _LARGEVIS, _umap_learn(ANOTHER_METHOD), 2, layout_quality),
 ]
 _PLACEMENTS = [
     *(
@@ -138,10 +133,10 @@ _PLACEMENTS = [
             f"{name.lower()}-{_SINGLE_ROWS}-single-rows",
             mnist_50,
             _place_single_rows(f"manifold_fast:{name}", random_state=0),
-            {"umap-learn": _place_single_rows("umap:UMAP", compatibility_layout=False)},
+            {peer: _place_single_rows("umap:UMAP", compatibility_layout=False)},
             5,
         )
-        for name in ("TSNE", "UMAP")
+        for name, peer in [("TSNE", ANOTHER_METHOD), ("UMAP", "umap-learn")]
     ),
     Job("tsne-placed-rows", mnist_50, Staged(_place_last_rows), quality=_accuracy_of_last_rows),
     Job("tsne-fitted-rows", mnist_50, _TSNE, quality=_accuracy_of_last_rows),
@@ -153,4 +148,4 @@ _PLACEMENTS = [
     ),
 ]
 
-JOBS = _FITS + _LARGE_FITS + _PLACEMENTS
+JOBS = _FITS + _PLACEMENTS

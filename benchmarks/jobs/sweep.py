@@ -1,29 +1,27 @@
-"""Every public estimator and function, at 200, 2,000 and 50,000 rows of generated data.
+"""Every public estimator and function, on 300, 3,000 and 30,000 rows of real data.
 
-A job is named sweep-METHOD-STEP-KIND-ROWS. The step is "fit", or "apply" for `transform`,
-`predict` or `kneighbors` on as many new rows.
+A job is named sweep-METHOD-STEP-KIND-ROWS. The steps after "fit" get a tenth as many new rows.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
+from io import BytesIO
 from pkgutil import resolve_name
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from sklearn.metrics import pairwise_distances
 
 import manifold_fast as mf
-from benchmarks.generated import IMAGE_SHAPE, N_CLASSES, Generated
 from benchmarks.job import Staged
-from benchmarks.plain import discriminant, distance, linear, measures, spectral, stochastic, tensor
-from benchmarks.plain.shared import links, search
-from benchmarks.sweeping import LARGE, MEDIUM, PLAIN, SMALL, Fit, Method, Peer, estimator
+from benchmarks.kinds import IMAGE_SHAPE, KINDS, Sample
+from benchmarks.sweeping import LARGE, MEDIUM, SMALL, Fit, Method, Peer, estimator
 
-_DENSE = ("sheet", "blobs", "waves", "vectors", "images")
-_CONNECTED = ("sheet", "waves", "vectors", "images")
-_EUCLIDEAN = ("sheet", "blobs", "waves", "images")
-_FIT, _APPLY = ("fit",), ("apply",)
+_DENSE = ("scan", "cytometry", "rna", "images", "embeddings")
+_EUCLIDEAN, _LABELLED = _DENSE[:-1], _DENSE[1:]
+_NUMBERS = (*_DENSE, "counts", "tfidf")
+_FIT, _PLACE = ("fit",), ("fit", "transform")
+_INVERT = (*_PLACE, "inverse_transform")
+_LIVE = (*_INVERT, "update")
 _LLE = "manifold:LocallyLinearEmbedding"
 _TWELVE = {"n_neighbors": 12, "random_state": 0}
 
@@ -37,23 +35,21 @@ def _drop_in(
     path: str,
     parameters: dict[str, Any],
     peer_rows: int,
-    placing: Fit | None = None,
+    lacks: Sequence[str] = (),
     **options: Any,
 ) -> Method:
-    """``placing`` is a plain stand-in for the `transform` that scikit-learn's class lacks."""
-    theirs = estimator(f"sklearn.{path}", **parameters)
-    peers = {"scikit-learn": Peer(theirs, peer_rows)}
-    if placing:
-        peers = {"scikit-learn": Peer(theirs, peer_rows, _FIT), PLAIN: Peer(placing, steps=_APPLY)}
+    peers = {"scikit-learn": Peer(estimator(f"sklearn.{path}", **parameters), peer_rows, lacks)}
     return Method(name, _ours(path.partition(":")[2], **parameters), peers, **options)
 
 
-def _beside_plain(name: str, ours: Fit, plain: Fit, rows: int = MEDIUM, **options: Any) -> Method:
-    return Method(name, ours, {PLAIN: Peer(plain, rows)}, **options)
+def _alone(name: str, most_rows: int, kinds: Sequence[str], **parameters: Any) -> Method:
+    """A method that no library has."""
+    steps = _INVERT if hasattr(getattr(mf, name), "inverse_transform") else _PLACE
+    return Method(name.lower(), _ours(name, **parameters), {}, kinds, most_rows, steps)
 
 
 def _function(
-    name: str, path: str, argument: Callable[[Generated], Any], rows: int, **parameters: Any
+    name: str, path: str, argument: Callable[[Sample], Any], rows: int, **parameters: Any
 ) -> Method:
     """A function that scikit-learn has too. Making its argument is not timed."""
 
@@ -63,139 +59,121 @@ def _function(
         )
 
     peers = {"scikit-learn": Peer(side("sklearn.manifold"), rows)}
-    return Method(name, side("manifold_fast"), peers, _DENSE, steps=_FIT)
+    return Method(name, side("manifold_fast"), peers, _DENSE, MEDIUM, _FIT)
 
 
-def _judging(measure: Callable[[Generated, Any], Any]) -> Staged:
-    return Staged(lambda data: partial(measure, data, mf.PCA(2).fit_transform(data.X)))
+def _judging(path: str, *, takes_metric: bool = True) -> Staged:
+    def prepare(data: Sample) -> Callable[[], Any]:
+        Y = mf.PCA(2).fit_transform(data.X)
+        return partial(
+            resolve_name(path), data.X, Y, **{"metric": data.metric} if takes_metric else {}
+        )
+
+    return Staged(prepare)
 
 
-def _library_measure(path: str) -> Staged:
-    return _judging(lambda data, Y: resolve_name(path)(data.X, Y, metric=data.metric))
+def _under_metric(function: Callable[..., Any], *leading: Any) -> Fit:
+    return lambda data: function(*leading, data.X, metric=data.metric)
 
 
-def _save_and_load(data: Generated) -> Callable[[], Any]:
-    model, folder = mf.UMAP(random_state=0).fit(data.X), TemporaryDirectory()
+def _links(data: Sample) -> Any:
+    directed = mf.neighbor_graph(data.X, 10).to_sparse().sign().astype(float)
+    return directed + directed.T
+
+
+def _save_and_load(data: Sample) -> Callable[[], Any]:
+    model = _ours("UMAP")(data)
 
     def call() -> Any:
-        mf.save(model, path := Path(folder.name, "model"))
-        return mf.load(path)
+        mf.save(model, file := BytesIO())
+        file.seek(0)
+        return mf.load(file)
 
     return call
 
 
 _SEARCH = [
-    _drop_in(name, f"neighbors:{kind}", {"apply": apply}, LARGE // 10, large_kind=large)
-    for name, kind, apply, large in [
-        ("nearest", "NearestNeighbors", "kneighbors", "counts"),
-        ("knn-transformer", "KNeighborsTransformer", "transform", "blobs"),
-        ("knn-classifier", "KNeighborsClassifier", "predict", "waves"),
-        ("knn-regressor", "KNeighborsRegressor", "predict", "sheet"),
+    _drop_in(name, f"neighbors:{kind}", {}, MEDIUM, steps=("fit", step))
+    for name, kind, step in [
+        ("nearest", "NearestNeighbors", "kneighbors"),
+        ("knn-transformer", "KNeighborsTransformer", "transform"),
+        ("knn-classifier", "KNeighborsClassifier", "predict"),
+        ("knn-regressor", "KNeighborsRegressor", "predict"),
     ]
 ]
 
+_KERNEL_PCA = {"peer_rows": MEDIUM, "kinds": _NUMBERS, "most_rows": MEDIUM}
 _PROJECTIONS = [
-    _drop_in("pca", "decomposition:PCA", {"n_components": 2}, LARGE, large_kind="counts"),
-    _drop_in("pca-all", "decomposition:PCA", {}, LARGE, kinds=_DENSE, large_kind="waves"),
-    _drop_in("kernel-pca", "decomposition:KernelPCA", {"n_components": 2}, MEDIUM),
+    _drop_in("pca", "decomposition:PCA", {"n_components": 2}, LARGE, kinds=_NUMBERS, steps=_INVERT),
+    _drop_in("pca-all", "decomposition:PCA", {}, LARGE, kinds=_DENSE, steps=_INVERT),
+    _drop_in("kernel-pca", "decomposition:KernelPCA", {"n_components": 2}, **_KERNEL_PCA),
     _drop_in(
-        "rbf-pca",
+        "cosine-pca",
         "decomposition:KernelPCA",
-        {"n_components": 2, "kernel": "rbf", "gamma": 0.01},
-        MEDIUM,
-        large_kind="blobs",
+        {"n_components": 2, "kernel": "cosine"},
+        **_KERNEL_PCA,
     ),
-    _drop_in(
-        "lda",
-        "discriminant_analysis:LinearDiscriminantAnalysis",
-        {},
-        LARGE,
-        kinds=_DENSE,
-        large_kind="waves",
-    ),
+    _drop_in("lda", "discriminant_analysis:LinearDiscriminantAnalysis", {}, LARGE, kinds=_LABELLED),
     *(
-        _beside_plain(name, _ours(kind), plain, rows, large_kind=large)
-        for name, kind, plain, rows, large in [
-            ("graph-embedding", "GraphEmbedding", linear.graph_embedding, LARGE, "sheet"),
-            ("lpp", "LocalityPreservingProjection", linear.lpp, MEDIUM, "waves"),
-            ("npe", "NeighborhoodPreservingEmbedding", linear.npe, MEDIUM, "blobs"),
-            ("mfa", "MarginalFisherAnalysis", linear.mfa, MEDIUM, "waves"),
-            ("regularized-lda", "RegularizedLDA", discriminant.regularized, LARGE, "vectors"),
-            ("fisherfaces", "Fisherfaces", discriminant.fisherfaces, LARGE, "waves"),
-            ("null-space-lda", "NullSpaceLDA", discriminant.null_space, LARGE, "blobs"),
-            ("orthogonal-lda", "OrthogonalLDA", discriminant.orthogonal, LARGE, "sheet"),
-            ("complete-lda", "CompleteLDA", discriminant.complete, LARGE, "waves"),
-            ("direct-lda", "DirectLDA", discriminant.direct, LARGE, "blobs"),
-            ("mmc", "MaximumMarginCriterion", discriminant.maximum_margin, LARGE, "vectors"),
-            (
-                "kda",
-                "KernelDiscriminantAnalysis",
-                discriminant.kernel_discriminant,
-                MEDIUM,
-                "sheet",
-            ),
-            ("semi-lda", "SemiSupervisedLDA", discriminant.semi_supervised_lda, MEDIUM, "waves"),
-            ("semi-mmc", "SemiSupervisedMMC", discriminant.semi_supervised_mmc, LARGE, "sheet"),
-        ]
-    ),
-    *(
-        _beside_plain(
-            name, _ours(kind, shape=IMAGE_SHAPE), plain, kinds=["images"], large_kind="images"
+        _alone(name, LARGE, _LABELLED)
+        for name in (
+            "GraphEmbedding",
+            "LocalityPreservingProjection",
+            "NeighborhoodPreservingEmbedding",
+            "MarginalFisherAnalysis",
+            "RegularizedLDA",
+            "Fisherfaces",
+            "NullSpaceLDA",
+            "OrthogonalLDA",
+            "CompleteLDA",
+            "DirectLDA",
+            "MaximumMarginCriterion",
+            "SemiSupervisedLDA",
+            "SemiSupervisedMMC",
         )
-        for name, kind, plain in [
-            ("2d-pca", "TwoDimensionalPCA", tensor.two_dimensional_pca),
-            ("dater", "DATER", tensor.dater),
-            ("tensor-mfa", "TensorMFA", tensor.tensor_mfa),
-        ]
+    ),
+    _alone("KernelDiscriminantAnalysis", MEDIUM, _LABELLED),
+    *(
+        _alone(name, LARGE, ["images"], shape=IMAGE_SHAPE)
+        for name in ("TwoDimensionalPCA", "DATER", "TensorMFA")
     ),
 ]
 
+_QUADRATIC = {"most_rows": MEDIUM, "steps": _INVERT}
 _DISTANCES = [
-    _drop_in("isomap", "manifold:Isomap", {"n_neighbors": 10}, MEDIUM),
-    Method("landmark-isomap", _ours("Isomap", n_neighbors=10, n_landmarks=100), large_kind="blobs"),
+    _drop_in("isomap", "manifold:Isomap", {"n_neighbors": 10}, MEDIUM, _INVERT[2:], **_QUADRATIC),
+    Method("landmark-isomap", _ours("Isomap", n_neighbors=10, n_landmarks=100)),
     _drop_in(
         "classical-mds",
         "manifold:ClassicalMDS",
         {},
         MEDIUM,
-        distance.classical_mds,
+        _INVERT[1:],
         kinds=_DENSE,
-        large_kind="waves",
+        **_QUADRATIC,
     ),
     _drop_in(
         "mds",
         "manifold:MDS",
         {"init": "classical_mds"},
         SMALL,
-        distance.placing_by_stress,
+        _INVERT[1:],
         kinds=_DENSE,
+        **_QUADRATIC,
     ),
     _function("smacof", "smacof", lambda data: pairwise_distances(data.X), SMALL, random_state=0),
-    *(
-        _beside_plain(name, _ours(kind), plain, rows, kinds=_CONNECTED, large_kind=large)
-        for name, kind, plain, rows, large in [
-            ("logmap", "Logmap", distance.logmap, LARGE, "sheet"),
-            ("rml", "RiemannianManifoldLearning", distance.riemannian, MEDIUM, "waves"),
-            ("mvu", "MaximumVarianceUnfolding", distance.unfolding, SMALL, None),
-        ]
-    ),
+    _alone("Logmap", LARGE, _DENSE),
+    _alone("RiemannianManifoldLearning", LARGE, _DENSE),
+    _alone("MaximumVarianceUnfolding", MEDIUM, _DENSE),
 ]
 
 _EIGENMAPS = [
-    _drop_in("lle", _LLE, _TWELVE, MEDIUM, kinds=_CONNECTED, large_kind="sheet"),
-    _drop_in("modified-lle", _LLE, {"method": "modified", **_TWELVE}, SMALL, kinds=_DENSE),
+    _drop_in("lle", _LLE, _TWELVE, MEDIUM, _INVERT[2:], kinds=_EUCLIDEAN, **_QUADRATIC),
     *(
-        Method(
-            method,
-            _ours(kind, **_TWELVE),
-            {"scikit-learn": Peer(estimator(f"sklearn.{_LLE}", method=method, **_TWELVE), SMALL)},
-            _DENSE,
-            large,
+        _drop_in(
+            method, _LLE, {"method": method, **_TWELVE}, SMALL, kinds=_EUCLIDEAN, most_rows=MEDIUM
         )
-        for method, kind, large in [
-            ("ltsa", "LTSA", "waves"),
-            ("hessian", "HessianEigenmaps", "sheet"),
-        ]
+        for method in ("modified", "ltsa", "hessian")
     ),
     _function(
         "lle-function",
@@ -205,99 +183,86 @@ _EIGENMAPS = [
         n_components=2,
         **_TWELVE,
     ),
-    _beside_plain(
-        "charting",
-        _ours("ManifoldCharting", random_state=0),
-        spectral.charting,
-        SMALL,
-        kinds=_DENSE[:3],
-        large_kind="sheet",
-    ),
+    _alone("ManifoldCharting", LARGE, _EUCLIDEAN, random_state=0),
     _drop_in(
         "laplacian",
         "manifold:SpectralEmbedding",
         {"random_state": 0},
         MEDIUM,
-        spectral.placing_by_mean,
-        large_kind="blobs",
+        _INVERT[1:],
+        kinds=_EUCLIDEAN,
+        **_QUADRATIC,
     ),
-    _function(
-        "laplacian-function", "spectral_embedding", lambda data: links(search(data, 10)), MEDIUM
-    ),
-    _beside_plain("diffusion", _ours("DiffusionMap"), spectral.diffusion_map, large_kind="waves"),
-    *(
-        _drop_in(
-            name,
-            "cluster:SpectralClustering",
-            {"n_clusters": N_CLASSES, "random_state": 0, **graph},
-            MEDIUM,
-            kinds=kinds,
-            large_kind=large,
-            steps=_FIT,
-        )
-        for name, graph, kinds, large in [
-            ("rbf-clustering", {"gamma": 0.01}, _EUCLIDEAN, None),
-            ("knn-clustering", {"affinity": "nearest_neighbors"}, _EUCLIDEAN, "waves"),
-        ]
-    ),
-]
-
-_SAMPLED_PEERS = {"manifolds-rs": Peer(estimator("manifolds_rs:UMAP"), steps=_FIT)}
-_STOCHASTIC = [
+    _function("laplacian-function", "spectral_embedding", _links, MEDIUM),
+    _alone("DiffusionMap", LARGE, tuple(KINDS)),
     _drop_in(
-        "tsne",
-        "manifold:TSNE",
-        {"random_state": 0},
-        SMALL,
-        kinds=_DENSE,
-        large_kind="blobs",
-        placing=spectral.placing_by_mean,
-    ),
-    _beside_plain("sne", _ours("SNE", random_state=0), stochastic.sne, SMALL),
-    Method("umap", _ours("UMAP", random_state=0), _SAMPLED_PEERS, _DENSE, "vectors"),
-    Method("largevis", _ours("LargeVis", random_state=0), _SAMPLED_PEERS, _DENSE, "sheet"),
-]
-
-_TOOLS = [
-    _beside_plain(
-        "neighbor-graph",
-        lambda data: mf.neighbor_graph(data.X, 15, metric=data.metric),
-        lambda data: search(data, 15).kneighbors(),
-        large_kind="vectors",
-        steps=_FIT,
-    ),
-    _beside_plain(
-        "intrinsic-dimension",
-        lambda data: mf.intrinsic_dimension(data.X, metric=data.metric),
-        measures.intrinsic_dimension,
-        large_kind="waves",
+        "clustering",
+        "cluster:SpectralClustering",
+        {"affinity": "nearest_neighbors", "random_state": 0},
+        MEDIUM,
+        kinds=_EUCLIDEAN,
         steps=_FIT,
     ),
     Method(
+        "phate",
+        _ours("PHATE"),
+        {"phate": Peer(estimator("phate:PHATE", verbose=0, n_jobs=-1), SMALL, _INVERT[2:])},
+        _EUCLIDEAN,
+        steps=_INVERT,
+    ),
+]
+
+_STOCHASTIC = [
+    _drop_in("tsne", "manifold:TSNE", {"random_state": 0}, SMALL, _LIVE[1:], steps=_LIVE),
+    _alone("SNE", MEDIUM, tuple(KINDS), random_state=0),
+    Method(
+        "umap",
+        _ours("UMAP", random_state=0),
+        {"manifolds-rs": Peer(estimator("manifolds_rs:UMAP"), MEDIUM, _LIVE[1:])},
+        _DENSE,
+        steps=_LIVE,
+    ),
+    Method("largevis", _ours("LargeVis", random_state=0), steps=_LIVE),
+    Method(
+        "pacmap",
+        _ours("PaCMAP", random_state=0),
+        {"pacmap": Peer(estimator("pacmap:PaCMAP"), SMALL, _LIVE[1:], is_compiled_late=True)},
+        _EUCLIDEAN,
+        steps=_LIVE,
+    ),
+]
+
+_TOOLS = [
+    Method("neighbor-graph", _under_metric(partial(mf.neighbor_graph, n_neighbors=15)), steps=_FIT),
+    Method("intrinsic-dimension", _under_metric(mf.intrinsic_dimension), steps=_FIT),
+    Method(
         "trustworthiness",
-        _library_measure("manifold_fast:trustworthiness"),
-        {"scikit-learn": Peer(_library_measure("sklearn.manifold:trustworthiness"))},
-        large_kind="blobs",
+        _judging("manifold_fast:trustworthiness"),
+        {"scikit-learn": Peer(_judging("sklearn.manifold:trustworthiness"))},
         steps=_FIT,
     ),
     *(
-        _beside_plain(
-            name.replace("_", "-"),
-            _library_measure(f"manifold_fast.metrics:{name}"),
-            _judging(getattr(measures, name)),
-            steps=_FIT,
-        )
-        for name in (
-            "continuity",
-            "neighbor_recall",
-            "stress",
-            "distance_rank_correlation",
-            "rnx_curve",
-            "rnx_area",
-        )
+        Method(name, _judging(f"manifold_fast.metrics:{name}"), most_rows=most_rows, steps=_FIT)
+        for name, most_rows in [
+            ("continuity", LARGE),
+            ("neighbor_recall", LARGE),
+            ("tearing", LARGE),
+            ("global_correlation", LARGE),
+            ("distance_rank_correlation", LARGE),
+            ("stress", MEDIUM),
+            ("rnx_curve", MEDIUM),
+            ("rnx_area", MEDIUM),
+        ]
     ),
-    Method("compare", lambda data: mf.compare(data.X, metric=data.metric), steps=_FIT),
-    Method("save-and-load", Staged(_save_and_load), large_kind="sheet", steps=_FIT),
+    Method("explain", _judging("manifold_fast:explain", takes_metric=False), steps=_FIT),
+    Method(
+        "stability",
+        lambda data: mf.metrics.stability(mf.UMAP(metric=data.metric), data.X),
+        most_rows=MEDIUM,
+        steps=_FIT,
+    ),
+    Method("compare", _under_metric(mf.compare), most_rows=MEDIUM, steps=_FIT),
+    Method("save-and-load", Staged(_save_and_load), steps=_FIT),
 ]
 
 METHODS = [*_SEARCH, *_PROJECTIONS, *_DISTANCES, *_EIGENMAPS, *_STOCHASTIC, *_TOOLS]
