@@ -37,6 +37,8 @@ from manifold_fast.stochastic._umap import UMAP
 
 # The spread of a group's cells about its place in PAGA, as a share of the spread of the groups.
 _PAGA_SPREAD = 0.05
+# As in scanpy. With its wide min_dist, fewer keep fewer neighbours than it does.
+_LEAST_EPOCHS = 200
 
 
 @public_function
@@ -69,7 +71,8 @@ def umap(
     min_dist, spread, n_components, negative_sample_rate, a, b, random_state
         As in `UMAP`, but with scanpy's defaults.
     maxiter, alpha, gamma
-        The ``n_epochs``, ``learning_rate`` and ``repulsion_strength`` of `UMAP`.
+        The ``n_epochs``, ``learning_rate`` and ``repulsion_strength`` of `UMAP`. The default has
+        at least 200 epochs.
     init_pos : str or array, default="auto"
         "pca", "spectral", "random", "paga", a key of ``obsm``, or coordinates. "auto" is "pca" of
         the graph's representation if that is in ``obsm``, and otherwise "spectral".
@@ -121,7 +124,7 @@ def umap(
         law,
         init,
         n_components,
-        n_epochs=default_epochs(adata.n_obs) if maxiter is None else maxiter,
+        n_epochs=max(default_epochs(adata.n_obs), _LEAST_EPOCHS) if maxiter is None else maxiter,
         learning_rate=alpha,
         random_state=random_state,
     )

@@ -81,8 +81,9 @@ class SharedComponents:
         The reference's own are blind to genes that only a new type expresses. They also hold more
         of its cells' noise than of others', so that every new cell looks closer than it is.
         """
-        scores = decompose(list(self._sides), min(count, len(self._axes)))[0]
-        return scores[: len(self._stored)], scores[len(self._stored) :]
+        n_known = len(self._stored)
+        scores = decompose(list(self._sides), min(count, n_known, len(self._axes)))[0]
+        return scores[:n_known], scores[n_known:]
 
     def _projected(self, side: Expression) -> FloatArray:
         origin = np.zeros(len(self._axes))
