@@ -1,20 +1,19 @@
 """The global term of a layout: scale-free stress between groups of points.
 
 The groups are a level of the neighbour graph's coarsening. The stress compares the distances
-between their centroids on the map with those between their members in the data. Every member of a
-group gets the same gradient, so neighbourhoods are left alone. The gradient is smoothed over the
-graph of the groups, so that it moves a cluster and does not pull it apart.
+between their centroids on the map with disparities: a rising function of the distances between
+their members in the data. Every member of a group gets the same gradient, so neighbourhoods are
+left alone. The gradient is smoothed over the graph of the groups, so that it moves a cluster and
+does not pull it apart.
 """
 
 from typing import Self
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.preprocessing import normalize
 
 from manifold_fast import _native
 from manifold_fast._graph.coarsening import Level, coarser_levels, rank_affinity
-from manifold_fast._graph.laplacian import degrees_of
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray
@@ -25,6 +24,10 @@ _GROUP_LIMITS, _POINTS_PER_GROUP = (700, 1500), 40
 _SAMPLED_PAIRS = 4
 # Distances are capped at a multiple of a quantile, so that outliers stay near the rim of the map.
 _CAP_QUANTILE, _CAP_FACTOR, _CAP_SAMPLE = 0.9, 1.5, 128
+# A disparity is this share of a distance's rank, and otherwise its excess over a low quantile.
+_RANK_SHARE, _NEAR_QUANTILE = 0.75, 0.02
+# Distances are ranked by counting them in this many bins.
+_BINS = 1024
 # The term's curvature never exceeds this, which keeps steps stable while the map is small.
 _MOST_CURVATURE = 0.2
 # Any map has that curvature at this strength, which still fits single precision.
@@ -32,29 +35,26 @@ _MOST_STRENGTH = 1e30
 # A point further from its centroid than this share of the map's radius feels nothing. It would be
 # pushed without end, since its own motion hardly moves the centroid.
 _REACH = 0.5
-# Steps of a random walk that smooth the gradient. A cluster splits most easily while it forms,
-# and a large one most of all.
-_EARLY_SMOOTHING_LIMITS, _POINTS_PER_SMOOTHING, _LATE_SMOOTHING = (6, 24), 1000, 1
+# Steps of a random walk that smooth the gradient. A large cluster splits most easily.
+_SMOOTHING_LIMITS, _POINTS_PER_SMOOTHING = (6, 20), 1000
 # Guttman's transform changes slowly, and costs more than all the rest on small data.
-_REFRESH_INTERVAL = 6
+_REFRESH_INTERVAL = 3
 _BLOCK_ROWS = 4096
 _EQUAL_SHARES = np.empty(0, np.float32)
 
 
 class GlobalTerm:
-    """Gives each point of a layout the gradient that arranges its group as metric MDS would."""
+    """Gives each point of a layout the gradient that arranges its group as MDS would."""
 
     def __init__(self, groups: IndexArray, distances: FloatArray, affinity: sp.csr_array) -> None:
         """``groups`` has the group of each row of the layout. The matrices are among groups."""
-        loops = sp.diags_array((degrees_of(affinity) == 0).astype(np.float32))
-        walk = normalize(affinity + loops, "l1").astype(np.float32)
         self._kernel = _native.kernels.GlobalTerm(
             groups.astype(np.int32, copy=False),
             distances.astype(np.float32, copy=False),
-            *_native.sparse_parts(walk),
+            *_native.sparse_parts(affinity.astype(np.float32, copy=False)),
         )
         n_wanted = len(groups) // _POINTS_PER_SMOOTHING
-        self._n_early_smoothings = int(np.clip(n_wanted, *_EARLY_SMOOTHING_LIMITS))
+        self._n_smoothings = int(np.clip(n_wanted, *_SMOOTHING_LIMITS))
         self._n_steps = 0
 
     @classmethod
@@ -66,8 +66,8 @@ class GlobalTerm:
                 "matrix lacks. Pass the rows themselves with graph=, or a dense matrix."
             )
         groups, affinity = _coarse_level(points, graph)
-        distances = _group_distances(points, groups)
-        return cls(groups if order is None else groups[order], distances, affinity)
+        disparities = _disparities(_group_distances(points, groups))
+        return cls(groups if order is None else groups[order], disparities, affinity)
 
     def add_gradient(
         self,
@@ -75,20 +75,17 @@ class GlobalTerm:
         gradient: FloatArray,
         strength: float,
         shares: FloatArray = _EQUAL_SHARES,
-        *,
-        is_early: bool = False,
     ) -> None:
         """Add about ``strength / R²`` times the stress gradient, for the map's RMS radius R.
 
-        Call it once a step, with float32 arrays. A group's gradient is divided among its members in
+        Call it regularly, with float32 arrays. A group's gradient is divided among its members in
         proportion to their ``shares``: given an optimiser's preconditioner, they all move alike.
-        ``is_early`` says that clusters are still forming.
         """
         step = {
             "strength": min(strength, _MOST_STRENGTH),
             "most_curvature": _MOST_CURVATURE,
             "reach": _REACH,
-            "n_smoothings": self._n_early_smoothings if is_early else _LATE_SMOOTHING,
+            "n_smoothings": self._n_smoothings,
             "refreshes": self._n_steps % _REFRESH_INTERVAL == 0,
         }
         self._kernel.add_gradient(layout, shares, step, gradient)
@@ -131,3 +128,17 @@ def _group_distances(points: Points, groups: IndexArray) -> FloatArray:
         table /= cap or 1
         total += np.sqrt(table.clip(0)) if points.metric.is_squared else table
     return total + total.T
+
+
+def _disparities(distances: FloatArray) -> FloatArray:
+    """The distances that the map is to have, up to their scale.
+
+    In many dimensions even neighbours lie nearly as far apart as any two rows. A map that copied
+    that would pull every cluster apart, so the disparities start from zero and spread evenly.
+    """
+    bins = (distances * (_BINS / _SAMPLED_PAIRS)).astype(np.uint16)
+    shares = np.bincount(bins.ravel()) / bins.size
+    ranks = np.cumsum(shares) - shares / 2
+    excess = np.maximum(np.arange(len(shares)) - np.searchsorted(ranks, _NEAR_QUANTILE), 0)
+    table = _RANK_SHARE * 2 * ranks + (1 - _RANK_SHARE) * excess / (excess @ shares or 1)
+    return table.astype(np.float32).take(bins)

@@ -90,10 +90,10 @@ class _Options:
     first_repulsion: tuple[float, float] = (0.1, 0.002)
     rising_share: tuple[float, float] = (0.15, 0.6)
     #: The global term's strength, a factor on it for each unit of weight, and the epochs for which
-    #: it is held. Adam's steps stay stable at a greater curvature than the term itself allows.
+    #: it is held.
     global_strength: float = 100
-    global_gain: float = 8
-    global_interval: int = 3
+    global_gain: float = 0.5
+    global_interval: int = 6
     #: A greater weight already outweighs all else, and would overflow.
     most_global_weight: float = 1e6
 
@@ -106,11 +106,11 @@ def default_epochs(n_points: int) -> int:
 
 
 def global_gradient(term: GlobalTerm, weight: float) -> Gradient:
-    """The global term as the optimiser takes it. It stays smoothed, so that clusters move whole."""
+    """The global term as the optimiser takes it."""
 
     def gradient_of(layout: FloatArray) -> FloatArray:
         gradient = np.zeros_like(layout)
-        term.add_gradient(layout, gradient, _OPTIONS.global_strength, is_early=True)
+        term.add_gradient(layout, gradient, _OPTIONS.global_strength)
         return gradient * (_OPTIONS.global_gain * min(weight, _OPTIONS.most_global_weight))
 
     return Gradient(gradient_of, interval=_OPTIONS.global_interval)

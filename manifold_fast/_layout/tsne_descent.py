@@ -62,15 +62,14 @@ class Descent(ABC):
 
     def _add_global_gradient(self, step: int) -> None:
         """Like the repulsion, the global term is not exaggerated."""
-        if self.global_term is not None:
-            cost, weight = self.cost, self.schedule.global_weight
+        if self.global_term is not None and step % OPTIONS.global_interval == 0:
+            cost, weight = self.cost, self.schedule.global_weight * OPTIONS.global_interval
             curve = OPTIONS.global_strength_points, OPTIONS.global_strengths
             strength = (
                 float(np.interp(len(self.layout), *curve)) * weight / self._exaggeration(step)
             )
-            is_early = step < self.n_exaggerated
             self.global_term.add_gradient(
-                self.layout, cost.attraction, strength, cost.preconditioner, is_early=is_early
+                self.layout, cost.attraction, strength, cost.preconditioner
             )
 
     @abstractmethod

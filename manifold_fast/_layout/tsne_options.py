@@ -53,8 +53,10 @@ class Options:
     late_exaggeration_points: tuple[int, int] = (200_000, 1_000_000)
     #: The strength of the global term at ``global_weight=1``. Larger groups bear more of it
     #: before their neighbourhoods suffer.
-    global_strengths: tuple[float, float] = (8.0, 13.0)
-    global_strength_points: tuple[int, int] = (15_000, 50_000)
+    global_strengths: tuple[float, float] = (3.0, 10.0)
+    global_strength_points: tuple[int, int] = (10_000, 60_000)
+    #: The term is slow beside the other forces, so one impulse serves for this many steps.
+    global_interval: int = 3
 
     # The preconditioned descent.
     #: The momentum under early exaggeration, and after a step that went uphill, where it calms a

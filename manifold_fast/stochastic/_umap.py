@@ -58,8 +58,8 @@ from manifold_fast.stochastic._umap_learn import DEFAULT_NEIGHBORS, UmapLearnInt
 # densMAP reshapes every cluster in its last epochs, which takes more epochs and longer steps. Its
 # weights were chosen for umap-learn's repulsion, which is half of ours.
 _DENSITY_EPOCHS, _DENSITY_STEP_FACTOR, _DENSITY_REPULSION = 200, 8, 0.5
-# At a global weight of 0 and 1. Near clusters need a wider map, and a held gradient shorter steps.
-_EXTENTS, _STEP_FACTORS = (8, 12), (1, 0.5)
+# At a global weight of 0 and 1. Clusters that lie close in the data need a wider map.
+_EXTENTS = (8, 14)
 _INIT_ALIASES = {"auto": "pca", "recursive": "pca", "tswspectral": "spectral"}
 
 
@@ -229,8 +229,7 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
         return bool(self.densmap and self.dens_lambda)
 
     def _step_factor(self) -> float:
-        factor = float(np.interp(self.global_weight, [0, 1], _STEP_FACTORS))
-        return factor * (_DENSITY_STEP_FACTOR if self._keeps_density else 1)
+        return _DENSITY_STEP_FACTOR if self._keeps_density else 1
 
     def _further_terms(
         self, points: Points, graph: NeighborGraph, affinity: sp.csr_array, law: ForceLaw

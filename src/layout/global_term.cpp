@@ -9,6 +9,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "base/buffer.hpp"
 #include "base/parallel.hpp"
@@ -41,19 +42,24 @@ void combine(Columns& first, double keep, const Columns& second, double factor) 
 }  // namespace
 
 GlobalTerm::GlobalTerm(ConstSpan<std::int32_t> groups, ConstMatrix<float> distances,
-                       SparseRows<float> walk)
+                       SparseRows<float> affinity)
     : groups_(groups),
-      walk_(walk),
+      affinity_(affinity),
       n_groups_(distances.rows),
       stride_(round_up(n_groups_, kLanes<float>)),
       masses_(stride_),
-      weighted_distances_(n_groups_ * stride_) {
+      weighted_distances_(n_groups_ * stride_),
+      inverse_degrees_(n_groups_) {
   std::vector<Index> sizes(n_groups_);
   for (std::int32_t group : groups) ++sizes[group];
   for (Index g = 0; g < n_groups_; ++g) masses_[g] = static_cast<float>(sizes[g]) / groups.size();
   for (Index g = 0; g < n_groups_; ++g) {
     std::transform(distances.row(g), distances.row(g + 1), masses_.begin(),
                    &weighted_distances_[g * stride_], std::multiplies{});
+    const auto weights = affinity.values.begin();
+    const float degree =
+        std::accumulate(weights + affinity.begin(g), weights + affinity.end(g), 0.0f);
+    inverse_degrees_[g] = degree > kTiny ? 1 / degree : 0;
   }
 }
 
@@ -152,12 +158,13 @@ GlobalTerm::Columns GlobalTerm::smoothed_gradient(const Columns& map, int n_smoo
       const Index other = std::min<Index>(axis + 1, std::ssize(map) - 1);
       for (Index g = 0; g < n_groups_; ++g) {
         float first = 0, second = 0;
-        for (Index e = walk_.begin(g); e < walk_.end(g); ++e) {
-          first += walk_.values[e] * gradient[axis][walk_.columns[e]];
-          second += walk_.values[e] * gradient[other][walk_.columns[e]];
+        for (Index e = affinity_.begin(g); e < affinity_.end(g); ++e) {
+          first += affinity_.values[e] * gradient[axis][affinity_.columns[e]];
+          second += affinity_.values[e] * gradient[other][affinity_.columns[e]];
         }
-        next[axis][g] = first;
-        next[other][g] = second;
+        const float inverse = inverse_degrees_[g];
+        next[axis][g] = inverse ? first * inverse : gradient[axis][g];
+        next[other][g] = inverse ? second * inverse : gradient[other][g];
       }
     }
   }

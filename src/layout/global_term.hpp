@@ -13,7 +13,7 @@ struct GlobalStep {
   float strength, most_curvature;
   // A point's part falls to zero at reach * R from its group's centroid.
   float reach;
-  // The number of steps of the walk that smooth the gradient.
+  // The number of steps of a random walk that smooth the gradient.
   int n_smoothings;
   // Whether to compute Guttman's transform anew, as the first step must.
   bool refreshes;
@@ -21,8 +21,9 @@ struct GlobalStep {
 
 class GlobalTerm {
  public:
-  // The arrays must outlive the term. `walk` is a transition matrix among the groups.
-  GlobalTerm(ConstSpan<std::int32_t> groups, ConstMatrix<float> distances, SparseRows<float> walk);
+  // The arrays must outlive the term. `affinity` is the graph of the groups.
+  GlobalTerm(ConstSpan<std::int32_t> groups, ConstMatrix<float> distances,
+             SparseRows<float> affinity);
 
   // A group's gradient is divided among its members by their `shares`, or equally if that is empty.
   void add_gradient(ConstMatrix<float> layout, ConstSpan<float> shares, GlobalStep step,
@@ -41,10 +42,12 @@ class GlobalTerm {
   void centre(Columns& columns) const;
 
   ConstSpan<std::int32_t> groups_;
-  SparseRows<float> walk_;
+  SparseRows<float> affinity_;
   Index n_groups_, stride_;
   // Each group's share of the points, and the distances times the share of their column's group.
   Column masses_, weighted_distances_;
+  // Zero for a group without edges, which the walk never leaves.
+  Column inverse_degrees_;
   Columns guttman_;
 };
 

@@ -119,3 +119,34 @@ def test_a_sparse_matrix_of_distances_is_refused(kind):
     graph = mf.KNeighborsTransformer(n_neighbors=100).fit_transform(clusters())
     with pytest.raises(ValueError, match="distances between far rows"):
         embed(kind, graph, metric="precomputed")
+
+
+@each_weighted
+def test_noise_in_many_dimensions_does_not_hide_the_arrangement(kind):
+    """Noise adds about the same to every distance. Metric MDS would spread each cluster widely."""
+    rng = np.random.default_rng(0)
+    centres = rng.uniform(0, 40, (12, 2))[np.arange(1200) % 12]
+    X = np.c_[centres, rng.normal(0, 2, (1200, 100))]
+    assert correlation(centres, embed(kind, X)) > 0.96
+
+
+def measures(X, Y, labels):
+    true, found = (mf.neighbor_graph(rows, 10).indices for rows in (X, Y))
+    recall = (true[:, :, None] == found[:, None, :]).any(axis=2).mean()
+    return mf.metrics.global_correlation(X, Y), recall, np.mean(labels[found] == labels[:, None])
+
+
+@pytest.mark.slow
+@each_weighted
+@pytest.mark.parametrize("name", ["genomes_1000", "cord_blood_rna", "mammoth_10k"])
+def test_most_of_the_gap_to_mds_closes_at_little_cost(data_folder, kind, name):
+    with np.load(data_folder / f"{name}.npz") as data:
+        X, labels = data["X"].astype(np.float32), data["y"]
+    maps = [
+        [kind(global_weight=w, random_state=s).fit_transform(X) for s in range(3)] for w in (0, 1)
+    ]
+    plain, arranged = np.mean([[measures(X, Y, labels) for Y in row] for row in maps], axis=1)
+    some = np.random.default_rng(0).permutation(X)[:1000]
+    best = correlation(some, mf.MDS(init="classical_mds").fit_transform(some))
+    assert arranged[0] - plain[0] > 0.7 * (best - plain[0])
+    assert (arranged[1:] > plain[1:] - 0.01).all()
