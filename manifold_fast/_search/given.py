@@ -38,10 +38,7 @@ _ANGLE_ROUNDING = 1e-6
 
 def check_given_graph(given: Data, rows: Rows, metric: Metric, n_neighbors: int) -> NeighborGraph:
     """The given graph, padded. It is refused if it was built for other rows or another metric."""
-    if isinstance(given, NeighborGraph):
-        graph = _from_lists(np.asarray(given.indices), np.asarray(given.distances), rows.shape[0])
-    else:
-        graph = _from_matrix(given, rows.shape[0], n_neighbors)
+    graph = padded_graph(given, rows.shape[0], n_neighbors)
     _check_edges(graph, rows, metric)
     needed = min(n_neighbors, rows.shape[0] - 1)
     counts = np.isfinite(graph.distances).sum(axis=1)
@@ -53,6 +50,13 @@ def check_given_graph(given: Data, rows: Rows, metric: Metric, n_neighbors: int)
             stacklevel=2,
         )
     return graph
+
+
+def padded_graph(given: Data, n_rows: int, n_neighbors: int) -> NeighborGraph:
+    """The given graph, padded. A matrix is cut to ``n_neighbors``, unless all rows have more."""
+    if isinstance(given, NeighborGraph):
+        return _from_lists(np.asarray(given.indices), np.asarray(given.distances), n_rows)
+    return _from_matrix(given, n_rows, n_neighbors)
 
 
 def subgraph(graph: NeighborGraph, kept: IndexArray) -> NeighborGraph:

@@ -1,18 +1,30 @@
 """A map to explore in a browser."""
 
-import html
 import os
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
-from manifold_fast._types import Data
+from manifold_fast._search.given import padded_graph
+from manifold_fast._types import Data, FloatArray, IndexArray
 from manifold_fast.plot._colouring import Categories, colouring
-from manifold_fast.plot._inputs import map_coordinates, one_for_each_point
-from manifold_fast.plot._palette import PALETTE, VALUE_COLOURS
+from manifold_fast.plot._inputs import map_coordinates
+from manifold_fast.plot._names import anchors
+from manifold_fast.plot._page import MapFigure, typed_array
+from manifold_fast.plot._palette import GREY, PALETTE, VALUE_COLOURS
+from manifold_fast.plot._text import cell_texts, hover_texts, named_columns, plain
 
 # The buttons that send the data to Plotly's servers, by their names in each version.
 _UPLOAD_BUTTONS = ["sendChartToCloud", "sendDataToCloud", "editInChartStudio"]
+# Plotly slows down with each trace, so more classes than this share one, and have no legend.
+_MOST_TRACES = 100
+_MOST_NAMED = 1000
+# A sparse graph gives each row at most this many neighbours, unless all rows have more.
+_MOST_NEIGHBORS = 30
+
+Shades = Categories | FloatArray | None
 
 
 def interactive(
@@ -21,28 +33,37 @@ def interactive(
     *,
     values: Data = None,
     hover: Data = None,
+    graph: Data = None,
+    palette: Data = None,
     title: str = "",
     path: str | os.PathLike[str] | None = None,
 ) -> go.Figure:
-    """Make a WebGL map with zoom and hover text. Labels and text are never read as markup.
+    """Make a map to explore in a browser, and to send on as one HTML file.
 
-    The map makes no network request, and has no button that uploads its data.
+    The page has text search, the classes' names, wheel zoom, and a lasso that lists its rows and
+    saves them as CSV. It makes no network request, and has no button that uploads its data. Text
+    is never read as markup, nor in the CSV as a formula.
 
     Parameters
     ----------
     Y : array-like of shape (n_samples, n_components)
-    labels, values : array-like of shape (n_samples,), optional
-        Colour the points, as in `scatter`.
-    hover : array-like of shape (n_samples,), optional
-        Text for each point; by default its row number.
+    labels, values : array-like of shape (n_samples,), frame or mapping of them, optional
+        Colour the points, as in `scatter`. With more than one column, the page has a switch.
+    hover : array-like of shape (n_samples,), frame or mapping of them, optional
+        The text that is shown, searched and saved for each point; by default its row number.
+    graph : NeighborGraph or sparse matrix of distances, optional
+        A click on a point then shows its neighbours in the data.
+    palette : optional
+        As in `scatter`.
     title : str, optional
     path : str or path, optional
-        Where to save the map, as one HTML file that works offline.
+        Where to save the page.
 
     Returns
     -------
     plotly.graph_objects.Figure
-        Its ``write_html`` saves the map later.
+        A notebook shows it as the page, and ``write_html(path)`` saves the page later. ``show()``,
+        and ``write_html`` with plotly's options, give the plain figure.
 
     Examples
     --------
@@ -53,56 +74,123 @@ def interactive(
     """
     points = map_coordinates(Y)
     n = len(points)
-    shades = colouring(labels, values, n)
-    lines = (
-        (f"row {i}" for i in range(n)) if hover is None else one_for_each_point("hover", hover, n)
-    )
-    texts = np.array([_plain(line) for line in lines], dtype=object)
-    size = float(np.clip(60 / n**0.3, 1.5, 9))
+    colourings: list[tuple[str | None, Shades]] = [
+        *((name, colouring(each, None, n, palette)) for name, each in _columns(labels, "label")),
+        *((name, colouring(None, each, n)) for name, each in _columns(values, "value")),
+    ] or [(None, None)]
+    columns = [(name, cell_texts("hover", each, n)) for name, each in _columns(hover, "text")]
+    is_named = named_columns(hover) is not None
+    texts = np.array(hover_texts(columns, is_named, n), dtype=object)
+    names = [_annotations(points, shades) for _, shades in colourings]
 
-    def trace(chosen: Data, name: str, **marker: object) -> go.Scattergl:
-        return go.Scattergl(
-            x=points[chosen, 0],
-            y=points[chosen, 1],
-            text=texts[chosen],
-            name=_plain(name),
-            mode="markers",
-            marker={"size": size, **marker},
-            hoverinfo="text+name" if name else "text",
-        )
-
-    if isinstance(shades, Categories):
-        traces = [
-            trace(shades.codes == code, name, color=colour)
-            for code, (name, colour) in enumerate(zip(shades.names, shades.colours, strict=True))
-        ]
-    elif shades is None:
-        traces = [trace(slice(None), "", color=PALETTE[0])]
-    else:
-        traces = [trace(slice(None), "", color=shades, colorscale=VALUE_COLOURS, showscale=True)]
-
-    layout = go.Layout(
-        title={"text": _plain(title)},
-        template="plotly_white",
-        xaxis={"visible": False},
-        yaxis={"visible": False, "scaleanchor": "x"},
-        legend={"itemsizing": "constant"},
-        # In the layout, so that the upload button is gone however the figure is shown or saved.
-        modebar={"remove": _UPLOAD_BUTTONS},
-        hoverlabel={"namelength": -1},
-        margin={"l": 10, "r": 10, "t": 50, "b": 10},
-    )
-    figure = go.Figure(traces, layout)
+    traces: list[dict[str, Any]] = []
+    row_lists = []
+    for number, (_, shades) in enumerate(colourings):
+        for rows, trace in _traces(shades, n):
+            trace["marker"]["size"] = float(np.clip(80 / n**0.3, 1.5, 9))
+            trace |= {"type": "scattergl", "mode": "markers", "customdata": rows}
+            trace |= {"meta": {"colouring": number, "rows": len(traces)}, "visible": number == 0}
+            if number == 0:
+                trace |= {"x": points[rows, 0], "y": points[rows, 1], "text": texts[rows]}
+            traces.append(trace)
+            row_lists.append(typed_array(rows))
+    figure = MapFigure(traces, _layout(str(title), names[0]))
+    figure._table = {
+        "title": str(title),
+        "x": typed_array(points[:, 0]),
+        "y": typed_array(points[:, 1]),
+        "rows": row_lists,
+        "columns": columns,
+        "isNamed": is_named,
+        "colourings": [
+            _described(*each, found) for each, found in zip(colourings, names, strict=True)
+        ],
+        "neighbors": None if graph is None else typed_array(_neighbors(graph, n)),
+    }
     if path is not None:
-        figure.write_html(
-            os.fspath(path),
-            include_plotlyjs=True,
-            config={"displaylogo": False, "showSendToCloud": False},
-        )
+        figure.write_html(path)
     return figure
 
 
-def _plain(text: object) -> str:
-    """The text with what plotly would interpret escaped: tags, %{templates} and $formulas$."""
-    escaped = html.escape(str(text), quote=False)
-    return escaped.replace("%", "&#37;").replace("$", "&#36;").replace("\n", "<br>")
+def _columns(given: Data, default_name: str) -> list[tuple[str, Data]]:
+    if given is None:
+        return []
+    columns = named_columns(given)
+    return (
+        [(str(getattr(given, "name", None) or default_name), given)] if columns is None else columns
+    )
+
+
+def _traces(shades: Shades, n_points: int) -> Iterator[tuple[IndexArray, dict[str, Any]]]:
+    """The rows and the style of each trace of one colouring, from the bottom up."""
+    bare = {"showlegend": False, "hoverinfo": "text"}
+    if shades is None:
+        yield np.arange(n_points), {"marker": {"color": PALETTE[0]}, **bare}
+    elif not isinstance(shades, Categories):
+        known = np.flatnonzero(np.isfinite(shades))
+        if len(known) < n_points:
+            yield np.flatnonzero(~np.isfinite(shades)), {"marker": {"color": GREY}, **bare}
+        rows = known[np.argsort(shades[known])]
+        marker = {"color": shades[rows], "colorscale": VALUE_COLOURS, "showscale": True}
+        hover = "%{text}<extra>%{marker.color:.4~g}</extra>"
+        yield rows, {"marker": marker, "showlegend": False, "hovertemplate": hover}
+    elif (count := len(shades.names)) > _MOST_TRACES:
+        rows = np.argsort(shades.codes < shades.n_labelled, kind="stable")
+        marker = {"color": shades.codes[rows], "colorscale": shades.colours}
+        yield rows, {"marker": marker | {"cmin": 0, "cmax": count - 1}, **bare}
+    else:
+        for code in np.roll(np.arange(count), -shades.n_labelled):
+            style = {
+                "name": plain(shades.names[code]),
+                "legendrank": code,
+                "hoverinfo": "text+name",
+            }
+            marker = {"color": shades.colours[code]}
+            yield (
+                np.flatnonzero(shades.codes == code),
+                {"marker": marker, "showlegend": True, **style},
+            )
+
+
+def _annotations(points: FloatArray, shades: Shades) -> list[dict[str, Any]]:
+    """The names of the classes, largest first. Each stands just above its place, not to hide it."""
+    if not isinstance(shades, Categories):
+        return []
+    style = {"name": "class", "showarrow": False, "yshift": 12, "bgcolor": "rgba(255,255,255,0.85)"}
+    return [
+        {"x": float(x), "y": float(y), "text": plain(shades.names[code]), **style}
+        for code, (x, y) in anchors(points, shades, _MOST_NAMED).items()
+    ]
+
+
+def _described(
+    name: str | None, shades: Shades, annotations: list[dict[str, Any]]
+) -> dict[str, Any]:
+    """A colouring as the script reads it."""
+    described = {"name": name, "annotations": annotations}
+    if isinstance(shades, Categories):
+        return described | {"names": shades.names, "cells": typed_array(shades.codes)}
+    return described | {"cells": typed_array(np.empty(0) if shades is None else shades)}
+
+
+def _neighbors(graph: Data, n_points: int) -> IndexArray:
+    """Each row's neighbours, nearest first, and padded with -1."""
+    padded = padded_graph(graph, n_points, _MOST_NEIGHBORS)
+    return np.where(np.isfinite(padded.distances), padded.indices, -1)
+
+
+def _layout(title: str, names: list[dict[str, Any]]) -> dict[str, Any]:
+    return {
+        "title": {"text": plain(title).replace("\n", "<br>")},
+        "template": "plotly_white",
+        "font": {"color": "#222"},
+        "xaxis": {"visible": False},
+        "yaxis": {"visible": False, "scaleanchor": "x"},
+        "legend": {"itemsizing": "constant"},
+        "annotations": names[: len(PALETTE)],
+        "dragmode": "pan",
+        # In the layout, so that the upload button is gone however the figure is shown or saved.
+        "modebar": {"remove": _UPLOAD_BUTTONS},
+        "hoverlabel": {"namelength": -1, "align": "left"},
+        "margin": {"l": 10, "r": 10, "t": 50, "b": 10},
+    }

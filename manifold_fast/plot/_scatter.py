@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from manifold_fast._input.parameters import public_function
 from manifold_fast._input.selection import check_selection
 from manifold_fast._types import Data, FloatArray, Mask
-from manifold_fast.plot._axes import LEGEND_ROWS, add_legend, axes_or_new
+from manifold_fast.plot._axes import LEGEND_ROWS, EqualScale, add_legend, axes_or_new
 from manifold_fast.plot._colouring import Categories, colouring, label_name
 from manifold_fast.plot._inputs import map_coordinates
 from manifold_fast.plot._names import Names
@@ -112,9 +112,7 @@ def scatter(
     )
     is_ranked = isinstance(shades, np.ndarray) and on_top != "random"
     draw_points(ax, points[front], colours[front], area, is_ranked)
-    # Panels that share both axes cannot each widen their limits.
-    is_shared = ax in ax.get_shared_x_axes() and ax in ax.get_shared_y_axes()
-    ax.set_aspect("equal", adjustable="box" if is_shared else "datalim")
+    ax.add_artist(EqualScale(ax))
     ax.set(xticks=[], yticks=[])
     ax.spines[:].set_color("0.85")
     return ax
