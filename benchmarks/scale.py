@@ -15,6 +15,7 @@ from fnmatch import fnmatch
 from os import getpid
 from pathlib import Path
 from time import perf_counter, process_time
+from typing import Any
 
 import numpy as np
 import psutil
@@ -27,6 +28,7 @@ from benchmarks.modern import wordnet
 
 _POLL_SECONDS = 0.02
 _JUDGED_ROWS = 20_000
+_ROWS_PER_NEW_ROW = 100
 
 
 @dataclass(frozen=True)
@@ -71,31 +73,60 @@ def label_agreement(labels: np.ndarray, Y: np.ndarray) -> float:
     return float(np.mean(labels[some][found] == labels[some, None]))
 
 
-def report(name: str, folder: Path) -> None:
-    job, peak = JOBS[name], 0
-    data = blend(job.real(), job.n_rows, job.path(folder), job.dtype)
+def _in_new_process(function: Callable[..., Any], *arguments: Any) -> tuple[Any, int]:
+    """The result of the call, and its peak memory in bytes."""
+    peak = 0
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         process = psutil.Process(pool.submit(getpid).result())
-        fit = pool.submit(_fit, job, job.path(folder), data.metric)
-        while wait([fit], _POLL_SECONDS).not_done:
+        call = pool.submit(function, *arguments)
+        while wait([call], _POLL_SECONDS).not_done:
             memory = process.memory_info()
             peak = max(peak, memory.rss - memory.shared)
-        seconds, cpu_seconds, Y = fit.result()
+        return call.result(), peak
+
+
+def report(name: str, folder: Path) -> None:
+    job = JOBS[name]
+    data = blend(job.real(), job.n_rows, job.path(folder), job.dtype)
+    (seconds, cpu_seconds, Y), peak = _in_new_process(_fit, job, job.path(folder), data.metric)
     np.save(folder / f"{name}-map.npy", Y)
     figures = f"{seconds:.1f} | {cpu_seconds:.1f} | {peak / 1e9:.2f}"
     print(f"| {name} | {data.source} | {figures} | {label_agreement(data.y, Y):.3f} |", flush=True)
 
 
+def _load_and_place(path: Path, rows: np.ndarray) -> tuple[float, float, np.ndarray]:
+    load, _ = mf.load, mf.UMAP  # Imports are not timed.
+    start, cpu_start = perf_counter(), process_time()
+    model = load(path)
+    model.transform(rows[:1])
+    return perf_counter() - start, process_time() - cpu_start, model.transform(rows)
+
+
+def report_saved(name: str, folder: Path) -> None:
+    """The size of a saved UMAP, and the time from `load` to the first placed row."""
+    data, path = wordnet(), folder / f"{name}.mf"
+    is_new = np.arange(len(data.X)) % _ROWS_PER_NEW_ROW == 0
+    model = mf.UMAP(metric=data.metric, random_state=0).fit(data.X[~is_new])
+    mf.save(model, path)
+    (seconds, cpu_seconds, Y), peak = _in_new_process(_load_and_place, path, data.X[is_new])
+    found = KDTree(model.embedding_).query(Y, 10)[1]
+    agreement = np.mean(data.y[~is_new][found] == data.y[is_new, None])
+    source = f"{path.stat().st_size / 1e6:.0f} MB model of {data.source}"
+    figures = f"{seconds:.2f} | {cpu_seconds:.2f} | {peak / 1e9:.2f} | {agreement:.3f}"
+    print(f"| {name} | {source} | {figures} |", flush=True)
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0], epilog=", ".join(JOBS))
+    jobs = dict.fromkeys(JOBS, report) | {"umap-saved": report_saved}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0], epilog=", ".join(jobs))
     parser.add_argument("patterns", nargs="*", default=["*"], metavar="job")
     parser.add_argument("--folder", type=Path, help="keeps the generated rows and the maps")
     options = parser.parse_args()
     print("| Job | Data | Seconds | CPU seconds | Peak GB | Label agreement |\n" + "|---" * 6 + "|")
     with tempfile.TemporaryDirectory() as temporary:
-        for name in JOBS:
+        for name, run in jobs.items():
             if any(fnmatch(name, pattern) for pattern in options.patterns):
-                report(name, options.folder or Path(temporary))
+                run(name, options.folder or Path(temporary))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import pickle
 import tracemalloc
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -21,6 +22,7 @@ from manifold_fast._search.search import NeighborSearch
 from manifold_fast.persistence._schema import check_model
 
 N_ROWS, N_NEW = 2500, 300
+STORED = Path(__file__).parents[1] / "persistence" / "models" / "codes_v2" / "UMAP.mf"
 
 
 @pytest.fixture(autouse=True)
@@ -218,6 +220,14 @@ def test_the_kernels_read_what_codes_stand_for(instruction_set, case, metric):
     found = NeighborSearch(select_rows(stored, chosen), resolved).query(new, 5)
     wanted = np.sort(cdist(new, values[chosen], metric))[:, :5]
     assert_allclose(found.distances, wanted, rtol=1e-6, atol=1e-14)
+
+
+def test_a_stored_model_of_codes_still_works():
+    model, stored = mf.load(STORED), np.load(STORED.with_suffix(".npz"))
+    assert stored_type(model) == "int8"
+    assert model._map.points.query_plan is not None
+    assert_array_equal(model.transform(stored["training"]), model.embedding_[-20:])
+    assert_allclose(model.transform(stored["new"]), stored["transform"], rtol=0, atol=1e-2)
 
 
 def test_a_loaded_model_searches_by_its_saved_plan():
