@@ -25,6 +25,7 @@ smartquotes = False  # Quoted values are code.
 # The docstrings give the types in words.
 autodoc_typehints = "none"
 numpydoc_show_class_members = False
+add_module_names = False
 toc_object_entries_show_parents = "hide"
 
 html_theme = "pydata_sphinx_theme"
@@ -83,8 +84,16 @@ def own_members(kind: type) -> list[str]:
     )
 
 
+def result_class(function: object) -> str:
+    """The path of the class of ours that a function returns, unless that has its own page."""
+    kind = getattr(function, "__annotations__", {}).get("return")
+    is_ours = inspect.isclass(kind) and kind.__module__.startswith("manifold_fast.")
+    return f"{kind.__module__}.{kind.__name__}" if is_ours and kind.__name__ not in PUBLIC else ""
+
+
 autosummary_context = {
-    "own_members": {name: own_members(kind) for name, kind in PUBLIC.items() if name[0].isupper()}
+    "result_class": {name: result_class(value) for name, value in PUBLIC.items()},
+    "own_members": {name: own_members(kind) for name, kind in PUBLIC.items() if name[0].isupper()},
 }
 
 

@@ -3,9 +3,11 @@
 import re
 import textwrap
 from pathlib import Path
+from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
 import pytest
+from support import tutorial_claims
 
 ROOT = Path(__file__).parents[2]
 FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
@@ -30,6 +32,7 @@ def run(page):
     namespace = {"__name__": "__main__"}
     for code in python_blocks(page.read_text(encoding="utf-8")):
         exec(compile(code, page, "exec"), namespace)
+    return SimpleNamespace(**namespace)
 
 
 def each_page():
@@ -47,13 +50,17 @@ def test_the_blocks_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     plt.switch_backend("agg")
     try:
-        run(page)
+        names = run(page)
     except ModuleNotFoundError as error:
         if error.name not in OPTIONAL:
             raise
         pytest.skip(f"{error.name} is not installed")
     finally:
         plt.close("all")
+    if page.parent.name == "tutorials":
+        pictures = re.findall(r"images/(.*\.png)", page.read_text(encoding="utf-8"))
+        assert sorted(pictures) == sorted(path.name for path in tmp_path.glob("*.png"))
+        getattr(tutorial_claims, page.stem)(names)
 
 
 def test_a_block_that_fails_is_reported_at_its_line(tmp_path):
