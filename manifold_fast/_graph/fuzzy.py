@@ -9,6 +9,7 @@ from manifold_fast._graph.symmetrize import reserve_csr, symmetrize
 from manifold_fast._input.labels import UNLABELLED
 from manifold_fast._linalg.blocks import block_rows, for_each_block
 from manifold_fast._linalg.sparse_operators import square_matrix
+from manifold_fast._progress import stage
 from manifold_fast._search.graph import NeighborGraph, entry_rows
 from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray
@@ -32,6 +33,7 @@ def memberships(
     return weights
 
 
+@stage("Affinities")
 def fuzzy_graph(
     graph: NeighborGraph,
     local_connectivity: float = 1.0,

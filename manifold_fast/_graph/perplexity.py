@@ -11,6 +11,7 @@ from manifold_fast import _native
 from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.blocks import block_rows, for_each_block
+from manifold_fast._progress import stage
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray, Positive, Seed
@@ -46,6 +47,7 @@ def affordable_neighbor_count(count: int, n_rows: int, job: str, *, all_pairs: b
     return count
 
 
+@stage("Affinities")
 def conditional_probabilities(
     distances: FloatArray, perplexity: Perplexity | FloatArray
 ) -> FloatArray:
@@ -74,6 +76,7 @@ def weighted_components(graph: NeighborGraph, count: int) -> IndexArray:
     return (graph.narrow(count) if count < graph.n_neighbors else graph).component_labels()
 
 
+@stage("Affinities")
 def truncated_probabilities(
     distances: FloatArray, count: int, perplexity: FloatArray
 ) -> FloatArray:

@@ -12,6 +12,7 @@ from manifold_fast import _native
 from manifold_fast._graph.coarsening import coarser_levels, inverse_order, locality_order
 from manifold_fast._graph.components import split_components
 from manifold_fast._graph.symmetrize import symmetrize
+from manifold_fast._progress import stage
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._types import FloatArray, IndexArray, Range
@@ -38,6 +39,7 @@ def undirected(edges: sp.csr_array) -> sp.csr_array:
     return edges.maximum(edges.T)
 
 
+@stage("Shortest paths")
 def all_geodesics(graph: sp.csr_array) -> FloatArray:
     """The lengths of the shortest paths between all points; infinite where there is none."""
     distances = np.empty(graph.shape, graph.dtype)
@@ -62,6 +64,7 @@ def geodesics_from(graph: sp.csr_array, sources: IndexArray) -> FloatArray:
     return distances
 
 
+@stage("Shortest paths")
 def landmark_geodesics(graph: sp.csr_array, landmarks: IndexArray) -> FloatArray:
     """The table of distances to ascending ``landmarks``, which may be all the points."""
     n = graph.shape[0]

@@ -7,11 +7,13 @@ import scipy.sparse as sp
 
 from manifold_fast import _native
 from manifold_fast._linalg.sparse_operators import square_matrix
+from manifold_fast._progress import stage
 from manifold_fast._types import FloatArray, IndexArray
 
 Rule: TypeAlias = Literal["sum", "mean", "max", "fuzzy"]
 
 
+@stage("Symmetrising")
 def symmetrize(
     indices: IndexArray,
     weights: FloatArray,

@@ -15,7 +15,7 @@ from manifold_fast._input.docstrings import complete_docstring, plain_signature
 from manifold_fast._input.mixed_table import MixedTable
 from manifold_fast._input.parameters import check_parameters
 from manifold_fast._input.rows import NAN_METRICS, check_rows
-from manifold_fast._progress import progress, show_progress
+from manifold_fast._progress import show_progress
 from manifold_fast._threads import use_threads
 from manifold_fast._types import Count, Data, MetricName, NDArray, Rows, Shape, Verbosity
 
@@ -38,7 +38,7 @@ class Estimator(BaseEstimator):
     n_jobs : int or None
         The number of threads. None uses the cores that the process may use.
     verbose : bool
-        Show a progress bar.
+        Show the progress of a fit, stage by stage.
 
     Attributes
     ----------
@@ -96,13 +96,8 @@ class Estimator(BaseEstimator):
         check_parameters(self)
         before = dict(vars(self))
         try:
-            with (
-                use_threads(self.n_jobs),
-                show_progress(self.verbose),
-                progress(type(self).__name__, total=1) as advance,
-            ):
+            with use_threads(self.n_jobs), show_progress(self.verbose, type(self).__name__):
                 yield
-                advance(1)
         except BaseException:
             self.__dict__ = before
             raise

@@ -112,7 +112,8 @@ def public_function(function: Callable[Arguments, Result]) -> Callable[Arguments
         given = signature.bind(*args, **kwargs).arguments
         for name, value in given.items():
             _check(function.__name__, name, value, _parameter_hints(function)[name])
-        with use_threads(given.get("n_jobs")), show_progress(given.get("verbose", False)):
+        verbose = given.get("verbose", False)
+        with use_threads(given.get("n_jobs")), show_progress(verbose, function.__name__):
             return function(*args, **kwargs)
 
     return call

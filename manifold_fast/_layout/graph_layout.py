@@ -23,7 +23,7 @@ from manifold_fast._layout.global_term import GlobalTerm
 from manifold_fast._layout.initialization import Init, initial_layout, rescaled_start
 from manifold_fast._layout.negative_sampling import Anchors, Gradient, Loss, PairLaw, Pairs, descend
 from manifold_fast._linalg.blocks import block_rows, map_blocks
-from manifold_fast._progress import progress
+from manifold_fast._progress import progress, stage
 from manifold_fast._search.points import Points
 from manifold_fast._types import FloatArray, IndexArray, Positive, Seed
 
@@ -192,8 +192,9 @@ def sampled_layout(
     The start, further ``terms`` and the ``anchors`` are in the law's unit. The result is not.
     """
     skeleton = affinity if skeleton is None else skeleton
-    levels = list(coarser_levels(skeleton))
-    order = locality_order(len(start), levels)
+    with stage("Coarsening"):
+        levels = list(coarser_levels(skeleton))
+        order = locality_order(len(start), levels)
     first_step = learning_rate * law.extent * _OPTIONS.first_step
     if coarse_first and n_epochs:
         start = _coarse_layout(start, skeleton, levels, order, law, first_step, seed)
@@ -262,6 +263,7 @@ def _group_means(values: FloatArray, groups: IndexArray) -> FloatArray:
     return (members @ values) / (members @ ones)[:, None]
 
 
+@stage("Coarse layout")
 def _coarse_layout(
     start: FloatArray,
     skeleton: sp.csr_array,

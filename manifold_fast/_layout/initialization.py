@@ -16,6 +16,7 @@ from manifold_fast._input.rows import check_rows
 from manifold_fast._layout.rough_scores import rough_scores
 from manifold_fast._linalg.bottom_eigenpairs import Solver
 from manifold_fast._linalg.columns import unit_columns
+from manifold_fast._progress import stage
 from manifold_fast._search.points import Points
 from manifold_fast._spectral.eigenmaps import spectrum_by_component
 from manifold_fast._threads import use_threads
@@ -40,6 +41,7 @@ _SOLVED_COMPONENTS = 64
 _ROUGH_SOLVER = Solver(tol=1e-3)
 
 
+@stage("Initialisation")
 def initial_layout(
     init: Init,
     points: Points,

@@ -8,6 +8,7 @@ import numpy as np
 from manifold_fast._graph.coarsening import coarser_levels, locality_order, rank_affinity
 from manifold_fast._graph.perplexity import Perplexity
 from manifold_fast._layout.tsne_cost import Approximation
+from manifold_fast._progress import stage
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._types import IndexArray
 
@@ -135,6 +136,7 @@ def lean_counts(
     return round(OPTIONS.lean_neighbors * scale), round(OPTIONS.lean_edges * scale)
 
 
+@stage("Coarsening")
 def point_order(graph: NeighborGraph) -> IndexArray:
     """The order in which the optimiser holds the points. A few fit the cache in any order."""
     if graph.n_samples < OPTIONS.few_points:

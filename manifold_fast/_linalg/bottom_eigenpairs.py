@@ -30,6 +30,7 @@ from manifold_fast._linalg.sparse_operators import (
     remove_component,
     zero_block,
 )
+from manifold_fast._progress import stage
 from manifold_fast._types import FloatArray, Seed
 
 # Residuals below this share of the norm are rounding.
@@ -84,6 +85,7 @@ class _Result(NamedTuple):
     converged: bool
 
 
+@stage("Eigenvectors")
 def bottom_eigenpairs(
     operator: SparseOperator, count: int, solver: Solver
 ) -> tuple[FloatArray, FloatArray]:

@@ -8,6 +8,7 @@ from numpy.typing import DTypeLike
 
 from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._linalg.lanczos import Multiply, block_lanczos
+from manifold_fast._progress import stage
 from manifold_fast._threads import threaded_blas
 from manifold_fast._types import FloatArray, Rows
 
@@ -53,6 +54,7 @@ def dense_eigenpairs(matrix: FloatArray, count: int) -> tuple[FloatArray, FloatA
     return values[::-1][:count].copy(), fix_signs(vectors[:, ::-1][:, :count])
 
 
+@stage("Eigenvectors")
 def top_eigenpairs(
     matrix: Rows, count: int, *, tol: float = 0, max_iter: int | None = None
 ) -> tuple[FloatArray, FloatArray]:

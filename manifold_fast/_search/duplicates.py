@@ -6,6 +6,7 @@ import scipy.sparse as sp
 from manifold_fast import _native
 from manifold_fast._input.duplicates import first_equal
 from manifold_fast._linalg.blocks import block_rows, for_each_block
+from manifold_fast._progress import stage
 from manifold_fast._search.edges import edge_lengths
 from manifold_fast._search.graph import NeighborGraph, nearest_stored, stored_neighbor_counts
 from manifold_fast._search.layout import sample_of
@@ -33,6 +34,7 @@ _PROFILE_ROWS = 256
 _BLOCK_ENTRIES = 2**22
 
 
+@stage("Duplicates")
 def first_equal_up_to_rounding(rows: Rows, metric: Metric) -> IndexArray:
     """For each row, the first that equals it up to rounding; under cosine, up to its length too.
 

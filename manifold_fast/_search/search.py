@@ -15,6 +15,7 @@ from manifold_fast._input.memory import affordable_bytes, require_memory
 from manifold_fast._input.mixed_table import check_rows_under
 from manifold_fast._input.parameters import check_count, public_function
 from manifold_fast._input.precomputed import check_distance_matrix, refuse_negative
+from manifold_fast._progress import stage
 from manifold_fast._search.accuracy import (
     DEFAULT_RECALL,
     EXACT,
@@ -36,6 +37,7 @@ from manifold_fast._types import (
     MetricName,
     Rows,
     Shape,
+    Verbosity,
 )
 
 # An index and a distance, in the kernel and in the result.
@@ -104,6 +106,7 @@ class NeighborSearch(Caching):
         """The distances from new rows to the rows within ``radius``. Zeros are stored."""
         return self.within(queries, radius, by_distance=False)
 
+    @stage("Neighbour search")
     def within(self, queries: Rows | None, radius: float, by_distance: bool) -> sp.csr_array:
         """As `radius_query`, or `radius_graph` for None, with each row by distance or by index."""
         self._check_queries(queries)
@@ -127,6 +130,7 @@ class NeighborSearch(Caching):
             parts.append(sp.csr_array(entries, shape=(n_queries, n_rows)))
         return parts[0] if len(parts) == 1 else sp.vstack(parts, format="csr")
 
+    @stage("Neighbour search")
     def _nearest(self, queries: Rows | None, n_neighbors: int) -> NeighborGraph:
         n_rows, skip_self = self.rows.shape[0], queries is None
         check_count("n_neighbors", n_neighbors, n_rows - skip_self, f"n_samples={n_rows}", least=0)
@@ -202,6 +206,7 @@ def neighbor_graph(
     recall: Recall = DEFAULT_RECALL,
     metric_params: dict[str, Any] | None = None,
     n_jobs: int | None = None,
+    verbose: Verbosity = False,
 ) -> NeighborGraph:
     """Find the nearest neighbours of every row, with the row itself left out.
 
@@ -222,6 +227,8 @@ def neighbor_graph(
         Arguments of the metric, such as ``{"p": 3}`` for Minkowski's.
     n_jobs : int, optional
         The number of threads. None uses the cores that the process may use.
+    verbose : bool, default=False
+        Show the progress of the search.
 
     Returns
     -------

@@ -14,7 +14,7 @@ from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.search import NeighborSearch
 from manifold_fast._threads import use_threads
-from manifold_fast._types import Count, Data, FloatArray, IndexArray, MetricName, Rows
+from manifold_fast._types import Count, Data, FloatArray, IndexArray, MetricName, Rows, Verbosity
 from manifold_fast.distributed._approximate import Found, search_in_shards
 from manifold_fast.distributed._blocks import Blocks, on_block, task
 from manifold_fast.distributed._passes import Passes, Piece
@@ -34,6 +34,7 @@ def neighbor_graph(
     exact: bool | Literal["auto"] = True,
     recall: Recall = DEFAULT_RECALL,
     metric_params: dict[str, Any] | None = None,
+    verbose: Verbosity = False,
 ) -> NeighborGraph:
     """Find the nearest neighbours of every row, with the row itself left out.
 
@@ -51,6 +52,8 @@ def neighbor_graph(
         The share of the true neighbours that an approximate search must find, as measured on a
         sample of the rows. The graph's ``recall`` holds the measurement.
     metric_params : dict or None, default=None
+    verbose : bool, default=False
+        Show the progress of the search.
 
     Examples
     --------

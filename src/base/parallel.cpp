@@ -10,6 +10,8 @@
 #include <thread>
 #include <utility>
 
+#include "base/loop_meter.hpp"
+
 #ifndef _WIN32
 #include <pthread.h>
 #endif
@@ -36,6 +38,7 @@ thread_local const std::atomic<bool>* served_loop_failed = nullptr;
 thread_local Clock::time_point next_poll;
 int (*interrupt_check)() = nullptr;
 thread_local LoopObserver loop_observer = nullptr;
+thread_local LoopMeter* loop_meter = nullptr;
 
 // Returns whether the condition came true within the spin time.
 template <class Condition>
@@ -53,12 +56,22 @@ bool spin_until(Condition condition) {
 
 class Loop {
  public:
-  Loop(Index n_chunks, ChunkTask task) : n_chunks_(n_chunks), task_(task) {}
+  // It takes the thread's meter away from the loops that are nested in it.
+  Loop(Index n_chunks, ChunkTask task)
+      : n_chunks_(n_chunks), task_(task), meter_(exchange_loop_meter(nullptr)) {
+    if (!meter_) return;
+    meter_->n_chunks_done = 0;
+    meter_->n_chunks = n_chunks;
+    ++meter_->n_loops;
+  }
+
+  ~Loop() { exchange_loop_meter(meter_); }
 
   void work(int worker) noexcept {
     record_failure([&] {
       for (Index chunk = next_chunk_++; chunk < n_chunks_; chunk = next_chunk_++) {
         task_.run(task_.context, chunk, worker);
+        if (meter_) ++meter_->n_chunks_done;
         poll_interrupt();
       }
     });
@@ -90,6 +103,7 @@ class Loop {
 
   const Index n_chunks_;
   const ChunkTask task_;
+  LoopMeter* const meter_;
   std::atomic<Index> next_chunk_{0};
   std::atomic<bool> failed_{false};
   std::exception_ptr failure_;
@@ -200,6 +214,8 @@ int thread_count() { return requested_threads; }
 void set_interrupt_check(int (*check)()) { interrupt_check = check; }
 
 void set_loop_observer(LoopObserver observer) { loop_observer = observer; }
+
+LoopMeter* exchange_loop_meter(LoopMeter* meter) { return std::exchange(loop_meter, meter); }
 
 void poll_interrupt() {
   if (served_loop_failed && *served_loop_failed) throw std::runtime_error("abandoned");

@@ -129,3 +129,31 @@ def scan_square(const real[:, ::1] square, double relative, const double[::1] fl
     with nogil:
         scan = scan_square_(const_matrix(square), relative, const_span(floors))
     return scan.first_asymmetry, scan.has_negative
+
+
+cdef extern from "base/loop_meter.hpp" namespace "mf" nogil:
+    cdef cppclass LoopMeter_ "mf::LoopMeter":
+        Index n_loops
+        Index n_chunks
+        Index n_chunks_done
+
+    LoopMeter_* exchange_loop_meter(LoopMeter_*)
+
+
+cdef class LoopMeter:
+    """Follows the loops of the thread that enters it. Any thread may read it."""
+
+    cdef LoopMeter_ meter
+    cdef LoopMeter_* replaced
+
+    def __enter__(self):
+        self.replaced = exchange_loop_meter(&self.meter)
+
+    def __exit__(self, *_):
+        exchange_loop_meter(self.replaced)
+
+    def read(self):
+        cdef Index n_loops = self.meter.n_loops
+        cdef Index n_chunks = self.meter.n_chunks
+        cdef Index n_done = self.meter.n_chunks_done
+        return n_loops, n_done, n_chunks
