@@ -13,7 +13,7 @@ from manifold_fast._base.neighbor_embedder import GraphMethod
 from manifold_fast._graph.added_edges import joined_labels
 from manifold_fast._graph.added_lists import AddedLists
 from manifold_fast._graph.extension import Embedding, Extension
-from manifold_fast._graph.fitted_map import FittedMap
+from manifold_fast._graph.fitted_map import FittedMap, Spacing
 from manifold_fast._graph.given_affinity import linked_points
 from manifold_fast._input.compact import result_dtype
 from manifold_fast._layout.anchors import (
@@ -136,10 +136,16 @@ class ForceDirected(GraphMethod):
             points, neighbors = linked_points(sp.csr_array(without_loops(checked_affinity(rows))))
         else:
             raise ValueError("A precomputed affinity is the graph, so graph= cannot be given too.")
-        found = self._embed(points, neighbors, y)
-        if anchors is not None:
-            found = self._anchor(found, points, neighbors, y, anchors_of_points(anchors, points))
-        fitted = FittedMap.of(points, neighbors, found, result_dtype(rows))
+        spacing = Spacing.of(neighbors)
+        if anchors is None:
+            # `_embed` gets the only reference to the lists, and may free them before the layout.
+            handed = [neighbors]
+            del neighbors
+            found = self._embed(points, handed.pop(), y)
+        else:
+            free = self._embed(points, neighbors, y)
+            found = self._anchor(free, points, neighbors, y, anchors_of_points(anchors, points))
+        fitted = FittedMap.of(points, spacing, found, result_dtype(rows))
         self._keep(fitted, found.component_labels)
         if self.affinity == "precomputed":
             layout = self.embedding_

@@ -8,7 +8,7 @@ from sklearn.base import TransformerMixin
 
 from manifold_fast._base.embedder import SCORE_NEIGHBORS, Embedder
 from manifold_fast._graph.extension import Embedding
-from manifold_fast._graph.fitted_map import FittedMap
+from manifold_fast._graph.fitted_map import FittedMap, Spacing
 from manifold_fast._input.compact import result_dtype
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._input.parameters import check_count
@@ -109,7 +109,7 @@ class NeighborEmbedder(GraphMethod, Embedder):
     def _fit(self, rows: Rows, y: Data, graph: Data = None) -> FloatArray:
         points, neighbors = without_isolated(*self._find_points(rows, graph))
         found = self._embed(points, neighbors, y)
-        fitted = FittedMap.of(points, neighbors, found, result_dtype(rows))
+        fitted = FittedMap.of(points, Spacing.of(neighbors), found, result_dtype(rows))
         self._keep(fitted, found.component_labels)
         return self.embedding_
 

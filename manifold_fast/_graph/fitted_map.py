@@ -1,8 +1,9 @@
 """A fitted embedding of distinct points, and what it says about new rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -15,13 +16,31 @@ from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points
 from manifold_fast._search.search import NeighborSearch
-from manifold_fast._types import Data, FloatArray, IndexArray, NonNegativeInt, Rows, Shape
+from manifold_fast._types import Data, FloatArray, IndexArray, NDArray, NonNegativeInt, Rows, Shape
 
 # Enough neighbours to average out chance, and few enough to stay local.
 _NOVELTY_NEIGHBORS = 10
 # Bounds what `transform` holds at once. An edge has an index, a distance and a few weights, beside
 # the neighbour's coordinates. A search keeps some candidates however few neighbours are wanted.
 _TRANSFORM_BYTES, _BYTES_PER_EDGE, _LEAST_EDGES = 2**27, 48, 32
+
+
+class Spacing(NamedTuple):
+    """All that a fitted map needs of the neighbour graph: how far apart the points lie."""
+
+    n_nearest: int
+    #: Each point's mean distance to its ``n_nearest`` nearest, and that over the mean of theirs.
+    means: FloatArray
+    ratios: FloatArray
+    #: The distances to the first and the last of them.
+    ends: FloatArray
+
+    @classmethod
+    def of(cls, graph: NeighborGraph) -> Self:
+        nearest = graph.distances[:, :_NOVELTY_NEIGHBORS]
+        count, means = nearest.shape[1], _row_means(nearest)
+        ends = nearest.take([0, -1], axis=1) if count else nearest
+        return cls(count, means, _ratios(means, graph.indices[:, :count], means), ends)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +59,11 @@ class FittedMap(Caching):
     first_isolated_place: Annotated[FloatArray, Shape("components")] | None = None
 
     @classmethod
-    def of(cls, points: Points, graph: NeighborGraph, found: Embedding, dtype: np.dtype) -> Self:
-        count = min(graph.n_neighbors, _NOVELTY_NEIGHBORS)
-        spacings = _row_means(graph.distances[:, :count])
-        ratios = _ratios(spacings, graph.indices[:, :count], spacings)[points.point_of_row]
-        layout = np.ascontiguousarray(found.coordinates, dtype)
+    def of(cls, points: Points, spacing: Spacing, found: Embedding, dtype: np.dtype) -> Self:
+        ratios = spacing.ratios[points.point_of_row]
         ratios.sort()
-        return cls(points.detached(graph), layout, found.extension, count, spacings, ratios)
+        layout, kept = np.ascontiguousarray(found.coordinates, dtype), points.detached(spacing.ends)
+        return cls(kept, layout, found.extension, spacing.n_nearest, spacing.means, ratios)
 
     def with_query_plan(self) -> Self:
         """The map as it is saved, so that `transform` answers at once after it is loaded."""
@@ -113,19 +130,17 @@ class FittedMap(Caching):
 def _ratios(own: FloatArray, indices: IndexArray, spacings: FloatArray | None) -> FloatArray:
     if spacings is None:
         return own
-    around = _neighbor_means(spacings, indices)
+    around = _row_means(indices, spacings.take)
     return own / np.where(around > 0, around, 1)
 
 
-def _neighbor_means(values: FloatArray, indices: IndexArray) -> FloatArray:
-    means = np.empty(len(indices))
+def _row_means(table: NDArray[Any], read: Callable[[Any], FloatArray] = np.asarray) -> FloatArray:
+    """The mean of each row of ``read(table)``."""
+    sums = np.empty(len(table))
 
-    def average(block: slice) -> None:
-        means[block] = _row_means(values[indices[block]])
+    def add(block: slice) -> None:
+        read(table[block]).sum(axis=1, dtype=np.float64, out=sums[block])
 
-    for_each_block(average, len(indices), block_rows(indices.shape[1]))
-    return means
-
-
-def _row_means(values: FloatArray) -> FloatArray:
-    return values.sum(axis=1, dtype=np.float64) / max(values.shape[1], 1)
+    for_each_block(add, len(table), block_rows(table.shape[1]))
+    sums /= max(table.shape[1], 1)
+    return sums

@@ -38,10 +38,12 @@ def local_radii(graph: NeighborGraph) -> FloatArray:
     return np.log(np.maximum(totals / np.maximum(weights @ ones, tiny), tiny)) + 2 * np.log(unit)
 
 
-def radii_of_rows(points: Points, graph: NeighborGraph, layout: FloatArray) -> FloatArray:
+def radii_of_rows(
+    points: Points, in_data: FloatArray, layout: FloatArray, n_neighbors: int
+) -> FloatArray:
     """The radii of all training rows, in the data and among their neighbours on the map."""
-    on_map = NeighborSearch(layout, Metric()).graph(graph.n_neighbors)
-    radii = np.array([local_radii(graph), local_radii(on_map)], np.float32)[:, points.point_of_row]
+    on_map = NeighborSearch(layout, Metric()).graph(n_neighbors)
+    radii = np.array([in_data, local_radii(on_map)], np.float32)[:, points.point_of_row]
     radii[:, points.isolated_rows] = np.nan
     return radii
 

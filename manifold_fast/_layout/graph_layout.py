@@ -157,9 +157,10 @@ def embed_graph(
     if is_given:
         start = rescaled_start(start, random, spread=spread)
     limit = _OPTIONS.initial_limit * spread
+    start = limit * np.tanh(start / limit)
     return sampled_layout(
         affinity,
-        limit * np.tanh(start / limit),
+        start,
         law,
         n_epochs=n_epochs,
         learning_rate=learning_rate,

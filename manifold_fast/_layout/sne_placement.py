@@ -30,11 +30,11 @@ class DivergenceExtension(Extension, Caching):
 
     @classmethod
     def of(
-        cls, graph: NeighborGraph, coordinates: FloatArray, perplexities: FloatArray, *kernel: float
+        cls, n_neighbors: int, coordinates: FloatArray, perplexities: FloatArray, *kernel: float
     ) -> Self:
         """New rows take the least of the ``perplexities``, and the neighbours that it needs."""
         perplexity = float(perplexities.min())
-        count = min(perplexity_neighbor_count(perplexity, len(coordinates) + 1), graph.n_neighbors)
+        count = min(perplexity_neighbor_count(perplexity, len(coordinates) + 1), n_neighbors)
         return cls(count, coordinates, perplexity, *map(float, kernel))
 
     def for_layout(self, layout: FloatArray) -> Self:

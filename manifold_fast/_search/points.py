@@ -95,15 +95,18 @@ class Points(Caching):
         """Whether `values` is a sparse matrix of distances, which lacks most pairs."""
         return self.metric.is_precomputed and sp.issparse(self.values)
 
-    def detached(self, graph: NeighborGraph) -> "Points":
-        """The points for a model to keep, given their graph. Borrowed rows may become codes."""
+    def detached(self, distances: FloatArray) -> "Points":
+        """The points for a model to keep. Borrowed rows may become codes.
+
+        ``distances`` has a row for each point, from its nearest neighbour's to its tenth's.
+        """
         if not isinstance(values := self.values, SelectedRows):
             return self
         # Rounding would move rows off a common largest distance. It keeps right angles.
         needs_ties = self.unrelated_distance is not None and not self.metric.is_angular
-        if needs_ties or not graph.n_neighbors:
+        if needs_ties or not distances.size:
             return replace(self, search=replace(self.search, rows=exact_copy(values)))
-        kept = compact_copy(values, self.metric, graph)
+        kept = compact_copy(values, self.metric, distances)
         return replace(self, search=replace(self.search, rows=kept))
 
     def with_query_plan(self, n_neighbors: int) -> "Points":

@@ -59,13 +59,13 @@ def borrowed(rows: Rows, metric: Metric) -> Rows | SelectedRows:
 
 
 def compact_copy(
-    rows: LazyRows, metric: Metric, graph: NeighborGraph
+    rows: LazyRows, metric: Metric, distances: FloatArray
 ) -> NDArray[Any] | QuantizedRows:
     """The smallest form of the rows that keeps their neighbourhoods: codes, or an exact copy."""
     sample = np.ascontiguousarray(sample_of(rows, _SAMPLE_ROWS))
     exact_bytes = result_dtype(rows).itemsize
     if rows.dtype.itemsize > 1:
-        tolerances, scales = _tolerances(graph, metric), _column_scales(sample, metric)
+        tolerances, scales = _tolerances(distances, metric), _column_scales(sample, metric)
         for kind in np.int8, np.int16:
             trial = _quantized(sample, metric, sample_of(tolerances, _SAMPLE_ROWS), kind, *scales)
             per_value = np.dtype(kind).itemsize + exact_bytes * np.mean(trial.steps == 0)
@@ -88,7 +88,7 @@ def with_rows(
     """``stored`` and then ``rows``, which stay exact unless ``graph`` lists their neighbours."""
     if not len(rows):
         return stored
-    tolerances = np.full(len(rows), -1.0) if graph is None else _tolerances(graph, metric)
+    tolerances = np.full(len(rows), -1.0) if graph is None else _tolerances(graph.distances, metric)
     kind = stored.codes.dtype
     return stored.followed_by(
         _quantized(rows, metric, tolerances, kind, stored.origins, stored.units)
@@ -118,9 +118,9 @@ def corrected(found: NeighborGraph, stored: QuantizedRows, metric: Metric) -> Ne
     )
 
 
-def _tolerances(graph: NeighborGraph, metric: Metric) -> FloatArray:
+def _tolerances(distances: FloatArray, metric: Metric) -> FloatArray:
     """The largest error that each row's code may have."""
-    nearest, tenth = graph.distances[:, 0], graph.distances[:, :10][:, -1]
+    nearest, tenth = distances[:, 0], distances[:, :10][:, -1]
     power = 2 if metric.is_squared else 1
     return np.minimum(_SHARE_OF_NEAREST**power * nearest, _SHARE_OF_TENTH**power * tenth)
 

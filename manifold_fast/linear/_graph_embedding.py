@@ -10,7 +10,7 @@ from manifold_fast._base.graph_projector import GraphProjector, refuse_precomput
 from manifold_fast._base.tensor_projector import TensorProjector
 from manifold_fast._graph.barycentric import BarycentricExtension
 from manifold_fast._graph.extension import Embedding
-from manifold_fast._graph.fitted_map import FittedMap
+from manifold_fast._graph.fitted_map import FittedMap, Spacing
 from manifold_fast._graph.laplacian import laplacian
 from manifold_fast._input.parameters import check_count
 from manifold_fast._linalg.columns import padded, unit_columns
@@ -220,7 +220,7 @@ class GraphEmbedding(GraphProjector, TensorProjector):
         self.eigenvalues_ = quadratic_forms(laplacian(weights), layout)
         extension = BarycentricExtension(neighbors.n_neighbors)
         found = Embedding(layout, neighbors.component_labels(), extension)
-        self._projection = FittedMap.of(points, neighbors, found, rows.dtype)
+        self._projection = FittedMap.of(points, Spacing.of(neighbors), found, rows.dtype)
         return self._projection.layout[points.point_of_row]
 
     def _fit_linear(self, rows: Rows, y: Data, graph: Data) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from anndata import AnnData
 
 from manifold_fast._graph.extension import Embedding
-from manifold_fast._graph.fitted_map import FittedMap
+from manifold_fast._graph.fitted_map import FittedMap, Spacing
 from manifold_fast._graph.fuzzy import classes_of_points, memberships
 from manifold_fast._input.labels import UNLABELLED
 from manifold_fast._input.parameters import public_function
@@ -144,7 +144,7 @@ def _fitted_map(
     points, graph = find_points(rows, stored.metric(), count)
     extension = AttractionExtension(count, UMAP(a=params.get("a"), b=params.get("b"))._force_law())
     found = Embedding(layout[points.first_row], graph.component_labels(), extension)
-    return FittedMap.of(points, graph, found, np.dtype(np.float32))
+    return FittedMap.of(points, Spacing.of(graph), found, np.dtype(np.float32))
 
 
 def _vote(classes: IndexArray, weights: FloatArray) -> tuple[IndexArray, FloatArray]:

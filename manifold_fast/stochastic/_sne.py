@@ -126,7 +126,7 @@ class SNE(NeighborEmbedder):
         total = max(cost(coordinates)[0], 0.0)
         self.kl_divergence_ = total / len(points) if self.symmetric else total
         labels = weighted_components(graph, self._neighbor_count(n_rows))
-        extension = DivergenceExtension.of(graph, coordinates, perplexity, GAUSSIAN)
+        extension = DivergenceExtension.of(graph.n_neighbors, coordinates, perplexity, GAUSSIAN)
         return Embedding(coordinates, labels, extension)
 
     def _perplexity(self, n_rows: int) -> Perplexity:

@@ -212,25 +212,27 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
         if isinstance(graph, AffinityGraph):
             perplexity: FloatArray = np.ones(1)
             affinity = joint_probabilities(graph.affinity)
-            labels = graph.component_labels()
+            count, labels = graph.n_neighbors, graph.component_labels()
         else:
             perplexity = attainable_perplexity(self.perplexity, points)
             count = self._neighbor_count(len(points.point_of_row))
             affinity = self._affinity(graph, perplexity, len(points.point_of_row))
             labels = weighted_components(graph, count)
 
+        global_term = GlobalTerm.of(points, graph, order) if self.global_weight else None
+        del graph  # The layout needs its memory.
+
         kernel = StudentKernel.of(self.dof, self.n_components)
         approximation = approximation_for(self._angle, len(points), float(perplexity.max()))
         cost = StudentCost(affinity, order, kernel, approximation, self.n_components)
 
         descent = self._anchored(cost, start) if start else self._descent(cost, points, affinity)
-        if self.global_weight:
-            descent.global_term = GlobalTerm.of(points, graph, order)
+        descent.global_term = global_term
         self._run(descent, points)
         coordinates = cost.to_coordinates(descent.layout)
         exaggeration = late_exaggeration(self.exaggeration, len(points))
         extension = DivergenceExtension.of(
-            graph, coordinates, perplexity, kernel.power, kernel.unit, exaggeration
+            count, coordinates, perplexity, kernel.power, kernel.unit, exaggeration
         )
         return Embedding(coordinates, labels, extension)
 
@@ -263,7 +265,7 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
             affinity, neighbors, start, kernel, approximation, exaggeration
         )
         return coordinates, DivergenceExtension.of(
-            neighbors, coordinates, perplexity, kernel.power, kernel.unit, exaggeration
+            neighbors.n_neighbors, coordinates, perplexity, kernel.power, kernel.unit, exaggeration
         )
 
     def _anchored(self, cost: StudentCost, start: AnchoredStart) -> Descent:

@@ -198,7 +198,6 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
         labels = graph.component_labels() if points.cutoff is None else component_labels(affinity)
         if y is not None and len(points) > 1:
             affinity = self._supervise(affinity, points, y, graph.n_neighbors)
-        self.graph_ = affinity_of_rows(affinity, points)
 
         law = self._force_law()
         self.a_, self.b_ = law.a / law.unit ** (2 * law.b), law.b
@@ -206,6 +205,9 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
             _INIT_ALIASES.get(self.init, self.init) if isinstance(self.init, str) else self.init
         )
         snapshots = Snapshots(self.n_epochs, law.unit)
+        terms = [*self._further_terms(points, graph, affinity, law), *snapshots.terms]
+        n_neighbors, radii = graph.n_neighbors, local_radii(graph) if self.output_dens else None
+        del graph  # The layout needs its memory.
         coordinates = embed_graph(
             points,
             affinity,
@@ -215,13 +217,14 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
             n_epochs=self.n_epochs_,
             learning_rate=self.learning_rate * self._step_factor(),
             random_state=self.random_state,
-            terms=[*self._further_terms(points, graph, affinity, law), *snapshots.terms],
+            terms=terms,
         )
+        self.graph_ = affinity_of_rows(affinity, points)
         if snapshots.terms:
             self.embedding_list_ = snapshots.of_rows(coordinates, points, start)
-        if self.output_dens:
-            self.rad_orig_, self.rad_emb_ = radii_of_rows(points, graph, coordinates)
-        extension = AttractionExtension(graph.n_neighbors, law, float(self.local_connectivity))
+        if radii is not None:
+            self.rad_orig_, self.rad_emb_ = radii_of_rows(points, radii, coordinates, n_neighbors)
+        extension = AttractionExtension(n_neighbors, law, float(self.local_connectivity))
         return Embedding(coordinates, labels, extension)
 
     @property
