@@ -18,8 +18,8 @@ from time import monotonic
 from typing import Any
 
 import joblib
-import scipy.linalg  # noqa: F401  # SciPy has a BLAS of its own, which `_find_blas` must see.
-from threadpoolctl import ThreadpoolController
+import scipy.linalg  # noqa: F401  # SciPy has a BLAS of its own, which `_LIBRARIES` must hold.
+from threadpoolctl import LibController, ThreadpoolController
 
 from manifold_fast import _native
 from manifold_fast._system import free_address_space
@@ -33,6 +33,9 @@ _MOST_THREADS = 1024
 # BLAS buffer take about half, and the rest is left for the job.
 _ADDRESSES_PER_THREAD = 256 * 2**20
 
+_LIBRARIES = ThreadpoolController()
+_NO_LIBRARIES = _LIBRARIES.select(filepath=[])
+
 _enclosing_count: ContextVar[int | None] = ContextVar("thread_count", default=None)
 
 
@@ -42,11 +45,13 @@ def thread_count(n_jobs: int | None = None) -> int:
         raise ValueError("n_jobs=0 has no meaning. Pass a thread count, or None for all cores.")
     if n_jobs is not None and n_jobs > 0:
         return min(n_jobs, _MOST_THREADS)
+    if n_jobs is None and (inherited := _enclosing_count.get()):
+        return inherited
     cores = _usable_cores(os.getpid(), int(monotonic()))
     if n_jobs is not None:
         return max(cores + 1 + n_jobs, 1)
     limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return _enclosing_count.get() or (limit.isdigit() and min(int(limit), cores)) or cores
+    return (limit.isdigit() and min(int(limit), cores)) or cores
 
 
 @contextmanager
@@ -83,34 +88,39 @@ class _SharedLimit:
     their own counts back when the last call ends.
     """
 
-    def __init__(self, libraries: ThreadpoolController) -> None:
+    def __init__(self, libraries: list[LibController]) -> None:
+        # ThreadpoolController's own `info` and `limit` take longer than placing a few rows.
         self.libraries = libraries
         self.lock = threading.Lock()
         self.requests: dict[int, int] = {}
-        self.unlimited: dict[str, int] = {}
-        self.applied: dict[str, int] = {}
+        self.unlimited: list[int] = []
+        self.applied: list[int] = []
 
     def exchange(self, count: int | None) -> int | None:
         """Set or withdraw the calling thread's request, and return its previous one."""
+        thread = threading.get_ident()
+        if (previous := self.requests.get(thread)) == count:
+            return previous
         with self.lock:
             if not self.requests:
-                counts = {info["filepath"]: info["num_threads"] for info in self.libraries.info()}
-                self.unlimited = self.applied = counts
-            previous = self.requests.pop(threading.get_ident(), None)
+                self.unlimited = self.applied = [one.get_num_threads() for one in self.libraries]
             if count:
-                self.requests[threading.get_ident()] = count
+                self.requests[thread] = count
+            else:
+                del self.requests[thread]
             self._apply()
         return previous
 
     def _apply(self) -> None:
-        limits = {path: min([own, *self.requests.values()]) for path, own in self.unlimited.items()}
+        least = min(self.requests.values(), default=sys.maxsize)
+        limits = [min(own, least) for own in self.unlimited]
         if limits != self.applied:
             self.applied = limits
-            self.libraries.limit(limits=limits)
             # threadpoolctl obeys only the thread that last set a limit, until that thread leaves
             # a context. Leaving an empty one lets whichever call ends last restore the counts.
-            with self.libraries.limit():
-                pass
+            with _NO_LIBRARIES.limit():
+                for library, limit in zip(self.libraries, limits, strict=True):
+                    library.set_num_threads(limit)
 
     def reset_in_child(self) -> None:
         """Drop the requests of the threads that a fork leaves behind."""
@@ -132,14 +142,13 @@ def _counts_by_thread(info: dict[str, Any]) -> bool:
     return info["internal_api"] == "mkl"
 
 
-def _find_blas() -> tuple[_SharedLimit, _ThreadLimit]:
-    blas = ThreadpoolController().select(user_api="blas")
-    paths = {info["filepath"]: _counts_by_thread(info) for info in blas.info()}
-    local = blas.select(filepath=[path for path in paths if paths[path]])
-    shared = _SharedLimit(blas.select(filepath=[path for path in paths if not paths[path]]))
+def _find_blas() -> list[_SharedLimit]:
+    blas = _LIBRARIES.select(user_api="blas").lib_controllers
+    local = [library for library in blas if _counts_by_thread(library.info())]
+    shared = _SharedLimit([library for library in blas if library not in local])
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=shared.reset_in_child)
-    return shared, _ThreadLimit(local)
+    return [limit for limit in (shared, _ThreadLimit(local)) if limit.libraries]
 
 
 _blas_limits = _find_blas()

@@ -1,6 +1,7 @@
 """The root estimator class, which validates parameters and input and sets up threads."""
 
 import inspect
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -123,8 +124,24 @@ class Estimator(BaseEstimator):
             keep_compact=self._keeps_compact_rows and not tags.pairwise,
         )
         if not is_frame:
-            validate_data(self, rows, reset=reset, skip_check_array=True)
+            self._check_unnamed_columns(rows.shape[1], reset)
         return rows
+
+    def _check_unnamed_columns(self, n_columns: int, reset: bool) -> None:
+        """As `validate_data`, whose search for names takes longer than placing a few rows."""
+        name = type(self).__name__
+        if reset:
+            self.n_features_in_ = n_columns
+        if "feature_names_in_" in vars(self):
+            warnings.warn(
+                f"X does not have valid feature names, but {name} was fitted with feature names",
+                stacklevel=2,
+            )
+        if n_columns != self.n_features_in_:
+            raise ValueError(
+                f"X has {n_columns} features, but {name} is expecting {self.n_features_in_} "
+                "features as input."
+            )
 
     def _encode_table(self, X: Data, reset: bool) -> Rows:
         if not self._reads_only_distances:

@@ -26,6 +26,8 @@ from manifold_fast._types import Range
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
+#: Takes the name of a function or class, and the value of one of its parameters.
+Check = Callable[[str, object], None]
 
 _SCALARS: dict[Any, tuple[Any, str]] = {
     int: (Integral, "an int"),
@@ -41,23 +43,34 @@ class InvalidParameterError(ValueError, TypeError):
 
 def conforms(value: object, hint: Any) -> bool:
     """Whether a value fits an annotation. An array annotation admits any array-like."""
+    return _test_of(hint)(value)
+
+
+def _test_of(hint: Any) -> Callable[[Any], bool]:
     origin, arguments = get_origin(hint) or hint, get_args(hint)
     if origin is Any:
-        return True
+        return lambda value: True
     if origin in (Union, UnionType):
-        return any(conforms(value, option) for option in arguments)
+        options = [_test_of(option) for option in arguments]
+        return lambda value: any(fits(value) for fits in options)
     if origin is Annotated:
-        ranges = (note for note in arguments[1:] if isinstance(note, Range))
-        return conforms(value, arguments[0]) and all(value in valid for valid in ranges)  # type: ignore[operator]
+        fits, ranges = _test_of(arguments[0]), [one for one in arguments if isinstance(one, Range)]
+        return lambda value: fits(value) and all(value in valid for valid in ranges)
     if origin is Literal:
-        return any(conforms(value, type(option)) and value == option for option in arguments)
+        choices = [(_test_of(type(option)), option) for option in arguments]
+        return lambda value: any(fits(value) and value == option for fits, option in choices)
     if origin in _SCALARS:
-        return isinstance(value, _SCALARS[origin][0]) and value == value
-    if origin in (np.ndarray, Sequence):
-        if isinstance(value, str | dict) or np.isscalar(value) or not hasattr(value, "__len__"):
-            return False
-        return origin is np.ndarray or all(conforms(item, arguments[0]) for item in value)  # type: ignore[attr-defined]
-    return isinstance(value, origin)
+        return lambda value: isinstance(value, _SCALARS[origin][0]) and value == value
+    if origin is np.ndarray:
+        return _is_array_like
+    if origin is Sequence:
+        fits = _test_of(arguments[0])
+        return lambda value: _is_array_like(value) and all(map(fits, value))
+    return lambda value: isinstance(value, origin)
+
+
+def _is_array_like(value: object) -> bool:
+    return hasattr(value, "__len__") and not (isinstance(value, str | dict) or np.isscalar(value))
 
 
 def _describe(hint: Any) -> str:
@@ -73,33 +86,39 @@ def _describe(hint: Any) -> str:
     return _SCALARS[origin][1] if origin in _SCALARS else f"a {origin.__name__}"
 
 
+def _check_of(name: str, hint: Any) -> Check:
+    fits = _test_of(hint)
+
+    def check(owner: str, value: object) -> None:
+        if not fits(value):
+            raise InvalidParameterError(
+                f"The {name!r} parameter of {owner} must be {_describe(hint)}. "
+                f"Got {value!r} instead."
+            )
+
+    return check
+
+
 @cache
-def _parameter_hints(function: Callable[..., Any]) -> dict[str, Any]:
+def _parameter_checks(function: Callable[..., Any]) -> dict[str, Check]:
     hints = get_type_hints(function, include_extras=True)
-    return {name: hint for name, hint in hints.items() if name != "return"}
-
-
-def _check(owner: str, name: str, value: object, hint: Any) -> None:
-    if not conforms(value, hint):
-        raise InvalidParameterError(
-            f"The {name!r} parameter of {owner} must be {_describe(hint)}. Got {value!r} instead."
-        )
+    return {name: _check_of(name, hint) for name, hint in hints.items() if name != "return"}
 
 
 @cache
-def _declared_parameters(kind: type) -> dict[str, Any]:
-    """The parameter annotations of the nearest constructor that this package defines."""
+def _constructor_checks(kind: type) -> dict[str, Check]:
+    """The checks of the nearest constructor that this package defines."""
     for ancestor in kind.__mro__:
         if ancestor.__module__.startswith("manifold_fast.") and "__init__" in vars(ancestor):
-            return _parameter_hints(vars(ancestor)["__init__"])
+            return _parameter_checks(vars(ancestor)["__init__"])
     return {}
 
 
 def check_parameters(estimator: object) -> None:
     """Refuse an estimator's parameters unless they fit their annotations."""
     kind: type = type(estimator)
-    for name, hint in _declared_parameters(kind).items():
-        _check(kind.__name__, name, getattr(estimator, name), hint)
+    for name, check in _constructor_checks(kind).items():
+        check(kind.__name__, getattr(estimator, name))
 
 
 def public_function(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -111,7 +130,7 @@ def public_function(function: Callable[Arguments, Result]) -> Callable[Arguments
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         given = signature.bind(*args, **kwargs).arguments
         for name, value in given.items():
-            _check(function.__name__, name, value, _parameter_hints(function)[name])
+            _parameter_checks(function)[name](function.__name__, value)
         verbose = given.get("verbose", False)
         with use_threads(given.get("n_jobs")), show_progress(verbose, function.__name__):
             return function(*args, **kwargs)

@@ -31,13 +31,17 @@ def block_rows(n_columns: int) -> int:
     return max(_BLOCK_ENTRIES // max(n_columns, 1), 64)
 
 
+def row_blocks(n_rows: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
+
+
 def map_blocks(function: Callable[[slice], Result], n_rows: int, size: int) -> Iterator[Result]:
     """Yield the function of each block of ``size`` rows, in order.
 
     The call's threads take whole blocks. These do not depend on the thread count, so neither do
     the results.
     """
-    blocks = [slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size)]
+    blocks = row_blocks(n_rows, size)
     n_threads = min(thread_count(), len(blocks) // _BLOCKS_PER_THREAD)
     if n_threads < 2:
         yield from map(function, blocks)

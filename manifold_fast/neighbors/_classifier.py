@@ -5,9 +5,10 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
-from sklearn.utils import Tags, gen_batches
+from sklearn.utils import Tags
 
 from manifold_fast._input.labels import encode_labels
+from manifold_fast._linalg.blocks import row_blocks
 from manifold_fast._types import Data, FloatArray, IndexArray, NDArray, Shape
 from manifold_fast.neighbors._predictor import NeighborPredictor
 
@@ -81,7 +82,7 @@ class KNeighborsClassifier(ClassifierMixin, NeighborPredictor):
 
 
 def _count_votes(codes: IndexArray, weights: FloatArray, n_classes: int) -> Iterator[FloatArray]:
-    for block in gen_batches(len(codes), max(_BLOCK_VOTES // n_classes, 1)):
+    for block in row_blocks(len(codes), max(_BLOCK_VOTES // n_classes, 1)):
         n_rows = block.stop - block.start
         cells = codes[block] + n_classes * np.arange(n_rows)[:, None]
         votes: NDArray[Any] = np.bincount(cells.ravel(), weights[block].ravel(), n_rows * n_classes)

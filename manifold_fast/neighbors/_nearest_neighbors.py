@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 import scipy.sparse as sp
-from sklearn.utils import gen_batches
 
+from manifold_fast._linalg.blocks import row_blocks
 from manifold_fast._search.graph import entry_rows
 from manifold_fast._search.search import NeighborSearch
 from manifold_fast._threads import use_threads
@@ -136,7 +136,7 @@ def _within_each(
             f"{radii.shape}."
         )
     order, parts = np.argsort(radii), []
-    for block in gen_batches(n_queries, _RADIUS_BLOCK):
+    for block in row_blocks(n_queries, _RADIUS_BLOCK):
         chosen = order[block]
         found = search.within(rows[chosen], radii[chosen[-1]], by_distance)
         owners = chosen[entry_rows(found)]

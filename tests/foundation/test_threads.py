@@ -3,7 +3,6 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from unittest import mock
 
 import numpy as np
@@ -105,17 +104,16 @@ class PerThreadBlas(threading.local):
 
     count = 4
 
-    def info(self):
-        return [{"filepath": "mkl", "num_threads": self.count}]
+    def get_num_threads(self):
+        return self.count
 
-    def limit(self, limits=None):
-        self.count = limits["mkl"] if limits else self.count
-        return nullcontext()
+    def set_num_threads(self, count):
+        self.count = count
 
 
 def test_a_blas_with_a_count_for_each_thread_is_limited_on_each(monkeypatch):
     blas = PerThreadBlas()
-    monkeypatch.setattr(_threads, "_blas_limits", [_threads._ThreadLimit(blas)])
+    monkeypatch.setattr(_threads, "_blas_limits", [_threads._ThreadLimit([blas])])
     with ThreadPoolExecutor(1) as other:
         call = use_threads(2)
         other.submit(call.__enter__).result()
