@@ -57,7 +57,7 @@ def sparse_gram_eigenpairs(
     # ARPACK's tolerance is absolute for small eigenvalues, so the matrix is scaled to about 1.
     start = np.random.default_rng(0).uniform(-1, 1, size)
     scale = np.abs(multiply(start)).max() or 1
-    operator = LinearOperator((size, size), multiply, dtype=np.float64) / scale
+    operator = LinearOperator((size, size), lambda one: multiply(one) / scale, dtype=np.float64)
     try:
         values, vectors = eigsh(operator, count, which="LA", v0=start, tol=_TOLERANCE)
     except ArpackError as error:

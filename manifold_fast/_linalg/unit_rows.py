@@ -9,7 +9,7 @@ from manifold_fast._types import FloatArray, Rows
 def unit_rows(rows: Rows) -> Rows:
     """The rows at length 1, in float64. Each gets its own unit, which keeps its squares finite."""
     rows = rows.astype(np.float64)
-    sizes = abs(rows) @ np.full(rows.shape[1], 1 / rows.shape[1])
+    sizes = (abs(rows) * (1 / rows.shape[1])).sum(axis=1)
     _divide_rows(rows, np.ldexp(0.5, np.frexp(sizes)[1]))
     lengths = np.sqrt(squared_norms(rows))
     _divide_rows(rows, np.where(lengths > 0, lengths, 1))

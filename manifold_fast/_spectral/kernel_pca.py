@@ -8,9 +8,11 @@ import numpy as np
 from manifold_fast import _native
 from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.blocks import block_rows, for_each_block, map_blocks, scatter_block_rows
+from manifold_fast._linalg.centred_rows import project
 from manifold_fast._linalg.eigenpairs import dense_eigenpairs, operator_eigenpairs, prefers_dense
 from manifold_fast._linalg.moments import Moments
 from manifold_fast._linalg.principal_axes import Solver, leading_pairs, principal_axes
+from manifold_fast._linalg.sparse_columns import select_columns, used_columns
 from manifold_fast._linalg.unit_rows import unit_rows
 from manifold_fast._subspace.feature_spaces import (
     Projection,
@@ -19,7 +21,7 @@ from manifold_fast._subspace.feature_spaces import (
     rounding_of,
 )
 from manifold_fast._subspace.kernels import KernelColumns
-from manifold_fast._subspace.projections import KernelProjection, LinearProjection
+from manifold_fast._subspace.projections import ColumnProjection, KernelProjection, LinearProjection
 from manifold_fast._types import FloatArray, Rows
 
 # The share of the largest eigenvalue below which the others are rounding.
@@ -33,19 +35,23 @@ class KernelComponents(NamedTuple):
     values: FloatArray
     #: The training coordinates.
     scores: FloatArray
-    projection: Projection
+    projection: Projection | ColumnProjection
 
 
 def linear_components(
     rows: Rows, count: int, solver: Solver | None, *, cosine: bool
 ) -> KernelComponents:
     """The components of a linear or cosine kernel, by PCA, which needs no kernel matrix."""
-    found = principal_axes(unit_rows(rows) if cosine else rows, min(count, *rows.shape), solver)
+    count, used = min(count, *rows.shape), used_columns(rows, count + 1)
+    rows = rows if used is None else select_columns(rows, used)
+    rows = unit_rows(rows) if cosine else rows
+    found = principal_axes(rows, count, solver)
     with np.errstate(over="ignore"):
         values = found.singular_values**2
     kept = found.singular_values > 0
-    projection = LinearProjection(found.mean, found.axes * kept, cosine)
-    return KernelComponents(values * kept, projection(rows), projection)
+    mean, axes = found.mean, found.axes * kept
+    kind = LinearProjection if used is None else partial(ColumnProjection, used)
+    return KernelComponents(values * kept, project(rows, mean, axes), kind(mean, axes, cosine))
 
 
 def exact_components(

@@ -9,9 +9,10 @@ from manifold_fast._input.centring import centred
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import block_rows, for_each_block
 from manifold_fast._linalg.centred_rows import project
+from manifold_fast._linalg.sparse_columns import select_columns
 from manifold_fast._linalg.unit_rows import unit_rows
 from manifold_fast._subspace.kernels import KernelColumns
-from manifold_fast._types import FloatArray, Rows, Shape
+from manifold_fast._types import FloatArray, IndexArray, Rows, Shape
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,21 @@ class LinearProjection:
     @property
     def n_outputs(self) -> int:
         return self.axes.shape[1]
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnProjection:
+    """As `LinearProjection`, with a mean and axes that are zero outside a few of many columns."""
+
+    #: Ascending.
+    columns: Annotated[IndexArray, Shape("used_columns", below="columns")]
+    mean: Annotated[FloatArray, Shape("used_columns")]
+    axes: Annotated[FloatArray, Shape("used_columns", "components")]
+    normalizes: bool = False
+
+    def __call__(self, rows: Rows) -> FloatArray:
+        rows = unit_rows(rows) if self.normalizes else rows
+        return project(select_columns(rows, self.columns), self.mean, self.axes)
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,7 @@ from manifold_fast._spectral.kernel_pca import (
 )
 from manifold_fast._subspace.feature_spaces import Landmarks, count_landmarks
 from manifold_fast._subspace.kernels import Kernel, KernelColumns, KernelName
-from manifold_fast._subspace.projections import KernelProjection, LinearProjection
+from manifold_fast._subspace.projections import ColumnProjection, KernelProjection, LinearProjection
 from manifold_fast._threads import threaded_blas, use_threads
 from manifold_fast._types import (
     Count,
@@ -110,7 +110,7 @@ class KernelPCA(Embedder):
     X_fit_: Annotated[Rows, Shape("landmarks", "features")]
     dual_coef_: Annotated[FloatArray, Shape("landmarks", "features")] | None
     X_transformed_fit_: Annotated[FloatArray, Shape("landmarks", "components")] | None
-    _projection: LinearProjection | KernelProjection
+    _projection: LinearProjection | ColumnProjection | KernelProjection
     _inverse_kernel: Kernel | None
 
     def __init__(

@@ -38,6 +38,7 @@ ON_A_GRAPH = [
     mf.TensorMFA(),
 ]
 KERNELS = [mf.KernelDiscriminantAnalysis(kernel=name) for name in ("rbf", "cosine", "laplacian")]
+KERNEL_PCA = [mf.KernelPCA(3, kernel=name) for name in ("linear", "cosine", "rbf")]
 
 
 def hashed(n_columns):
@@ -47,7 +48,7 @@ def hashed(n_columns):
     ), names
 
 
-@pytest.mark.parametrize("model", LINEAR + ON_A_GRAPH + KERNELS, ids=repr)
+@pytest.mark.parametrize("model", LINEAR + ON_A_GRAPH + KERNELS + KERNEL_PCA, ids=repr)
 def test_the_result_is_that_of_the_used_columns_and_no_array_spans_the_others(model):
     X, _ = hashed(2**24)
     expected = clone(model).fit(NARROW[:100], y[:100]).transform(NARROW)
@@ -61,7 +62,7 @@ def test_the_result_is_that_of_the_used_columns_and_no_array_spans_the_others(mo
     assert peak < 2**24
 
 
-@pytest.mark.parametrize("model", LINEAR, ids=repr)
+@pytest.mark.parametrize("model", LINEAR + KERNEL_PCA, ids=repr)
 def test_public_arrays_cover_all_columns_and_survive_saving(model, tmp_path):
     X, names = hashed(2**17)
     narrow, wide = (clone(model).fit(rows[:100], y[:100]) for rows in (NARROW, X))
