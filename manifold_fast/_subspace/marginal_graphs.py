@@ -7,6 +7,7 @@ Both graphs are read off one neighbour graph, and only the rows whose lists are 
 searched again: within their class, or among the other classes.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,9 @@ class _Options(NamedTuple):
     sinkhorn_rounds: int = 3
     #: Among classes of up to this size, one wider search is enough to get past a row's own.
     small_class: int = 64
+    #: Where the whole search is approximate, so is a part with this many rows on either side. Rows
+    #: of other classes are far, so an exact search can rule out few of them early.
+    least_approximate_rows: int = 2000
 
 
 _OPTIONS = _Options()
@@ -50,7 +54,11 @@ class _Edges(NamedTuple):
 
     def shortest(self, groups: IndexArray, count: int) -> "_Edges":
         """The ``count`` shortest edges from each group of rows, with ties in index order."""
-        order = np.lexsort((self.ends, self.starts, self.lengths, groups[self.starts]))
+        # Edges come in runs by their start. Keys that lead with it keep those runs, which a merge
+        # sort makes use of. Complex numbers sort by their real part first.
+        ranked = groups[self.starts].astype(complex)
+        ranked.imag = self.lengths
+        order = np.lexsort((self.starts.astype(np.int64) * len(groups) + self.ends, ranked))
         owners = groups[self.starts[order]]
         ranks = np.arange(len(order)) - np.searchsorted(owners, owners)
         return self.where(order[ranks < count])
@@ -97,8 +105,9 @@ def _without_hubs(weights: sp.csr_array) -> sp.csr_array:
     """
     for _ in range(_OPTIONS.sinkhorn_rounds):
         degrees = weights.sum(axis=1)
-        scales = sp.diags_array(np.where(degrees > 0, degrees, 1) ** -0.5)
-        weights = sp.csr_array(scales @ weights @ scales)
+        scales = np.where(degrees > 0, degrees, 1) ** -0.5
+        values = weights.data * np.repeat(scales, np.diff(weights.indptr)) * scales[weights.indices]
+        weights = sp.csr_array((values, weights.indices, weights.indptr), weights.shape)
     return weights
 
 
@@ -110,7 +119,11 @@ def _search_edges(
     search: NeighborSearch, starts: IndexArray, candidates: IndexArray, count: int
 ) -> _Edges:
     """The edges from each of ``starts`` to its ``count`` nearest candidates."""
-    found = _among(search, candidates).query(search.rows[starts], min(count, len(candidates)))
+    part, count = _among(search, candidates), min(count, len(candidates))
+    is_large = min(len(starts), len(candidates)) >= _OPTIONS.least_approximate_rows
+    if is_large and not search.accuracy.is_exact(search.rows.shape[0], count):
+        part.accuracy = replace(part.accuracy, exact_if_small=False)
+    found = part.query(search.rows[starts], count)
     return _Edges.of(starts, candidates[found.indices], found.distances)
 
 

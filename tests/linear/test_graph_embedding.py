@@ -220,6 +220,16 @@ def test_short_neighbour_lists_are_completed_exactly(n_listed, apart):
         assert_allclose(graph.toarray(), expected)
 
 
+@pytest.mark.slow
+def test_a_large_penalty_graph_has_nearly_all_nearest_rows_of_other_classes():
+    labels, random = np.arange(21_000, dtype=np.int32) % 3, np.random.default_rng(0)
+    rows = random.normal(size=(21_000, 24)) + random.normal(size=(3, 24))[labels]
+    penalty = marginal_graphs(*find_points(rows, Metric(), 25), labels, 5, None)[1]
+    distances = np.where(labels[:300, None] == labels, np.inf, cdist(rows[:300], rows))
+    nearest = np.argpartition(distances, 20)[:, :20]
+    assert np.take_along_axis(penalty[:300].toarray() > 0, nearest, axis=1).mean() >= 0.99
+
+
 def test_copies_with_different_labels_both_count():
     rows, labels = np.r_[X[:60], X[:2]], np.r_[y[:60], 2, 2].astype(np.int32)
     intrinsic, penalty = marginal_graphs(*find_points(rows, Metric(), 5), labels, 5, 2)
