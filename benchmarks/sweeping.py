@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -49,11 +49,16 @@ def _staged(fit: Fit | Staged, step: str, is_compiled_late: bool = False) -> Sta
     """A step is "fit", or the name of a method that is given the new rows or their coordinates."""
 
     def prepare(data: Sample) -> Callable[[], Any]:
-        call = ready(fit, data)
+        models, run = _models_of(data), ready(fit, data)
+
+        def call() -> Any:
+            models[fit] = run()
+            return models[fit]
+
         if step == "update":
-            call = partial(_update, call(), data.new)
+            call = partial(_update, models.get(fit) or call(), data.new)
         elif step != "fit":
-            model = call()
+            model = models.get(fit) or call()
             given = model.transform(data.new) if step == "inverse_transform" else data.new
             call = partial(getattr(model, step), given)
         if is_compiled_late:
@@ -61,6 +66,12 @@ def _staged(fit: Fit | Staged, step: str, is_compiled_late: bool = False) -> Sta
         return call
 
     return Staged(prepare)
+
+
+@lru_cache(maxsize=1)
+def _models_of(data: Sample) -> dict[Fit | Staged, Any]:
+    """The latest model of each side, which its later steps on this data need not fit again."""
+    return {}
 
 
 def _update(model: Any, rows: Any) -> Any:

@@ -24,6 +24,8 @@ _INVERT = (*_PLACE, "inverse_transform")
 _LIVE = (*_INVERT, "update")
 _LLE = "manifold:LocallyLinearEmbedding"
 _TWELVE = {"n_neighbors": 12, "random_state": 0}
+# scikit-learn's ARPACK fails on the singular alignment matrices of real data.
+_DENSE_SOLVER = {**_TWELVE, "eigen_solver": "dense"}
 
 
 def _ours(name: str, **parameters: Any) -> Fit:
@@ -43,8 +45,8 @@ def _drop_in(
 
 
 def _alone(name: str, most_rows: int, kinds: Sequence[str], **parameters: Any) -> Method:
-    """A method that no library has."""
-    steps = _INVERT if hasattr(getattr(mf, name), "inverse_transform") else _PLACE
+    """A method with no peer of that name."""
+    steps = _INVERT if hasattr(getattr(mf, name)(**parameters), "inverse_transform") else _PLACE
     return Method(name.lower(), _ours(name, **parameters), {}, kinds, most_rows, steps)
 
 
@@ -147,7 +149,7 @@ _DISTANCES = [
         "classical-mds",
         "manifold:ClassicalMDS",
         {},
-        MEDIUM,
+        SMALL,
         _INVERT[1:],
         kinds=_DENSE,
         **_QUADRATIC,
@@ -171,10 +173,16 @@ _EIGENMAPS = [
     _drop_in("lle", _LLE, _TWELVE, MEDIUM, _INVERT[2:], kinds=_EUCLIDEAN, **_QUADRATIC),
     *(
         _drop_in(
-            method, _LLE, {"method": method, **_TWELVE}, SMALL, kinds=_EUCLIDEAN, most_rows=MEDIUM
+            f"lle-{method}",
+            _LLE,
+            {"method": method, **_DENSE_SOLVER},
+            SMALL,
+            kinds=_EUCLIDEAN,
+            most_rows=SMALL,
         )
         for method in ("modified", "ltsa", "hessian")
     ),
+    *(_alone(name, LARGE, _EUCLIDEAN, random_state=0) for name in ("LTSA", "HessianEigenmaps")),
     _function(
         "lle-function",
         "locally_linear_embedding",
@@ -222,6 +230,7 @@ _STOCHASTIC = [
         _DENSE,
         steps=_LIVE,
     ),
+    Method("densmap", _ours("UMAP", densmap=True, random_state=0), steps=_FIT),
     Method("largevis", _ours("LargeVis", random_state=0), steps=_LIVE),
     Method(
         "pacmap",
