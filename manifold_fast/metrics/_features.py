@@ -12,6 +12,9 @@ from manifold_fast.metrics._pairing import map_neighbors
 # Dense columns are read this many at a time, which fills a cache line.
 _BLOCK_COLUMNS = 16
 _BLOCK_ENTRIES = 2**16
+# Above this density, sparse rows have nearly dense residuals. Dense weights, for a tile of rows at
+# a time, then give them several times sooner than a product of two sparse matrices.
+_LEAST_DENSITY, _TILE_ROWS = 0.015, 32
 
 
 def moments(rows: Rows, members: IndexArray) -> tuple[FloatArray, FloatArray]:
@@ -50,7 +53,16 @@ def explained_variance(rows: Rows, coordinates: FloatArray, k: int) -> FloatArra
 
     def residual_squares(block: slice) -> FloatArray:
         part = stencils[block]
+        if sp.issparse(rows) and rows.size > _LEAST_DENSITY * n * rows.shape[1]:
+            tiles = np.split(part, range(_TILE_ROWS, len(part), _TILE_ROWS))
+            return sum((tile_squares(tile) for tile in tiles), np.zeros(1))
         return _column_squares(sparse_rows(part, np.tile(weights, (len(part), 1)), n) @ rows)
+
+    def tile_squares(tile: IndexArray) -> FloatArray:
+        used, places = np.unique(tile, return_inverse=True)
+        operator = np.zeros((len(used), len(tile)), rows.dtype)
+        operator[places.reshape(tile.shape), np.arange(len(tile))[:, None]] = weights
+        return _column_squares((rows[used].T @ operator).T)
 
     # A sparse product has work space as wide as the rows, so a block must dwarf that.
     size = max(block_rows(rows.size // n), 4 * rows.shape[1] * n // max(rows.size, 1) // k)

@@ -24,7 +24,7 @@ def tears(
     *,
     n_neighbors: Count = 10,
     metric: MetricName = "euclidean",
-    sample_size: Count | None = 5000,
+    sample_size: Count | None = 2000,
     random_state: Seed = 0,
     n_jobs: int | None = None,
     ax: Axes | None = None,
@@ -33,8 +33,9 @@ def tears(
     """Draw a map, with a line between neighbours in the data that it puts far apart.
 
     These are the edges that `manifold_fast.metrics.tearing` counts. A bundle of lines marks a false
-    gap, and a gap that none crosses is in the data too. `manifold_fast.metrics` describes the
-    keywords. ``labels`` and ``options``, such as ``values`` and ``size``, go to `scatter`.
+    gap, and a gap that none crosses is in the data too. Only the edges of ``sample_size`` rows are
+    drawn. `manifold_fast.metrics` describes the keywords. ``labels`` and ``options``, such as
+    ``values`` and ``size``, go to `scatter`.
 
     Examples
     --------

@@ -34,8 +34,9 @@ def test_a_selection_is_scored_as_scipys_tests_score_it(form, chosen, monkeypatc
     assert_allclose(table[["mean_selected", "mean_rest"]].T, [a.mean(0), b.mean(0)], atol=1e-12)
 
 
-@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
-def test_without_a_selection_the_score_is_the_variance_that_neighbours_explain(form):
+@pytest.mark.parametrize(("form", "least"), [(np.asarray, 0), (sp.csr_array, 0), (sp.csr_array, 1)])
+def test_with_no_selection_the_score_is_the_variance_explained(form, least, monkeypatch):
+    monkeypatch.setattr("manifold_fast.metrics._features._LEAST_DENSITY", least)
     result = mf.explain(form(X), Y)
     residuals = X - X[cdist(Y, Y).argsort(axis=1)[:, 1:16]].mean(axis=1)
     expected = 1 - (residuals**2).mean(axis=0) / (1 + 1 / 15) / X.var(axis=0, ddof=1)
