@@ -82,7 +82,7 @@ def trajectory() -> None:
     methods = {"PHATE": mf.PHATE(t=60), "t-SNE": mf.TSNE(random_state=0)}
     for ax, (name, method) in zip(panels(2, 9, 3.6), methods.items(), strict=True):
         Y = method.fit_transform(data["X"])
-        mf.plot.scatter(Y, values=data["time"], size=5, ax=ax).set_title(name)
+        mf.plot.scatter(Y, values=data["time"], on_top="random", size=5, ax=ax).set_title(name)
 
 
 def faces() -> None:
@@ -134,7 +134,8 @@ def tables() -> None:
     mf.plot.scatter(umap.fit_transform(penguins), species, size=14, ax=left).set_title("Penguins")
     weights = [0, 0] + [1] * 8 + [0.02] * 3  # Not the date, and the categories only a little.
     Y = umap.set_params(metric_kwds={"w": weights}).fit_transform(flights)
-    mf.plot.scatter(Y, flights["sched_dep_time"] / 100, ax=right).set_title("Flights, by hour")
+    hour = flights["sched_dep_time"] / 100
+    mf.plot.scatter(Y, values=hour, on_top="random", ax=right).set_title("Flights, by hour")
 
 
 def diagnostics() -> None:
@@ -146,7 +147,30 @@ def diagnostics() -> None:
     mf.plot.rnx(X, maps, ax=right).set_title("From local to global")
 
 
-OF_REAL_DATA = (mnist, arrangement, trajectory, faces, coil, cells, tables)
+def markers() -> None:
+    data = load("cord_blood_rna")
+    types = data["label_names"][data["y"]]
+    genes = np.log1p(1000 * data["counts"] / data["counts"].sum(axis=1, keepdims=True))
+    Y = mf.TSNE(random_state=0).fit_transform(data["X"])
+    names = [f"gene {number}" for number in range(genes.shape[1])]
+    axes = panels(4, 14, 3.6)
+    mf.plot.scatter(Y, types, legend=False, annotate=True, ax=axes[0]).set_title("cell types")
+    mf.explain(genes, Y, types == "NK", feature_names=names).plot(2, axes[1:])
+
+
+def tears() -> None:
+    X = load("worm_embryo_rna")["X"]
+    umap = mf.UMAP(random_state=0)
+    Y = umap.fit_transform(X)
+    torn = Y + np.outer(Y[:, 0] > np.quantile(Y[:, 0], 0.7), [np.ptp(Y[:, 0]) / 3, 0])
+    left, middle, right = panels(3, 13, 4)
+    mf.plot.tears(X, Y, size=5, ax=left).set_title("UMAP's tears")
+    mf.plot.tears(X, torn, size=5, ax=middle).set_title("Cut on purpose")
+    stability = mf.metrics.stability(umap, X, Y=Y, per_point=True)
+    mf.plot.scatter(Y, values=stability, on_top="low", size=5, ax=right).set_title("Stability")
+
+
+OF_REAL_DATA = (mnist, arrangement, trajectory, faces, coil, cells, tables, markers, tears)
 PICTURES = {draw.__name__: draw for draw in (s_curve, digits, diagnostics, *OF_REAL_DATA)}
 
 

@@ -38,7 +38,10 @@ def colouring(
     if labels is None:
         return None
     array = one_for_each_point("labels", labels, n_points)
-    declared = _declared_order(getattr(labels, "dtype", None))
+    is_frame = hasattr(labels, "columns")
+    declared = _declared_order(
+        next(iter(labels.dtypes)) if is_frame else getattr(labels, "dtype", None)
+    )
     if declared is None and array.dtype.kind == "f" and (array > np.floor(array)).any():
         return array.astype(np.float64)
     return _categories(array, declared, palette)
@@ -49,6 +52,8 @@ def label_name(label: Any) -> str | None:
     equal = label == label
     if label is None or not (isinstance(equal, bool | np.bool_) and equal):
         return None
+    if isinstance(label, np.datetime64):
+        return str(np.datetime_as_string(label, "auto"))
     is_whole = isinstance(label, float | np.floating) and float(label).is_integer()
     return str(int(label) if is_whole else label)
 

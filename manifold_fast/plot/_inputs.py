@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import scipy.sparse as sp
 
 from manifold_fast._input.rows import check_rows, dense
 from manifold_fast._types import Data, FloatArray, NDArray
@@ -15,7 +16,8 @@ def map_coordinates(Y: Data) -> FloatArray:
 
 
 def one_for_each_point(name: str, items: Data, n_points: int) -> NDArray[Any]:
-    array = np.asarray(items)
+    is_sparse_column = sp.issparse(items) and items.shape in ((n_points,), (n_points, 1))
+    array = items.toarray() if is_sparse_column else np.asarray(items)
     if np.ma.is_masked(items):
         array = np.array(items.tolist(), object)
     if array.dtype.kind == "U" and isinstance(items, list | tuple):

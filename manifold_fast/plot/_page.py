@@ -79,7 +79,7 @@ def typed_array(values: NDArray[Any]) -> dict[str, str]:
 def _without_rows(trace: Any) -> dict[str, Any]:
     if not (isinstance(trace.meta, dict) and "colouring" in trace.meta):
         return trace.to_plotly_json()  # The user has added it.
-    kept = {key: value for key, value in trace._props.items() if key not in _FROM_TABLE}
+    kept = {key: value for key, value in trace.to_plotly_json().items() if key not in _FROM_TABLE}
     if trace.marker.colorscale:
         kept["marker"] = kept["marker"] | {"color": None}
     return kept

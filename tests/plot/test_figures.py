@@ -45,6 +45,8 @@ def test_each_point_has_the_colour_that_the_legend_gives_its_label(ax):
         (pd.Series(["b", None, "a", "a"], dtype="string"), ["a", "b", "missing"]),
         (pd.Series(["10", "9", "9", "10"], dtype="category"), ["9", "10"]),
         (("b", np.nan, "a", "a"), ["a", "b", "missing"]),
+        (pd.DataFrame({"a": pd.Categorical(list("abab"), ["b", "a"])}), ["b", "a"]),
+        (pd.to_datetime(["2020-01-02", None] * 2), ["2020-01-02", "missing"]),
         ([1.0, np.inf, 0.0, 1.0], ["0", "1", "inf"]),
         ([2.0, np.nan, 10.0, 2.0], ["2", "10", "missing"]),
         (["_hidden", r"$\frac{$", "<b>", "<b>"], [r"$\frac{$", "<b>", "_hidden"]),

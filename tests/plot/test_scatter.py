@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import scipy.sparse as sp
 from matplotlib import pyplot as plt
 from matplotlib.colors import to_hex, to_rgba_array
 from scipy.spatial.distance import pdist
@@ -87,6 +88,7 @@ def test_values_follow_the_colour_map_between_its_ends_with_high_ones_on_top():
     colours = drawn(4, values=values, cmap="gray", vmin=0, vmax=20)
     assert list(colours.items()) == [(1, GREY), (2, "#000000"), (3, "#808080"), (0, "#ffffff")]
     assert list(drawn(4, values=values, on_top="low")) == [1, 0, 3, 2]
+    assert drawn(4, values=sp.csr_matrix(np.c_[values])) == drawn(4, values=values)
 
 
 def test_a_rare_high_value_shows_among_pixels():

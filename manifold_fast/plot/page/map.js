@@ -80,9 +80,12 @@ function fill(trace, rows) {
 const ours = figure.data.filter((trace) => trace.meta?.colouring !== undefined);
 for (const trace of ours) {
   const rows = typed(table.rows[trace.meta.rows]);
-  const { cells } = colourings[trace.meta.colouring];
+  const { cells, names } = colourings[trace.meta.colouring];
   fill(trace, rows);
   if (trace.marker.colorscale) trace.marker.color = Array.from(rows, (row) => cells[row]);
+  if (trace.marker.colorscale && names) {
+    trace.text = Array.from(rows, (row) => `${hoverTexts[row]}<br>${plain(names[cells[row]])}`);
+  }
   Object.assign(trace.meta, { size: trace.marker.size, opacity: trace.opacity });
 }
 const overlay = { type: "scattergl", showlegend: false };
