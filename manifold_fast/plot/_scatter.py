@@ -29,7 +29,7 @@ def scatter(
     *,
     values: Data = None,
     palette: Data = None,
-    cmap: str | Colormap = VALUE_COLOURS,
+    cmap: str | Colormap | None = VALUE_COLOURS,
     vmin: float | None = None,
     vmax: float | None = None,
     on_top: Literal["high", "low", "random"] = "high",

@@ -33,9 +33,8 @@ def tears(
     """Draw a map, with a line between neighbours in the data that it puts far apart.
 
     These are the edges that `manifold_fast.metrics.tearing` counts. A bundle of lines marks a false
-    gap, and a gap that none crosses is in the data too. Only the edges of ``sample_size`` rows are
-    drawn. `manifold_fast.metrics` describes the keywords. ``labels`` and ``options``, such as
-    ``values`` and ``size``, go to `scatter`.
+    gap. Only the edges of ``sample_size`` rows are drawn. `manifold_fast.metrics` describes the
+    keywords. ``labels`` and ``options``, such as ``values`` and ``size``, go to `scatter`.
 
     Examples
     --------
