@@ -54,7 +54,7 @@ JOBS = [
             f"densmap-{name}",
             data,
             ours("UMAP", densmap=True, random_state=0),
-            {"umap-learn": warmed_up(embed("umap:UMAP", densmap=True))},
+            {"umap-learn": warmed_up(embed("umap:UMAP", densmap=True, compatibility_layout=False))},
             10,
             _density_quality,
         )

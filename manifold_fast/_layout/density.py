@@ -14,6 +14,7 @@ from manifold_fast import _native
 from manifold_fast._graph.fuzzy import fuzzy_graph
 from manifold_fast._graph.symmetrize import symmetrize
 from manifold_fast._layout.graph_layout import ForceLaw
+from manifold_fast._layout.negative_sampling import Gradient
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points
@@ -24,6 +25,11 @@ from manifold_fast._types import FloatArray
 _EPSILON = 1e-8
 # Radii that vary less than this differ by rounding alone.
 _LEAST_DEVIATION = 1e-4
+# An edge's force is cut to this many times the repulsion's clip. Dense clusters need strong forces
+# to contract, and without any limit a few points are thrown out.
+_CLIP_FACTOR = 6
+# The share of the first step's length to which the steps return when the term sets in.
+_RESTART = 0.6
 
 
 def local_radii(graph: NeighborGraph) -> FloatArray:
@@ -59,13 +65,17 @@ class DensityTerm:
 
     def __post_init__(self) -> None:
         self._edges = _native.sparse_parts(self.affinity)
+        self._law = vars(self.law) | {"gradient_clip": _CLIP_FACTOR * self.law.gradient_clip}
         self._scores = (self.radii - self.radii.mean()) / max(self.radii.std(), _LEAST_DEVIATION)
         self._degrees = self.affinity @ np.ones(len(self.radii), np.float32)
+
+    def starting_at(self, first_epoch: int) -> Gradient:
+        return Gradient(self.gradient, first_epoch, interval=1, restart=_RESTART)
 
     def gradient(self, layout: FloatArray) -> FloatArray:
         """The gradient at a float32 layout, over each point's degree, as the optimiser takes it."""
         sums = np.empty((len(layout), 2), np.float32)
-        _native.kernels.radius_sums(*self._edges, layout, vars(self.law), sums)
+        _native.kernels.radius_sums(*self._edges, layout, self._law, sums)
         sums += _EPSILON
         radii = np.log(sums[:, 1] / sums[:, 0])
         radii -= radii.mean()
@@ -75,5 +85,5 @@ class DensityTerm:
 
         by_sum, gradient = np.empty_like(sums), np.empty_like(layout)
         by_sum[:, 0], by_sum[:, 1] = -by_radius / sums[:, 0], by_radius / sums[:, 1]
-        _native.kernels.radius_gradient(*self._edges, layout, vars(self.law), by_sum, gradient)
+        _native.kernels.radius_gradient(*self._edges, layout, self._law, by_sum, gradient)
         return gradient / np.maximum(self._degrees, _EPSILON)[:, None]

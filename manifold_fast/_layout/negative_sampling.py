@@ -71,6 +71,9 @@ class Gradient(NamedTuple):
     of: Callable[[FloatArray], FloatArray]
     first_epoch: int = 0
     interval: int = _EPOCHS_PER_REPORT
+    #: A warm restart, for a late term that reshapes the map: at ``first_epoch`` the steps return to
+    #: this share of the first, and then fall along a straight line.
+    restart: float = 0.0
 
 
 class Anchors(NamedTuple):
@@ -134,6 +137,10 @@ def descend(
             optimizer.add_edges(*term, *_native.sparse_parts(partners), n_rounds)
 
     given = [term for term in terms if isinstance(term, Gradient)]
+    for _, first, _, restart in given:
+        if restart:
+            shares = np.linspace(restart, 0, len(steps[first:]), endpoint=False)
+            steps = np.r_[steps[:first], steps[:1] * shares]
     refreshes = [range(term.first_epoch, len(steps), term.interval) for term in given]
     stops = {len(steps)}.union(range(0, len(steps), _EPOCHS_PER_REPORT), *refreshes)
     gradients: dict[int, FloatArray] = {}

@@ -25,6 +25,10 @@ _NEGLIGIBLE = 1e-18
 # Larger walks are raised to their power in single precision, which sums of positive terms keep.
 _MOST_DOUBLE_STATES = 500
 _BLOCK_ROWS = 128
+_PLAIN_STEPS, _SHIFT_STEPS = 4, 2
+# The mean shift's squared bandwidth, as a share of the median squared edge. A wider one keeps more
+# neighbours, but breaks a branch into beads.
+_SHIFT_WIDTH = 0.05
 
 
 def decay_weights(distances: FloatArray, knn: int, decay: float) -> FloatArray:
@@ -58,6 +62,23 @@ def landmark_walk(kernel: sp.csr_array, most: int) -> tuple[sp.csr_array, sp.csr
     to_groups = kernel @ sp.csr_array((np.ones(len(groups)), groups, np.arange(len(groups) + 1)))
     transitions = transitions_of(to_groups)
     return to_groups.T.tocsr() @ transitions, transitions
+
+
+def smooth_along(kernel: sp.csr_array, layout: FloatArray) -> FloatArray:
+    """The layout after a few steps of the walk, which blur the borders between landmarks.
+
+    That also mingles unrelated points. A narrow mean shift along the edges then draws each point
+    to those of its neighbours that are already nearest.
+    """
+    walk, counts = transitions_of(kernel), np.diff(kernel.indptr)
+    for _ in range(_PLAIN_STEPS):
+        layout = walk @ layout
+    for _ in range(_SHIFT_STEPS):
+        squares = sum((axis.repeat(counts) - axis.take(kernel.indices)) ** 2 for axis in layout.T)
+        walk = kernel.copy()
+        walk.data /= (1 + squares / (_SHIFT_WIDTH * np.median(squares) or 1)) ** 2
+        layout = (walk @ layout) / degrees_of(walk)[:, None]
+    return layout
 
 
 def potential_distances(affinity: sp.csr_array, t: int, gamma: float) -> FloatArray:

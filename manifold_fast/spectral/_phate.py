@@ -22,6 +22,7 @@ from manifold_fast._spectral.potential import (
     decay_kernel,
     landmark_walk,
     potential_distances,
+    smooth_along,
     transitions_of,
 )
 from manifold_fast._types import (
@@ -139,8 +140,7 @@ class PHATE(NeighborEmbedder):
             layout = self._scaled_potentials(kernel)
         else:
             affinity, to_landmarks = landmark_walk(kernel, self.n_landmark)
-            # A second step of the walk blurs the borders between the groups.
-            layout = transitions_of(kernel) @ (to_landmarks @ self._scaled_potentials(affinity))
+            layout = smooth_along(kernel, to_landmarks @ self._scaled_potentials(affinity))
         labels = component_labels(kernel)
         extension = TransitionExtension(graph.n_neighbors, labels, self.knn, self.decay)
         return Embedding(layout, labels, extension)

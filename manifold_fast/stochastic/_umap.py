@@ -55,10 +55,10 @@ from manifold_fast._types import (
 )
 from manifold_fast.stochastic._umap_learn import DEFAULT_NEIGHBORS, UmapLearnInterface
 
-# densMAP reshapes every cluster in its last epochs, which takes more epochs and longer steps. Its
-# weights were chosen for umap-learn's repulsion, which is half of ours.
-_DENSITY_EPOCHS, _DENSITY_STEP_FACTOR, _DENSITY_REPULSION = 200, 8, 0.5
-# At a global weight of 0 and 1. Clusters that lie close in the data need a wider map.
+# densMAP swells the sparse clusters in its last epochs. More epochs and more repulsion open the
+# gaps that keep them apart.
+_DENSITY_EPOCHS, _DENSITY_REPULSION = 400, 1.5
+# Without and with a further term. Clusters that swell, or lie close in the data, need a wider map.
 _EXTENTS = (8, 14)
 _INIT_ALIASES = {"auto": "pca", "recursive": "pca", "tswspectral": "spectral"}
 
@@ -215,7 +215,7 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
             start or init,
             self.n_components,
             n_epochs=self.n_epochs_,
-            learning_rate=self.learning_rate * self._step_factor(),
+            learning_rate=self.learning_rate,
             random_state=self.random_state,
             terms=terms,
         )
@@ -231,9 +231,6 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
     def _keeps_density(self) -> bool:
         return bool(self.densmap and self.dens_lambda)
 
-    def _step_factor(self) -> float:
-        return _DENSITY_STEP_FACTOR if self._keeps_density else 1
-
     def _further_terms(
         self, points: Points, graph: NeighborGraph, affinity: sp.csr_array, law: ForceLaw
     ) -> list[Gradient]:
@@ -243,9 +240,7 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
         if self._keeps_density:
             radii = local_radii(graph)
             density = DensityTerm(affinity, radii, law, self.dens_lambda, self.dens_var_shift)
-            terms.append(
-                Gradient(density.gradient, round((1 - self.dens_frac) * self.n_epochs_), 1)
-            )
+            terms.append(density.starting_at(round((1 - self.dens_frac) * self.n_epochs_)))
         return terms
 
     def _training_coordinates(self, rows: Rows, fitted: FloatArray | None) -> Any:
@@ -291,7 +286,7 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
             gradient_clip=4.0,
             n_negatives=int(self.negative_sample_rate),
             degree_power=0.0,
-            extent=float(np.interp(self.global_weight, [0, 1], _EXTENTS)),
+            extent=float(np.interp(self.global_weight + self._keeps_density, [0, 1], _EXTENTS)),
             unit=float(self.spread),
         )
 

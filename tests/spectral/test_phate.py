@@ -5,10 +5,11 @@ from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist, pdist, squareform
 from scipy.stats import entropy
 from sklearn.datasets import load_digits
+from support.estimators import neighbor_overlap
 
 import manifold_fast as mf
 from manifold_fast._spectral import entropy as choice
-from manifold_fast._spectral.potential import landmark_walk, potential_distances
+from manifold_fast._spectral.potential import landmark_walk, potential_distances, smooth_along
 
 X = np.random.default_rng(0).normal(size=(120, 4)) * [4, 2, 1, 1]
 
@@ -106,3 +107,13 @@ def test_the_potential_equals_the_phate_packages():
     peer = pytest.importorskip("phate").PHATE(t=9, n_landmark=None, verbose=0).fit(X)
     ours = mf.PHATE(119, t=9, mds="classic").fit_transform(X)
     assert_allclose(pdist(ours), pdist(peer.diff_potential), atol=1e-3)
+
+
+def test_smoothing_keeps_more_neighbours_than_the_walk_alone_and_tears_no_more():
+    rows = load_digits().data[:900]
+    kernel, start = dense_kernel(rows), mf.PCA(2).fit_transform(rows)
+    plain = np.linalg.matrix_power(walk_on(kernel), 4) @ start
+    smoothed = smooth_along(sp.csr_array(kernel), start)
+    assert neighbor_overlap(rows, smoothed, k=3) > 1.05 * neighbor_overlap(rows, plain, k=3)
+    assert mf.metrics.tearing(rows, smoothed) < 1.05 * mf.metrics.tearing(rows, plain)
+    assert_allclose(smooth_along(sp.csr_array(kernel), np.ones((900, 2))), 1)

@@ -44,3 +44,12 @@ def test_placed_digits_are_classified_as_well_as_fitted_ones(data_folder, kind):
     joint, model = kind(random_state=0).fit_transform(X), kind(random_state=0).fit(X[~is_new])
     placed = accuracy(model.embedding_, model.transform(X[is_new]))
     assert placed > accuracy(joint[~is_new], joint[is_new]) - 0.02 > 0.93
+
+
+def test_densmap_keeps_radii_and_neighbours_as_well_as_umap_learn(data_folder):
+    X = np.load(data_folder / "cord_blood_rna.npz")["X"].astype(np.float32)
+    Y = mf.UMAP(densmap=True, random_state=0).fit_transform(X)
+    squares = [np.mean(mf.neighbor_graph(rows, 14).distances ** 2, axis=1) for rows in (X, Y)]
+    assert np.corrcoef(np.log(squares))[0, 1] > 0.784
+    assert recall(X, Y) > 0.085
+    assert mf.metrics.global_correlation(X, Y) > 0.855
