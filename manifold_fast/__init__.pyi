@@ -56,6 +56,7 @@ from .stochastic._pacmap import PaCMAP as PaCMAP
 from .stochastic._sne import SNE as SNE
 from .stochastic._tsne import TSNE as TSNE
 from .stochastic._umap import UMAP as UMAP
+from .stochastic._umap_neighbors import nearest_neighbors as nearest_neighbors
 from .tensor._dater import DATER as DATER
 from .tensor._tensor_mfa import TensorMFA as TensorMFA
 from .tensor._two_dimensional_pca import TwoDimensionalPCA as TwoDimensionalPCA

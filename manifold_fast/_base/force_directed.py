@@ -26,7 +26,7 @@ from manifold_fast._layout.anchors import (
     warped,
 )
 from manifold_fast._layout.negative_sampling import Anchors
-from manifold_fast._layout.relocation import relocated
+from manifold_fast._layout.relocation import Effort, relocated
 from manifold_fast._search.added_rows import Addition, add_rows
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points, without_isolated
@@ -53,8 +53,7 @@ class ForceDirected(GraphMethod):
         neighbours. Infinity pins them.
     """
 
-    #: How often each added point is relocated. A method whose fit keeps more neighbours needs more.
-    _n_sweeps: ClassVar[int] = 2
+    _relocation: ClassVar[Effort] = Effort(n_sweeps=3, most_familiar=1000)
 
     n_components: int
     affinity: Affinity = "nearest_neighbors"
@@ -109,7 +108,7 @@ class ForceDirected(GraphMethod):
         with self._updating(X) as rows:
             before, embedding = cast(FittedMap, self._map), self.embedding_
             n_neighbors = self._neighbor_count(len(embedding) + rows.shape[0])
-            addition = add_rows(before.points, rows, n_neighbors)
+            addition = add_rows(before.points, rows, n_neighbors, self.unique)
             layout, extension = before.layout, before.extension
             if addition.neighbors.n_samples:
                 lists = vars(self).get("_added_lists") or AddedLists.empty()
@@ -120,7 +119,7 @@ class ForceDirected(GraphMethod):
                 before.grown(addition.points, addition.neighbors, layout, extension),
                 joined_labels(labels, addition.neighbors),
             )
-            self.embedding_[: len(embedding)] = embedding
+            np.copyto(self.embedding_[: len(embedding)], embedding, where=~np.isnan(embedding))
             self._note_added()
         return self
 
@@ -188,11 +187,10 @@ class ForceDirected(GraphMethod):
         noise = random.standard_normal((neighbors.n_samples, fixed.shape[1]))
         start[len(before.points) :] += _JITTER * noise
         layout, extension = self._grow(points, neighbors, AnchoredStart(start, Anchors(pins)))
-        if len(movers := np.flatnonzero(np.isnan(fixed[:, 0]))):
-            breadth = getattr(extension, "perplexity", None) or extension.n_neighbors
-            lists = self._added_lists.indices
-            layout = relocated(layout, lists, movers, breadth, self._n_sweeps, random)
-            extension = extension.for_layout(layout)
+        movers, lists = np.flatnonzero(np.isnan(fixed[:, 0])), self._added_lists.indices
+        breadth = getattr(extension, "perplexity", None) or extension.n_neighbors
+        layout = relocated(layout, lists, movers, breadth, self._relocation, random)
+        extension = extension.for_layout(layout)
         if framed:
             count = extension.n_neighbors
             extension = replace(framed, n_neighbors=count, inner=extension, layout=layout)

@@ -43,6 +43,7 @@ class GraphMethod(TransformerMixin, Estimator):
 
     n_neighbors: Any
     recall: AutoRecall = "auto"
+    unique: bool = True
     _metric: Callable[..., Metric]
     _training_coordinates: Callable[..., FloatArray]
 
@@ -86,6 +87,7 @@ class GraphMethod(TransformerMixin, Estimator):
             given=graph,
             accuracy=self._accuracy(),
             bytes_per_edge=self._bytes_per_edge,
+            unique=self.unique,
             may_borrow=self._keeps_compact_rows,
         )
 

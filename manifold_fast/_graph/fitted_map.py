@@ -56,7 +56,8 @@ class FittedMap(Caching):
     #: Each training row's spacing over the mean spacing of those neighbours, ascending.
     ratios: Annotated[FloatArray, Shape("rows")]
     #: The place of isolated rows, once the map has grown. It stays where it first was.
-    first_isolated_place: Annotated[FloatArray, Shape("components")] | None = None
+    #: NaN gives them none.
+    first_isolated_place: Annotated[FloatArray, Shape("components", finite=False)] | None = None
 
     @classmethod
     def of(cls, points: Points, spacing: Spacing, found: Embedding, dtype: np.dtype) -> Self:

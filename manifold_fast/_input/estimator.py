@@ -121,6 +121,7 @@ class Estimator(BaseEstimator):
             X,
             min_rows=self._min_rows if reset else 1,
             allow_nan=tags.allow_nan,
+            allow_any=self._allows_any_value(),
             keep_compact=self._keeps_compact_rows and not tags.pairwise,
         )
         if not is_frame:
@@ -142,6 +143,10 @@ class Estimator(BaseEstimator):
                 f"X has {n_columns} features, but {name} is expecting {self.n_features_in_} "
                 "features as input."
             )
+
+    def _allows_any_value(self) -> bool:
+        """Whether rows may hold infinity, as well as NaN."""
+        return False
 
     def _encode_table(self, X: Data, reset: bool) -> Rows:
         if not self._reads_only_distances:

@@ -42,16 +42,19 @@ def check_rows(
     *,
     name: str = "X",
     allow_nan: bool = False,
+    allow_any: bool = False,
     min_rows: int = 1,
     keep_compact: bool = False,
 ) -> Rows:
     """Return the rows in their `result_dtype`, C-contiguous or as canonical CSR.
 
-    With ``keep_compact``, an array of float16, int8, uint8 or bool keeps its type.
+    With ``keep_compact``, an array of float16, int8, uint8 or bool keeps its type. With
+    ``allow_any``, NaN and infinity pass.
     The result may share memory with ``X``: never write to it, and copy it to keep it.
     """
     rows = _laid_out(_convert(X, name, min_rows, _kept_types(X, keep_compact)))
-    _refuse_nonfinite(rows, X, name, allow_nan)
+    if not allow_any:
+        _refuse_nonfinite(rows, X, name, allow_nan)
     return rows
 
 

@@ -16,7 +16,7 @@ from manifold_fast._graph.added_edges import added_affinity
 from manifold_fast._layout.anchored_descent import AnchoredDescent
 from manifold_fast._layout.anchors import AnchoredStart
 from manifold_fast._layout.graph_layout import ForceLaw, pair_terms
-from manifold_fast._layout.negative_sampling import Pairs, descend
+from manifold_fast._layout.negative_sampling import Anchors, Pairs, descend
 from manifold_fast._layout.tsne_cost import Approximation, StudentCost, StudentKernel
 from manifold_fast._layout.tsne_descent import Schedule
 from manifold_fast._progress import progress
@@ -44,6 +44,10 @@ class _Options:
     #: weights. It drives a new cluster out of the map while it is still small.
     expulsion_times: tuple[float, ...] = (0, 1 / 6, 1 / 4, 1 / 2)
     expulsion_weights: tuple[float, ...] = (0, 1, 1, 0)
+    #: A point with this share of pinned neighbours takes these epochs, and this share of the step.
+    familiar_share: float = 0.75
+    familiar_epochs: int = 80
+    familiar_step: float = 0.25
     #: Added points repel each other this much more, which leaves room for later ones of their kind.
     room: float = 20.0
     #: That never exceeds this share of the whole map's repulsion.
@@ -82,31 +86,48 @@ def grow_under(
     random_state: Seed,
 ) -> FloatArray:
     """The layout under an attraction along edges, and a repulsion whose partners are set here."""
-    order, n_epochs = _spatial_order(start.coordinates), _OPTIONS.n_epochs
-    n_earlier, times = len(order) - neighbors.n_samples, np.arange(n_epochs) / n_epochs
+    order = _spatial_order(start.coordinates)
+    n_earlier, pinned = len(order) - neighbors.n_samples, _pinned_shares(neighbors, len(order))
     earlier, added = order[order < n_earlier], order[order >= n_earlier]
-    pinned = _pinned_shares(neighbors, len(order))
     affinity = _loosened(sp.csr_array(attraction.partners), pinned, n_earlier)
+    gathering = affinity.power(_OPTIONS.gathering_power)
     sharpened = _sharpened(affinity, neighbors, pinned, _OPTIONS.sampled_rank_power)
-    risen = np.minimum(times / _OPTIONS.rising_share, 1)
-    rising = repulsion._replace(weight=repulsion.weight * _OPTIONS.first_repulsion ** (1 - risen))
     room = min(_OPTIONS.room * len(added) / len(order), _OPTIONS.most_room)
+    seed = check_random_state(random_state).randint(2**31 - 1)
+
+    def unfolding(risen: FloatArray | float) -> list[Pairs]:
+        rising = repulsion.weight * _OPTIONS.first_repulsion ** (1 - risen)
+        return [
+            attraction._replace(partners=sharpened, weight=attraction.weight * risen),
+            repulsion._replace(partners=order, weight=rising),
+            repulsion._replace(
+                partners=added, weight=rising, scale=room * repulsion.scale * pinned
+            ),
+        ]
+
+    times = np.arange(_OPTIONS.n_epochs) / _OPTIONS.n_epochs
+    risen = np.minimum(times / _OPTIONS.rising_share, 1)
     expulsion = np.interp(times, _OPTIONS.expulsion_times, _OPTIONS.expulsion_weights)
     expelling = repulsion._replace(partners=earlier, weight=repulsion.weight * expulsion)
-    gathering = affinity.power(_OPTIONS.gathering_power)
-    terms = [
+    clustering = [
         attraction._replace(partners=gathering, weight=attraction.weight * (1 - risen)),
-        attraction._replace(partners=sharpened, weight=attraction.weight * risen),
         expelling._replace(scale=repulsion.scale * (1 - pinned) ** 2),
-        rising._replace(partners=order),
-        rising._replace(partners=added, scale=room * repulsion.scale * pinned),
+        *unfolding(risen),
     ]
-    steps = first_step * (1 - times) ** 2
-    seed = check_random_state(random_state).randint(2**31 - 1)
-    with progress("Epochs", n_epochs) as advance:
-        return descend(
-            start.coordinates, order, terms, steps, seed, anchors=start.anchors, advance=advance
-        )
+    # Rows among pinned ones have no cluster to gather. They follow, in a few short steps.
+    is_familiar = pinned >= _OPTIONS.familiar_share
+    phases = [
+        (~is_familiar, clustering, first_step, _OPTIONS.n_epochs),
+        (is_familiar, unfolding(1), first_step * _OPTIONS.familiar_step, _OPTIONS.familiar_epochs),
+    ]
+    layout, pins = start.coordinates, start.anchors.coordinates
+    for is_due, terms, step, n_epochs in phases:
+        if (is_free := is_due[:, None] & np.isnan(pins)).any():
+            steps = step * np.linspace(1, 0, n_epochs, endpoint=False) ** 2
+            held = Anchors(np.where(is_free, np.nan, layout))
+            with progress("Epochs", n_epochs) as advance:
+                layout = descend(layout, order, terms, steps, seed, anchors=held, advance=advance)
+    return layout
 
 
 def grow_by_divergence(

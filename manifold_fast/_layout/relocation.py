@@ -7,6 +7,7 @@ around it. Near ranks weigh most, since they outlast the arrival of further poin
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,12 +36,20 @@ class _Options:
 _OPTIONS = _Options()
 
 
+class Effort(NamedTuple):
+    """A method whose fit keeps more neighbours needs more of it to match that fit."""
+
+    n_sweeps: int
+    #: Points whose hosts are mostly from the fit gain least. If there are more, they all stay.
+    most_familiar: float = np.inf
+
+
 def relocated(
     layout: FloatArray,
     lists: IndexArray,
     movers: IndexArray,
     breadth: float,
-    n_sweeps: int,
+    effort: Effort,
     random: np.random.RandomState,
 ) -> FloatArray:
     """The layout with the ``movers`` relocated. ``lists`` are the last points' in the data.
@@ -48,6 +57,11 @@ def relocated(
     ``breadth`` is the effective number of neighbours, beyond which the method keeps none close.
     """
     first, n_around = len(layout) - len(lists), min(_OPTIONS.n_around, len(layout) - 1)
+    is_familiar = (lists[movers - first, : _OPTIONS.n_hosts] >= first).mean(axis=1) < 0.5
+    if is_familiar.sum() > effort.most_familiar:
+        movers = movers[~is_familiar]
+    if not len(movers):
+        return layout
     n_ranks, n_axes = min(_OPTIONS.n_ranks, n_around, round(breadth)), layout.shape[1]
     lists = lists[:, : 2 * n_ranks]
     near = min(_OPTIONS.reach_rank, n_ranks) - 1
@@ -55,17 +69,20 @@ def relocated(
     hosts = np.c_[own, lists[movers - first, : _OPTIONS.n_hosts]]
 
     # Only the surroundings of the hosts take part. A last number keeps the padding at -1.
-    distinct = np.unique(hosts[hosts >= 0])
+    distinct = np.flatnonzero(np.bincount(hosts[hosts >= 0]))
     around = _search(layout).query(layout[distinct], n_around + 1)
     radii = around.distances[np.searchsorted(distinct, movers), n_ranks].astype(np.float32)
-    region, numbers = np.union1d(distinct, around.indices), np.full(len(layout) + 1, -1, np.int32)
+    region, numbers = (
+        np.flatnonzero(np.bincount(np.r_[distinct, around.indices.ravel()])),
+        np.full(len(layout) + 1, -1, np.int32),
+    )
     numbers[region] = np.arange(len(region))
     part, in_data = (
         layout[region].astype(np.float32),
         numbers[lists[region[region >= first] - first]],
     )
 
-    for _ in range(n_sweeps):
+    for _ in range(effort.n_sweeps):
         # Neighbours that moved at once would swap places, so half of the points wait.
         for half in np.array_split(random.permutation(len(movers)), min(len(movers), 2)):
             points, beside = numbers[movers[half]], numbers[hosts[half]]

@@ -33,7 +33,7 @@ class Addition(NamedTuple):
     earlier_neighbors: NeighborGraph
 
 
-def add_rows(points: Points, rows: Rows, n_neighbors: int) -> Addition:
+def add_rows(points: Points, rows: Rows, n_neighbors: int, unique: bool = True) -> Addition:
     """Merge duplicates and set isolated rows aside, as a fit does, and list the new points.
 
     An earlier isolated row becomes a point if it shares something with one of ``rows``.
@@ -47,7 +47,7 @@ def add_rows(points: Points, rows: Rows, n_neighbors: int) -> Addition:
         values = _stack([stored, *isolated, rows])
     new_rows = len(points.point_of_row) + np.arange(rows.shape[0], dtype=np.int32)
     row_of_value = np.r_[points.first_row, points.isolated_rows, new_rows]
-    first = first_equal_up_to_rounding(values, metric)
+    first = first_equal_up_to_rounding(values, metric) if unique else np.arange(len(row_of_value))
     first[:n_earlier] = np.arange(n_earlier)
 
     candidates = added = unique_rows(first)[0][n_earlier:]
@@ -57,7 +57,7 @@ def add_rows(points: Points, rows: Rows, n_neighbors: int) -> Addition:
         earlier = NeighborGraph(found.indices[chosen], found.distances[chosen])
         neighbors = _with_each_other(earlier, points, values[added], n_neighbors)
         kept = np.r_[np.arange(n_earlier), added]
-        if not neighbors.distances[:, :1].all():
+        if unique and not neighbors.distances[:, :1].all():
             merged = np.arange(len(first))
             merged[added] = kept[
                 _first_interchangeable(neighbors, select_rows(values, kept), points)
@@ -75,12 +75,12 @@ def add_rows(points: Points, rows: Rows, n_neighbors: int) -> Addition:
     point_of_row[row_of_value] = np.maximum(point_of_value, 0)
     apart = np.flatnonzero(point_of_value < 0)
     if isinstance(stored, QuantizedRows):
-        unique: Rows = with_rows(stored, values[added], metric, neighbors)
+        held: Rows = with_rows(stored, values[added], metric, neighbors)
     else:
-        unique = values if len(kept) == len(first) else values[kept]
+        held = values if len(kept) == len(first) else values[kept]
     grown = replace(
         points,
-        search=NeighborSearch(unique, metric, points.search.accuracy),
+        search=NeighborSearch(held, metric, points.search.accuracy),
         first_row=row_of_value[kept],
         point_of_row=point_of_row,
         isolated_rows=row_of_value[apart],

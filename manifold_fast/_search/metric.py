@@ -22,6 +22,9 @@ _ALIASES = {
     **dict.fromkeys(("linf", "linfty", "linfinity"), "chebyshev"),
     **dict.fromkeys(("p", "wminkowski", "weighted_minkowski"), "minkowski"),
     "standardised_euclidean": "seuclidean",
+    "circular_wasserstein": "circular_kantorovich",
+    "jensen-shannon": "jensen_shannon",
+    **dict.fromkeys(("wasserstein-1d", "kantorovich-1d", "kantorovich_1d"), "wasserstein_1d"),
 }
 BOOLEAN_METRICS = (
     "dice", "jaccard", "rogerstanimoto", "russellrao", "sokalmichener", "sokalsneath", "yule"

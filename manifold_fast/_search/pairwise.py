@@ -75,7 +75,7 @@ def _general_distances(left: Rows, right: Rows, metric: Metric) -> FloatArray:
         return metric.name.pairwise(dense(left), dense(right))
     function = metric.name if isinstance(metric.name, str) else _without_gradient(metric.name)
     distances = metrics.pairwise_distances(
-        left, right, metric=function, ensure_all_finite="allow-nan", **metric.parameters
+        left, right, metric=function, ensure_all_finite=False, **metric.parameters
     )
     if callable(metric.name) and (distances < -_ROUNDING).any():
         raise ValueError(

@@ -223,6 +223,7 @@ def find_points(
     accuracy: Accuracy = NEARLY_EXACT,
     bytes_per_edge: int = 0,
     may_borrow: bool = False,
+    unique: bool = True,
 ) -> tuple[Points, NeighborGraph]:
     """Merge duplicates and find the points' neighbours, at most one fewer than there are points.
 
@@ -230,6 +231,7 @@ def find_points(
     the graph are positive. ``given`` is the user's ``graph=``, which stands in for the search.
     ``bytes_per_edge`` is the caller's peak, by which a job is refused before the search. With
     ``may_borrow``, the points of an approximate search may be `LazyRows` that read ``rows``.
+    Without ``unique``, every row is a point of its own.
     """
     if isinstance(given, PointSource):
         return given.find_points(metric, n_neighbors, accuracy, bytes_per_edge)
@@ -239,6 +241,7 @@ def find_points(
         checked = borrowed(checked, metric)
     if metric.is_precomputed and sp.issparse(checked):
         checked = mirrored(checked)
+    if not unique or (metric.is_precomputed and sp.issparse(checked)):
         first: IndexArray = np.arange(rows.shape[0])
     else:
         first = first_equal_up_to_rounding(checked, metric)
@@ -263,7 +266,7 @@ def find_points(
             break
         kept, merged = unique_rows(first_interchangeable(graph, values, metric))
         n_zeros = np.count_nonzero(graph.distances[:, 0] == 0)
-        if len(points) - len(kept) <= _MIN_MERGED_SHARE * n_zeros:
+        if not unique or len(points) - len(kept) <= _MIN_MERGED_SHARE * n_zeros:
             _refuse_adjacency(points)
             graph = NeighborGraph(graph.indices, without_zeros(graph.distances))
             break

@@ -30,6 +30,7 @@ from manifold_fast._layout.anchors import AnchoredStart
 from manifold_fast._layout.global_term import GlobalTerm
 from manifold_fast._layout.growth import grow_by_divergence
 from manifold_fast._layout.initialization import Init, check_init, divergence_start
+from manifold_fast._layout.relocation import Effort
 from manifold_fast._layout.sne_placement import DivergenceExtension
 from manifold_fast._layout.tsne_cost import StudentCost, StudentKernel
 from manifold_fast._layout.tsne_descent import Descent, GainDescent, PreconditionedDescent, Schedule
@@ -139,7 +140,7 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
     ((1500, 2), (297, 2))
     """
 
-    _n_sweeps = 10
+    _relocation = Effort(n_sweeps=10)
     _auto_accuracy = FOR_GAUSSIAN_AFFINITIES
     _keeps_compact_rows = True
 

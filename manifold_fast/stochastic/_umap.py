@@ -53,7 +53,7 @@ from manifold_fast._types import (
     Rows,
     Shape,
 )
-from manifold_fast.stochastic._umap_learn import DEFAULT_NEIGHBORS, UmapLearnInterface
+from manifold_fast.stochastic._umap_learn import UmapLearnInterface
 
 # densMAP swells the sparse clusters in its last epochs. More epochs and more repulsion open the
 # gaps that keep them apart.
@@ -103,10 +103,11 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
     a, b : float, optional
         The similarity ``1 / (1 + a * d**(2 * b))``. Both or neither; they replace ``min_dist``.
     target_metric : str or callable, default="categorical"
-        "categorical" for class labels; "ordinal", "count" or "string" for labels that differ by
-        degrees; or a metric such as "l2" for a continuous ``y``.
+        "categorical" for class labels; "ordinal", "count", "string" or "hierarchical_categorical"
+        for labels that differ by degrees; or a metric such as "l2" for a continuous ``y``.
     target_metric_kwds : dict, optional
-        The parameters of a continuous target's metric.
+        The parameters of a continuous target's metric, or ``cat_hierarchy``: for each level, from
+        the finest, a dict from the labels to their groups.
     target_n_neighbors : int, default=-1
         The size of a continuous target's neighbourhoods. -1 means ``n_neighbors``.
     target_weight : float, default=0.5
@@ -166,8 +167,6 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
     _keeps_compact_rows = True
     _bytes_per_edge = 32
 
-    a_: float
-    b_: float
     n_epochs_: int
     embedding_list_: list[FloatArray]
     rad_orig_: Annotated[FloatArray, Shape("rows", finite=False)]
@@ -178,7 +177,7 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
         targets = None if y is None else self._check_targets(y, n_rows)
         self._force_law()  # These two refuse bad parameters before the search.
         check_init(self.init, n_rows, self.n_components)
-        if n_rows < self.n_neighbors != DEFAULT_NEIGHBORS:
+        if n_rows < self.n_neighbors:
             message = f"n_neighbors={self.n_neighbors} is larger than n_samples={n_rows}."
             warnings.warn(f"{message} It is cut down to that.", stacklevel=3)
         default = default_epochs(n_rows) + self.densmap * _DENSITY_EPOCHS
@@ -263,8 +262,9 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
 
     def _note_added(self) -> None:
         points = cast(Points, self._points)
-        no_edges = sp.csr_array((len(points), len(points)), dtype=np.float32)
-        self.graph_ = with_edges(self.graph_, no_edges, points)
+        if self.graph_.shape[0] < len(self.embedding_):  # No row became a point.
+            no_edges = sp.csr_array((len(points), len(points)), dtype=np.float32)
+            self.graph_ = with_edges(self.graph_, no_edges, points)
         for name in vars(self).keys() & {"rad_orig_", "rad_emb_"}:
             padding = 0, len(self.embedding_) - len(getattr(self, name))
             setattr(self, name, np.pad(getattr(self, name), padding, constant_values=np.nan))
@@ -297,7 +297,9 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
             classes = classes_of_points(y, points)
             return weaken_across_classes(affinity, classes, self.target_weight)
         if self.target_metric in ORDERED_TARGETS:
-            distance = label_distance(str(self.target_metric), y[points.first_row])
+            distance = label_distance(
+                str(self.target_metric), y[points.first_row], self.target_metric_kwds
+            )
             return weaken_by_distance(affinity, distance, self.target_weight)
         if self.target_n_neighbors != -1:
             n_neighbors = min(self.target_n_neighbors, len(points)) - 1

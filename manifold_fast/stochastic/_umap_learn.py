@@ -1,6 +1,7 @@
 """umap-learn's interface around the algorithm in `_umap`: its parameters, options and operators."""
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -13,9 +14,8 @@ from sklearn.utils import Tags
 
 from manifold_fast._base.force_directed import Affinity
 from manifold_fast._base.neighbor_embedder import GraphMethod
-from manifold_fast._graph.fuzzy import (
-    memberships,
-)
+from manifold_fast._graph.fitted_map import FittedMap
+from manifold_fast._graph.fuzzy import memberships
 from manifold_fast._graph.fuzzy_operators import combined
 from manifold_fast._layout.initialization import Init
 from manifold_fast._progress import bar_settings
@@ -25,7 +25,9 @@ from manifold_fast._search.points import Points
 from manifold_fast._types import (
     Count,
     Data,
+    FloatArray,
     Fraction,
+    IndexArray,
     MetricName,
     NonNegative,
     NonNegativeInt,
@@ -38,11 +40,11 @@ from manifold_fast._types import (
     Weight,
 )
 
-DEFAULT_NEIGHBORS = 15
-
 Finite: TypeAlias = bool | Literal["allow-nan"]
 
-_allows_nan: ContextVar[bool] = ContextVar("allows_nan", default=False)
+_ensures_finite: ContextVar[Finite] = ContextVar("ensures_finite", default=True)
+# A larger share of disconnected rows is called a large number.
+_FEW_DISCONNECTED = 0.1
 
 
 class UmapLearnInterface(GraphMethod):
@@ -54,21 +56,29 @@ class UmapLearnInterface(GraphMethod):
         The ``(indices, distances)`` of each row's neighbours, as ``graph=`` in `fit`. A third item
         is ignored, since `transform` needs no index.
     disconnection_distance : float or None
-        Edges of this length or more are cut. Rows that lose all theirs lie outside the map.
+        Edges of this length or more are cut. Rows that lose all theirs get NaN as coordinates.
     transform_mode : {"embedding", "graph"}
         With "graph", `fit_transform` returns ``graph_``, and `transform` the weights of the edges
         from new rows to the training rows.
     tqdm_kwds : dict or None
         Arguments of the progress bar of the epochs, which is then shown.
     unique : bool
-        Changes nothing: duplicate rows always share one point.
+        Whether duplicate rows share one point. Otherwise each has its own edges and coordinates,
+        and `transform` gives those of the first.
     """
 
+    _min_rows = 1
+
+    embedding_: Annotated[
+        FloatArray, Shape("rows", "components", finite=lambda own: own._cutoff() is None)
+    ]
     graph_: Annotated[sp.csr_array, Shape("rows", "rows")]
+    a_: float
+    b_: float
 
     def __init__(
         self,
-        n_neighbors: Annotated[int, Range(2, open_high=True)] = DEFAULT_NEIGHBORS,
+        n_neighbors: Annotated[int, Range(2, open_high=True)] = 15,
         n_components: Count = 2,
         metric: MetricName = "euclidean",
         metric_kwds: dict[str, Any] | None = None,
@@ -113,7 +123,7 @@ class UmapLearnInterface(GraphMethod):
         output_metric_kwds: dict[str, Any] | None = None,
         transform_queue_size: float = 4.0,
         compatibility_layout: bool | None = None,
-        optimizer: str | None = None,
+        optimizer: str | None = "adam",
         negative_selection_range: int | str | None = "auto",
         negative_sample_scale: float | None = None,
         exclude_graph_neighbors: bool = False,
@@ -125,7 +135,7 @@ class UmapLearnInterface(GraphMethod):
         init_rescale: str = "balance",
         init_scale_factor: float = 1.0,
         recursive_init_kwds: dict[str, Any] | None = None,
-        umato: Literal[False] = False,
+        umato: bool = False,
         umato_n_hubs: int | None = None,
         umato_global_epochs: int | None = None,
     ) -> None:
@@ -201,8 +211,8 @@ class UmapLearnInterface(GraphMethod):
         """Fit to the rows of ``X``, and to the labels ``y`` if there are any.
 
         ``graph`` spares the neighbour search. ``anchors`` has the map's shape, with NaN in the free
-        rows, and holds the others by ``anchor_weight``. Unless ``ensure_all_finite`` is True, a
-        function as the metric is given rows with NaN too.
+        rows, and holds the others by ``anchor_weight``. A function as the metric is given NaN if
+        ``ensure_all_finite`` is "allow-nan", and infinity too if it is False.
         """
         with self._calling(ensure_all_finite) as plain:
             return plain.fit(X, y, graph=self._given_graph(graph), anchors=anchors)
@@ -223,6 +233,9 @@ class UmapLearnInterface(GraphMethod):
 
     def transform(self, X: Data, ensure_all_finite: Finite = True) -> Data:
         """Return the coordinates of new rows. The fitted map does not move."""
+        self._check_fitted()
+        if len(self.embedding_) == 1:
+            raise ValueError("A map of one row cannot place others. Fit or update with more rows.")
         with self._calling(ensure_all_finite) as plain:
             if self.transform_mode != "graph":
                 return plain.transform(X)
@@ -261,14 +274,11 @@ class UmapLearnInterface(GraphMethod):
 
     def _row_graph(self) -> sp.csr_array:
         """``graph_``, in which each duplicate has the edges of its first occurrence too."""
-        self._check_fitted()
         if (points := self._points) is None:
             return self.graph_
         is_first = np.zeros(self.graph_.shape[0], bool)
         is_first[points.first_row] = True
-        originals = points.first_row[points.point_of_row]
-        originals[points.isolated_rows] = points.isolated_rows
-        inherited = self.graph_.multiply(is_first).tocsr()[originals]
+        inherited = self.graph_.multiply(is_first).tocsr()[self._unique_inverse_]
         return self.graph_.maximum(inherited)
 
     def _edges_of(self, rows: Rows) -> sp.csr_array:
@@ -284,7 +294,31 @@ class UmapLearnInterface(GraphMethod):
     @property
     def _points(self) -> Points | None:
         """None for a model of a precomputed affinity."""
+        self._check_fitted()
         return getattr(vars(self)["_map"], "points", None)
+
+    # umap-learn's private attributes that its own functions, and much code for it, read.
+
+    @property
+    def _unique_inverse_(self) -> IndexArray:
+        """For each row, the row of ``graph_`` that has its edges."""
+        if (points := self._points) is None:
+            return np.arange(len(self.embedding_))
+        originals = points.first_row[points.point_of_row]
+        originals[points.isolated_rows] = points.isolated_rows
+        return originals
+
+    @property
+    def _n_neighbors(self) -> int:
+        return min(self.n_neighbors, len(np.unique(self._unique_inverse_)) - 1)
+
+    @property
+    def _a(self) -> float:
+        return self.a_
+
+    @property
+    def _b(self) -> float:
+        return self.b_
 
     @contextmanager
     def _calling(self, ensure_all_finite: Finite) -> Iterator[Any]:
@@ -298,12 +332,14 @@ class UmapLearnInterface(GraphMethod):
                 f"output_metric={self.output_metric!r} is not supported: the map is Euclidean. "
                 "For a sphere, fit n_components=3, centre the map and scale its rows to length 1."
             )
-        token = _allows_nan.set(ensure_all_finite is not True)
+        if self.umato:
+            raise ValueError("umato=True is not supported. global_weight=1 has the same purpose.")
+        token = _ensures_finite.set(ensure_all_finite)
         try:
             with bar_settings("Epochs", self.tqdm_kwds):
                 yield super()
         finally:
-            _allows_nan.reset(token)
+            _ensures_finite.reset(token)
 
     def _given_graph(self, graph: Data) -> Data:
         lists = self.precomputed_knn
@@ -317,11 +353,30 @@ class UmapLearnInterface(GraphMethod):
 
     def _find_points(self, rows: Rows, graph: Data) -> tuple[Points, NeighborGraph]:
         points, neighbors = super()._find_points(rows, graph)
-        if self.disconnection_distance is None:
-            return points, neighbors
-        return replace(points, cutoff=float(self.disconnection_distance)), neighbors
+        cutoff = self._cutoff()
+        return points if cutoff is None else replace(points, cutoff=cutoff), neighbors
+
+    def _cutoff(self) -> float | None:
+        return None if self.disconnection_distance is None else float(self.disconnection_distance)
+
+    def _keep(self, fitted: FittedMap, labels: IndexArray) -> None:
+        """Under a cutoff, disconnected rows get NaN."""
+        points, n_apart = fitted.points, len(fitted.points.isolated_rows)
+        if points.cutoff is not None:
+            fitted = replace(fitted, first_isolated_place=np.full_like(fitted.layout[0], np.nan))
+            if n_apart:
+                are_few = n_apart <= _FEW_DISCONNECTED * len(points.point_of_row)
+                warnings.warn(
+                    f"{'A few' if are_few else 'A large number'} of your vertices ({n_apart}) have "
+                    f"no edge under disconnection_distance={points.cutoff:g}. They get NaN.",
+                    stacklevel=2,
+                )
+        super()._keep(fitted, labels)
+
+    def _allows_any_value(self) -> bool:
+        return not _ensures_finite.get() and callable(self.metric)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan |= _allows_nan.get() and callable(self.metric)
+        tags.input_tags.allow_nan |= _ensures_finite.get() == "allow-nan" and callable(self.metric)
         return tags

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, cosine, jensenshannon
 from scipy.special import rel_entr, softmax
+from scipy.stats import spearmanr, wasserstein_distance
 from sklearn.datasets import load_digits
 from support.estimators import neighbor_overlap
 
@@ -31,19 +32,54 @@ def test_takes_all_of_umap_learns_parameters():
 def test_precomputed_knn_is_the_graph():
     distances = cdist(NOISE, NOISE)
     lists = np.argsort(distances)[:, :20], np.sort(distances)[:, :20]
-    given = umap(precomputed_knn=(*lists, None), unique=False).fit(NOISE)
+    found = mf.nearest_neighbors(NOISE, 20, "euclidean", {}, False, None, low_memory=True)
+    assert_array_equal(found[0], lists[0])
+    assert_allclose(found[1], lists[1])
+    given = umap(precomputed_knn=found, unique=False).fit(NOISE)
     assert_allclose(given.graph_.toarray(), umap().fit(NOISE).graph_.toarray(), atol=1e-6)
     with pytest.raises(ValueError, match="does not belong to X"):
         umap(precomputed_knn=lists).fit(NOISE[::-1])
 
 
-def test_disconnection_distance_cuts_edges_and_sets_rows_apart():
+def test_disconnection_distance_cuts_edges_and_gives_lone_rows_nan(tmp_path):
     rows = np.r_[NOISE, NOISE[:5] + 3, [[9, 9, 9, 9]]]
-    model = umap(disconnection_distance=1).fit(rows)
+    with pytest.warns(UserWarning, match=r"A few of your vertices \(1\)"):
+        mf.save(umap(disconnection_distance=1).fit(rows), tmp_path / "model.mf")
+    model = mf.load(tmp_path / "model.mf")
     assert cdist(rows, rows)[model.graph_.nonzero()].max() < 1
     assert_array_equal(model.component_labels_, np.repeat([0, 1, 2], [200, 5, 1]))
-    assert (model.embedding_[-1] > model.embedding_[:-1]).all()
-    assert_array_equal(model.transform(-rows[-1:]), model.embedding_[-1:])
+    assert_array_equal(np.isnan(model.embedding_).all(axis=1), np.arange(206) == 205)
+    assert np.isnan(model.transform(-rows[-1:])).all()
+    assert np.isfinite(model.update(rows[-1:] + 0.1).embedding_).all()
+
+
+def test_without_unique_each_copy_is_a_point():
+    rows = np.r_[NOISE, NOISE[:30]]
+    model = umap(unique=False).fit(rows[:220]).update(rows[220:])
+    Y, graph = model.embedding_, model.graph_
+    assert len(np.unique(Y, axis=0)) == 230
+    assert np.diff(graph.indptr).min() >= 14
+    assert_allclose(graph[np.arange(30), np.arange(200, 230)], 1)
+    assert np.median(np.linalg.norm(Y[:30] - Y[200:], axis=1)) < 0.1 * Y.std()
+    assert_array_equal(model.transform(rows[200:]), Y[:30])
+    crowd = umap(unique=False).fit_transform(np.r_[NOISE, NOISE[[0] * 100]])
+    assert neighbor_overlap(NOISE, crowd[:200]) > 0.5
+
+
+def test_few_rows():
+    with pytest.warns(UserWarning, match="cut down"):
+        model = umap().fit(NOISE[:1])
+    assert_array_equal(model.embedding_, [[0, 0]])
+    with pytest.raises(ValueError, match="one row"):
+        model.transform(NOISE)
+    assert neighbor_overlap(NOISE, model.update(NOISE[1:]).embedding_) > 0.5
+
+
+@pytest.mark.slow
+def test_umap_learns_function_finds_the_rows_without_edges():
+    find = pytest.importorskip("umap.utils").disconnected_vertices
+    rows = np.r_[np.pad(X, ((0, 0), (0, 1))), np.eye(1, 65, 64), np.pad(X[:3], ((0, 0), (0, 1)))]
+    assert_array_equal(np.flatnonzero(find(umap(metric="jaccard").fit(rows))), [300])
 
 
 def test_graph_mode_gives_edges_to_the_training_rows():
@@ -64,13 +100,16 @@ def test_a_list_of_epochs_keeps_each_map(tmp_path):
 
 def test_a_function_may_take_nan_and_return_a_gradient():
     def distance(a, b):
-        return np.nanmean(np.abs(a - b)), a - b
+        return np.nanmean(np.abs(a[1:] - b[1:])), a
 
     rows = X[:60].copy()
     rows[::3, 20] = np.nan
     with pytest.raises(ValueError, match="NaN"):
         umap(metric=distance).fit(rows)
     model = umap(metric=distance).fit(rows[:50], ensure_all_finite="allow-nan")
+    rows[55, 0] = np.inf
+    with pytest.raises(ValueError, match="infinity"):
+        model.update(rows[50:], ensure_all_finite="allow-nan")
     model.update(rows[50:], ensure_all_finite=False)
     assert_array_equal(model.transform(rows, ensure_all_finite=False), model.embedding_)
     assert neighbor_overlap(X[:60], model.embedding_) > 0.8
@@ -101,6 +140,11 @@ def test_ordered_labels_differ_by_degrees():
     assert_allclose(label_distance("count", [0, 1, 4])(first, second), [0, 1, 1])
     words = label_distance("string", ["kitten", "sittin", "sit"])
     assert_allclose(words(first, second), [0, 1, 1.5])
+    levels = {"cat_hierarchy": [{1: "a", 2: "b", 5: "c"}, {1: "x", 2: "x", 5: "y"}]}
+    nested = label_distance("hierarchical_categorical", [1, 2, 5], levels)
+    assert_allclose(nested(first, second), [0, 0.5, 1])
+    with pytest.raises(ValueError, match="cat_hierarchy"):
+        umap(target_metric="hierarchical_categorical").fit(X, DIGITS)
     ranks = np.arange(200) % 5
     edges = umap(target_metric="ordinal").fit(NOISE, ranks).graph_.tocoo()
     gaps = np.abs(ranks[edges.row] - ranks[edges.col])
@@ -115,6 +159,16 @@ def shares(row):
     ("name", "formula"),
     [
         ("taxicab", lambda a, b: np.abs(a - b).sum()),
+        ("jensen-shannon", lambda a, b: jensenshannon(a, b) ** 2),
+        ("wasserstein_1d", lambda a, b: wasserstein_distance(range(4), range(4), a, b)),
+        (
+            "circular_kantorovich",
+            lambda a, b: min(
+                wasserstein_distance(range(4), range(4), np.roll(a, i), np.roll(b, i))
+                for i in range(4)
+            ),
+        ),
+        ("true_angular", lambda a, b: np.arccos(1 - cosine(a, b)) / np.pi),
         ("linf", lambda a, b: np.abs(a - b).max()),
         (
             "poincare",
@@ -130,6 +184,19 @@ def shares(row):
 def test_metric_names(name, formula):
     expected = np.sort(cdist(NOISE[:30], NOISE[:30], formula))[:, 1:4]
     assert_allclose(mf.neighbor_graph(NOISE[:30], 3, metric=name).distances, expected, rtol=1e-6)
+
+
+def test_spearmanr():
+    expected = np.sort(1 - spearmanr(X[:30], axis=1).statistic)[:, 1:4]
+    assert_allclose(mf.neighbor_graph(X[:30], 3, metric="spearmanr").distances, expected)
+
+
+@pytest.mark.slow
+def test_ll_dirichlet_is_umap_learns():
+    theirs = pytest.importorskip("umap.distances").ll_dirichlet
+    found = mf.neighbor_graph(X[:30], 3, metric="ll_dirichlet")
+    expected = [[theirs(X[i], X[j]) for j in row] for i, row in enumerate(found.indices)]
+    assert_allclose(found.distances, expected, rtol=0.01)  # It approximates the beta function.
 
 
 def test_kulsinski():
@@ -156,6 +223,8 @@ def test_lays_out_a_precomputed_affinity(kind, form, tmp_path):
 def test_what_is_left_out_names_the_way_here():
     with pytest.raises(ValueError, match="n_components=3"):
         umap(output_metric="haversine").fit(X)
+    with pytest.raises(ValueError, match="global_weight"):
+        umap(umato=True).fit(X)
     with pytest.raises(ImportError, match="anchors"):
         from manifold_fast import AlignedUMAP  # noqa: F401
     with pytest.raises(ImportError, match="inverse_transform"):
