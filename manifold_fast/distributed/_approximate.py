@@ -1,6 +1,6 @@
 """The approximate graph: overlapping shards are searched in memory, and their lists merged here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from math import sqrt
@@ -13,6 +13,7 @@ from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._types import IndexArray, Mask, Rows
 from manifold_fast.distributed._lists import empty_lists, merge_lists
+from manifold_fast.distributed._partition import Partition
 from manifold_fast.distributed._passes import Passes, Piece, results
 from manifold_fast.distributed._planning import Planner
 from manifold_fast.distributed._reference import lower_bound
@@ -20,6 +21,8 @@ from manifold_fast.distributed._shuffle import shard_tasks
 
 # The share of the allowed misses that each round plans for. One nearly always does.
 _ROUNDS = (1, 1 / 4, 1 / 16, 0)
+# One shuffle makes about this many copies of the rows at most, on disk and of a block in memory.
+_MOST_COPIES = 3
 
 
 class Found(NamedTuple):
@@ -69,8 +72,7 @@ def search_in_shards(
         each = sqrt(1 - share * (1 - recall))
         partition = planner.partition(each, aim)
         within = partial(search, metric, n_neighbors, replace(accuracy, recall=each))
-        tasks = shard_tasks(passes, partition.route, partition.n_tasks, within)
-        for found in filter(None, results("Searching the shards", tasks)):
+        for found in _search_all(passes, partition, within):
             owners = places[found.owners]
             merge_lists(graph, owners, owners, found.graph)
             has_list[owners] = True
@@ -83,6 +85,14 @@ def search_in_shards(
             break
     measured = float(shares.mean()) if each < 1 and len(shares) else 1.0
     return Searched(replace(graph, recall=measured), has_list, nodes, planner.sample)
+
+
+def _search_all(
+    passes: Passes, partition: Partition, search: Callable[[Piece], Found]
+) -> Iterator[Found]:
+    for batch in partition.batches(_MOST_COPIES * passes.is_seen.sum()):
+        tasks = shard_tasks(passes, partial(partition.route, batch), len(batch), search)
+        yield from filter(None, results("Searching the shards", tasks))
 
 
 def _roots(leaders: IndexArray, has_list: Mask) -> IndexArray:

@@ -7,7 +7,8 @@ the least under which enough pairs of true neighbours meet.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from itertools import combinations, islice, pairwise
+from math import ceil
 from typing import Self
 
 import numpy as np
@@ -117,14 +118,22 @@ class Partition:
         """The rows of all tasks together."""
         return float(self.sizes @ (self.n_parts - 1))
 
-    def route(self, piece: Piece) -> Iterator[IndexArray]:
-        """The places in the piece of the rows of each task."""
+    def batches(self, most_rows: float) -> list[range]:
+        """The tasks, in runs of about this many rows at most."""
+        step = ceil(self.n_tasks / ceil(self.n_searched / most_rows))
+        return [range(self.n_tasks)[first : first + step] for first in range(0, self.n_tasks, step)]
+
+    def route(self, tasks: range, piece: Piece) -> Iterator[IndexArray]:
+        """The places in the piece of the rows of each of these tasks."""
+        for places, parts, (first, second) in islice(self._tasks(piece), tasks.start, tasks.stop):
+            yield places[(parts == first) | (parts == second)]
+
+    def _tasks(self, piece: Piece) -> Iterator[tuple[IndexArray, IndexArray, tuple[int, int]]]:
         ratios = self.shards.ratios(piece.rows) if self.shards else np.ones((1, len(piece.ids)))
         for shard, n_parts in zip(ratios, self.n_parts, strict=True):
             places = np.flatnonzero(shard <= self.margin)
             parts = piece.ids[places] % n_parts
-            for first, second in combinations(range(n_parts), 2):
-                yield places[(parts == first) | (parts == second)]
+            yield from ((places, parts, pair) for pair in combinations(range(n_parts), 2))
 
 
 def _squares(rows: Rows, centroids: FloatArray) -> Iterator[FloatArray]:

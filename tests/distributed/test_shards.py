@@ -136,10 +136,19 @@ def test_duplicates_do_not_overfill_a_shard(shard_sizes):
 
 
 def test_noise_costs_time_and_not_recall_or_memory(monkeypatch, shard_sizes):
-    monkeypatch.setattr(_planning, "_capacity", lambda *_: 600)
+    monkeypatch.setattr(_planning, "_capacity", lambda *_: 450)
+    copies, pack = [], _shuffle._pack
+
+    def spy(route, piece):
+        copies.append(sum(map(len, route(piece))) / len(piece.ids))
+        return pack(route, piece)
+
+    monkeypatch.setattr(_shuffle, "_pack", spy)
     rows = np.random.default_rng(0).normal(size=(1200, 100))
     assert true_recall(approximate(blocks(rows)), rows) >= 0.99
-    assert max(shard_sizes) <= 660
+    assert max(shard_sizes) <= 450
+    assert sum(shard_sizes) > 4 * len(rows)
+    assert np.median(copies) <= 3
 
 
 def test_a_plan_that_falls_short_is_followed_by_another(monkeypatch):
