@@ -20,6 +20,7 @@ def blend(data: Dataset, n_rows: int, path: Path, dtype: str = "float32") -> Dat
     seeds = rng.integers(len(data.X), size=n_rows)
     if not path.exists():
         nearest = mf.neighbor_graph(data.X, _NEIGHBORS, metric=data.metric).indices
+        path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_suffix(".part")
         X = np.lib.format.open_memmap(partial, "w+", dtype, (n_rows, data.X.shape[1]))
         for start in range(0, n_rows, _BLOCK_ROWS):

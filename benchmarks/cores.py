@@ -20,7 +20,7 @@ from benchmarks.modern import cytometry
 from manifold_fast import _native
 from manifold_fast._linalg import blocks
 
-_CORES = (2, 16, 64)
+_CORES = (16, 64)
 _LISTED_SHARE = 0.005
 
 
@@ -57,33 +57,47 @@ def record_loops(call: Callable[[], Any]) -> tuple[float, pd.DataFrame]:
     return seconds, pd.DataFrame(loops)
 
 
-def report(method: str) -> None:
+def report(method: str) -> list[str]:
+    """Print the method's row, and return a row for each of its main loops."""
     X = cytometry().X
     model = getattr(mf, method)(random_state=0, n_jobs=1)
     model.fit(X[:30_000])
     seconds, loops = record_loops(lambda: model.fit(X))
     shared = loops[loops.tasks > 1]
     serial = seconds - shared.seconds.sum()
-    print(f"\n{method} of {cytometry().source}: {seconds:.1f} s on one thread.")
-    print(f"Outside loops of several tasks: {serial / seconds:.1%}.")
-    for cores in _CORES:
-        projected = serial + (shared.seconds / cores).clip(shared.longest).sum()
-        print(f"Projected speed-up on {cores} cores: {seconds / projected:.1f}×.")
     start = perf_counter()
     model.set_params(n_jobs=2).fit(X)
-    print(f"Measured speed-up on 2 threads: {seconds / (perf_counter() - start):.2f}×.")
+    times = [perf_counter() - start]
+    times += [serial + (shared.seconds / cores).clip(shared.longest).sum() for cores in _CORES]
+    gains = " | ".join(f"{seconds / time:.3g}×" for time in times)
+    print(
+        f"| {method} of {cytometry().source} | {seconds:.1f} | {serial / seconds:.1%} | {gains} |"
+    )
 
-    print("\n| Caller | Loops | Mean tasks | Share of the fit | Of which longest tasks |")
-    print("|---" * 5 + "|")
+    rows = []
     for caller, own in loops.groupby("caller", sort=False):
         if (share := own.seconds.sum() / seconds) >= _LISTED_SHARE:
             tasks = (own.tasks * own.seconds).sum() / own.seconds.sum()
-            longest = own.longest.sum() / seconds
-            print(f"| `{caller}` | {len(own)} | {tasks:,.0f} | {share:.1%} | {longest:.2%} |")
+            shares = f"{share:.1%} | {own.longest.sum() / seconds:.2%}"
+            rows.append(f"| {method} | `{caller}` | {len(own)} | {tasks:,.0f} | {shares} |")
+    return rows
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("methods", nargs="*", default=["UMAP", "TSNE"])
+    parser.add_argument("--loops", action="store_true", help="list the loops and their tasks")
+    options = parser.parse_args()
+    projected = " | ".join(f"Projected on {cores}" for cores in _CORES)
+    print(f"| Fit | Seconds on one thread | Outside parallel loops | Measured on 2 | {projected} |")
+    print("|---" * (4 + len(_CORES)) + "|")
+    rows = [row for method in options.methods for row in report(method)]
+    if options.loops:
+        print(
+            "\n| Method | Caller | Loops | Mean tasks | Share of the fit | In the longest tasks |"
+        )
+        print("|---" * 6 + "|", *rows, sep="\n")
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("methods", nargs="*", default=["UMAP", "TSNE"])
-    for name in parser.parse_args().methods:
-        report(name)
+    main()
