@@ -10,7 +10,7 @@ import lazy_loader
 # In a checkout this folder shadows the installed package, which has the compiled kernels.
 __path__ = pkgutil.extend_path(__path__, __name__)
 _public, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _LEFT_OUT = {
     "AlignedUMAP": "Fit each slice with the map of the last as anchors: UMAP().fit(X, anchors=A).",
