@@ -5,6 +5,7 @@
 // order.
 #pragma once
 
+#include <functional>
 #include <numeric>
 
 #include "neighbors/grouping.hpp"
@@ -59,6 +60,13 @@ class Codes {
   }
 };
 
+// Gives the codes of some rows.
+using CodesOf = std::function<std::unique_ptr<Codes>(Ids)>;
+
+inline CodesOf taking_from(const Codes& codes) {
+  return [&codes](Ids ids) { return codes.take(ids); };
+}
+
 // Scalar quantisation to 8 bits, for the quadratic metrics.
 std::unique_ptr<Codes> make_int8_codes(const MeasuredRows& rows, const Metric& metric,
                                        const Reducer& reducer);
@@ -70,6 +78,6 @@ std::unique_ptr<Codes> make_bit_codes(const MeasuredRows& rows, const Metric& me
 // Single precision, for sparse rows under any metric but Chebyshev's.
 std::unique_ptr<Codes> make_sparse_codes(const MeasuredRows& rows, const Metric& metric);
 // The rows themselves, which must outlive the codes, measured exactly and one pair at a time.
-std::unique_ptr<Codes> make_exact_codes(const MeasuredRows& rows, const Metric& metric);
+std::unique_ptr<Codes> make_exact_codes(const MeasuredRows& rows, const Metric& metric, Ids ids);
 
 }  // namespace mf

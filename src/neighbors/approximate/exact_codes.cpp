@@ -52,8 +52,8 @@ std::unique_ptr<Block> ExactCodes::make_block() const { return std::make_unique<
 
 }  // namespace
 
-std::unique_ptr<Codes> make_exact_codes(const MeasuredRows& rows, const Metric& metric) {
-  return std::make_unique<ExactCodes>(rows, metric, id_range(0, rows.table.rows));
+std::unique_ptr<Codes> make_exact_codes(const MeasuredRows& rows, const Metric& metric, Ids ids) {
+  return std::make_unique<ExactCodes>(rows, metric, std::vector(ids.begin(), ids.end()));
 }
 
 }  // namespace mf

@@ -24,12 +24,13 @@ std::vector<std::int32_t> training_sample(Index n_rows, Index count) {
 
 }  // namespace
 
-LoadedLists::LoadedLists(const Codes& codes, Grouping members)
+LoadedLists::LoadedLists(const CodesOf& codes_of, Grouping members)
     : members_(std::move(members)), blocks_(members_.n_groups()) {
   parallel_for(members_.n_groups(), 8, [&](Index begin, Index end) {
     for (Index list = begin; list < end; ++list) {
-      blocks_[list] = codes.make_block();
-      blocks_[list]->load(codes, members_[list]);
+      const auto codes = codes_of(members_[list]);
+      blocks_[list] = codes->make_block();
+      blocks_[list]->load(*codes, id_range(0, codes->size()));
     }
   });
 }
@@ -46,7 +47,7 @@ void LoadedLists::offer(const Grouping& visitors, const Codes& queries, Index fi
 
 LoadedLists LoadedLists::in_blocks(const Codes& codes) {
   const Index size = codes.max_block_rows();
-  return {codes, Grouping(divide_up(codes.size(), size), [&](auto add) {
+  return {taking_from(codes), Grouping(divide_up(codes.size(), size), [&](auto add) {
             for (Index i = 0; i < codes.size(); ++i) add(i / size, i);
           })};
 }
@@ -54,7 +55,7 @@ LoadedLists LoadedLists::in_blocks(const Codes& codes) {
 Quantizer Quantizer::train(const Codes& rows, Index n_lists, Index n_scanned,
                            float variance_share) {
   const std::vector<std::int32_t> lists = cluster_sample(rows, n_lists, n_scanned, variance_share);
-  return {sample_centroids(rows, lists, variance_share), n_scanned};
+  return {sample_centroids(taking_from(rows), rows.size(), lists, variance_share), n_scanned};
 }
 
 std::vector<std::int32_t> Quantizer::cluster_sample(const Codes& rows, Index n_lists,
@@ -62,8 +63,9 @@ std::vector<std::int32_t> Quantizer::cluster_sample(const Codes& rows, Index n_l
   const Index n = rows.size();
   std::vector<std::int32_t> lists;
   for (int step = 1; step <= kLloydSteps; ++step) {
-    const Quantizer quantizer(step == 1 ? rows.take(stratified_sample(n, n_lists, 0))
-                                        : sample_centroids(rows, lists, variance_share),
+    const Quantizer quantizer(step == 1
+                                  ? rows.take(stratified_sample(n, n_lists, 0))
+                                  : sample_centroids(taking_from(rows), n, lists, variance_share),
                               n_scanned / 2);
     const Index n_sampled = std::min(n, kSamplePerList * step * n_lists);
     lists = quantizer.assign(*rows.take(training_sample(n, n_sampled)));
@@ -71,12 +73,11 @@ std::vector<std::int32_t> Quantizer::cluster_sample(const Codes& rows, Index n_l
   return lists;
 }
 
-std::unique_ptr<Codes> Quantizer::sample_centroids(const Codes& rows, Ids sample_lists,
-                                                   float variance_share) {
-  const std::vector<std::int32_t> sample = training_sample(rows.size(), std::ssize(sample_lists));
-  Grouping members(sample_lists, std::ranges::max(sample_lists) + 1);
-  for (std::int32_t& item : members.items) item = sample[item];
-  return rows.centroids(members.without_empty(), variance_share);
+std::unique_ptr<Codes> Quantizer::sample_centroids(const CodesOf& codes_of, Index n_rows,
+                                                   Ids sample_lists, float variance_share) {
+  const Grouping members(sample_lists, std::ranges::max(sample_lists) + 1);
+  return codes_of(training_sample(n_rows, std::ssize(sample_lists)))
+      ->centroids(members.without_empty(), variance_share);
 }
 
 Quantizer::Quantizer(std::unique_ptr<Codes> centroids, Index n_scanned)
@@ -89,7 +90,7 @@ Quantizer::Quantizer(std::unique_ptr<Codes> centroids, Index n_scanned)
   // Centroids are renumbered by group, so that nearby lists have nearby numbers.
   Grouping groups(coarser_->assign(*centroids_), coarser_->size());
   centroids_ = centroids_->take(groups.renumber());
-  lists_ = LoadedLists(*centroids_, std::move(groups));
+  lists_ = LoadedLists(taking_from(*centroids_), std::move(groups));
 }
 
 // Among many groups of centroids, the rows of a batch would each visit different ones, alone and

@@ -12,7 +12,7 @@ namespace mf {
 class LoadedLists {
  public:
   LoadedLists() = default;
-  LoadedLists(const Codes& codes, Grouping members);
+  LoadedLists(const CodesOf& codes_of, Grouping members);
   // All the rows, in their order.
   static LoadedLists in_blocks(const Codes& codes);
 
@@ -40,7 +40,8 @@ class Quantizer {
   // The two halves of `train`: the list of each row in a sample, and the centroids of those lists.
   static std::vector<std::int32_t> cluster_sample(const Codes& rows, Index n_lists, Index n_scanned,
                                                   float variance_share = kVarianceShare);
-  static std::unique_ptr<Codes> sample_centroids(const Codes& rows, Ids sample_lists,
+  static std::unique_ptr<Codes> sample_centroids(const CodesOf& codes_of, Index n_rows,
+                                                 Ids sample_lists,
                                                  float variance_share = kVarianceShare);
 
   Quantizer(std::unique_ptr<Codes> centroids, Index n_scanned);

@@ -62,30 +62,30 @@ struct QueryIndex::Batch {
   float* scores(Index q) { return &values[q * stride]; }
 };
 
-QueryIndex::QueryIndex(const Codes& codes, Partition partition) : partition_(std::move(partition)) {
-  auto& [sample_lists, row_lists] = partition_;
-  const bool is_given = !row_lists.empty();
-  if (!is_given) {
-    const auto balanced = static_cast<Index>(kListRowsPerRoot * std::sqrt(codes.size()));
-    const Index wanted = divide_up(codes.size(), std::max(kMinListRows, balanced));
-    sample_lists = Quantizer::cluster_sample(codes, wanted, 512);
-  }
-  auto means = Quantizer::sample_centroids(codes, sample_lists);
-  const Index n_means = means->size();
-  const Quantizer flat(std::move(means), n_means);
+Partition QueryIndex::train(const Codes& codes) {
+  const auto balanced = static_cast<Index>(kListRowsPerRoot * std::sqrt(codes.size()));
+  const Index wanted = divide_up(codes.size(), std::max(kMinListRows, balanced));
+  std::vector<std::int32_t> sample_lists = Quantizer::cluster_sample(codes, wanted, 512);
+  auto means = Quantizer::sample_centroids(taking_from(codes), codes.size(), sample_lists);
   // Rows are assigned among all centroids, as queries are, so that each finds itself.
-  if (!is_given) row_lists = flat.assign(codes);
-  if (std::ranges::max(row_lists) >= n_means) {
+  return {std::move(sample_lists), Quantizer(std::move(means), wanted).assign(codes)};
+}
+
+QueryIndex::QueryIndex(const CodesOf& codes_of, Partition partition)
+    : partition_(std::move(partition)) {
+  const auto& [sample_lists, row_lists] = partition_;
+  const auto means = Quantizer::sample_centroids(codes_of, std::ssize(row_lists), sample_lists);
+  if (std::ranges::max(row_lists) >= means->size()) {
     throw std::invalid_argument("The saved index of this model is damaged.");
   }
-  const Grouping members(row_lists, n_means);
+  const Grouping members(row_lists, means->size());
   std::vector<std::int32_t> used;
-  for (std::int32_t list = 0; list < flat.size(); ++list) {
+  for (std::int32_t list = 0; list < means->size(); ++list) {
     if (members.size(list) > 0) used.push_back(list);
   }
-  centroids_ = flat.centroids().take(used);
+  centroids_ = means->take(used);
   centroid_blocks_ = LoadedLists::in_blocks(*centroids_);
-  lists_ = LoadedLists(codes, members.without_empty());
+  lists_ = LoadedLists(codes_of, members.without_empty());
 
   min_radii_.assign(round_up(n_lists(), kLanes<float>), 1.0f);
   max_radii_ = min_radii_;
@@ -156,16 +156,17 @@ QueryIndex::Batch QueryIndex::probe_nearest(const Codes& queries, Index begin, I
   return batch;
 }
 
-QueryIndex::Settings QueryIndex::calibrate(const Codes& codes, const Reference& reference,
+QueryIndex::Settings QueryIndex::calibrate(const CodesOf& codes_of, const Reference& reference,
                                            double recall) const {
-  std::vector<std::int32_t> list_of(codes.size());
+  std::vector<std::int32_t> list_of(partition_.row_lists.size());
   for (std::int32_t list = 0; list < n_lists(); ++list) {
     for (const std::int32_t row : lists_.members()[list]) list_of[row] = list;
   }
-  const auto sample = codes.take(reference.sample());
+  const auto sample = codes_of(reference.sample());
   const Index n_neighbors = std::ssize(reference.neighbors(0));
   // The estimates of a far query are coarser than the sample's, so it gets spare candidates.
-  const Index capacity = std::min(reference.n_reranked() + n_neighbors / 2 + 2, codes.size());
+  const Index capacity =
+      std::min<Index>(reference.n_reranked() + n_neighbors / 2 + 2, std::ssize(list_of));
 
   // The cosines at which the sampled rows find their neighbours, and the best member of a random
   // list. The second is what a query needs if it is unlike all the rows.

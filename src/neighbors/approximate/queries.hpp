@@ -21,13 +21,14 @@ class QueryIndex {
  public:
   using Settings = QuerySettings;
 
-  // An empty partition is trained.
-  QueryIndex(const Codes& codes, Partition partition);
+  static Partition train(const Codes& codes);
+  // It asks for the codes of one list at a time, so that there is never a second copy of all.
+  QueryIndex(const CodesOf& codes_of, Partition partition);
 
   const Partition& partition() const { return partition_; }
 
-  // The settings at which the reference's sample has the recall. `codes` are those of all rows.
-  Settings calibrate(const Codes& codes, const Reference& reference, double recall) const;
+  // The settings at which the reference's sample has the recall.
+  Settings calibrate(const CodesOf& codes_of, const Reference& reference, double recall) const;
 
   void search(const Metric& metric, const MeasuredRows& queries, const Codes& query_codes,
               const MeasuredRows& rows, Settings settings, const Request& request) const;

@@ -68,7 +68,7 @@ class ApproximateIndex final : public Searcher {
     const auto coding = static_cast<Coding>(given.coding);
     if (std::ranges::count(codings(), coding) == 0) return;
     plans_.get({n_nearest, recall}, [&] {
-      const auto make_index = [&] { return QueryIndex(*encode(coding, rows_), given.partition); };
+      const auto make_index = [&] { return QueryIndex(encoder(coding), given.partition); };
       return Plan{coding, &indexes_.get(coding, make_index), given.settings};
     });
   }
@@ -99,8 +99,22 @@ class ApproximateIndex final : public Searcher {
       case Coding::sparse:
         return make_sparse_codes(rows, metric_);
       default:
-        return make_exact_codes(rows, metric_);
+        return make_exact_codes(rows, metric_, id_range(0, rows.table.rows));
     }
+  }
+
+  // Encodes some of the dense rows.
+  CodesOf encoder(Coding coding) const {
+    return [this, coding](Ids ids) {
+      if (coding == Coding::exact) return make_exact_codes(rows_, metric_, ids);
+      std::vector<std::int32_t> selection;
+      for (const std::int32_t id : ids)
+        selection.push_back(std::int32_t(rows_.table.stored_row(id)));
+      Table some = rows_.table;
+      some.rows = std::ssize(selection);
+      some.selection = selection.data();
+      return encode(coding, MeasuredRows(some, metric_));
+    };
   }
 
   std::vector<Coding> codings() const {
@@ -124,13 +138,16 @@ class ApproximateIndex final : public Searcher {
 
   const Plan& plan_for(Index n_nearest, double recall) const {
     return plans_.get({n_nearest, recall}, [&] {
-      const std::optional<Choice> choice =
+      std::optional<Choice> choice =
           choose_codes({.recall = recall, .aim = recall, .n_nearest = n_nearest});
       if (!choice) return Plan();
-      const auto& [coding, codes, reference] = *choice;
-      const QueryIndex& index =
-          indexes_.get(coding, [&] { return QueryIndex(*choice->codes, {}); });
-      return Plan{coding, &index, index.calibrate(*codes, reference, recall)};
+      const Coding coding = choice->coding;
+      const QueryIndex& index = indexes_.get(coding, [&] {
+        Partition partition = QueryIndex::train(*choice->codes);
+        choice->codes.reset();
+        return QueryIndex(encoder(coding), std::move(partition));
+      });
+      return Plan{coding, &index, index.calibrate(encoder(coding), choice->reference, recall)};
     });
   }
 
