@@ -102,9 +102,9 @@ class Points(Caching):
         """
         if not isinstance(values := self.values, SelectedRows):
             return self
-        # Rounding would move rows off a common largest distance. It keeps right angles.
-        needs_ties = self.unrelated_distance is not None and not self.metric.is_angular
-        if needs_ties or not distances.size:
+        # Rounding would move rows across a distance that sets them apart. It keeps right angles.
+        has_limit = self.unrelated_distance is not None and not self.metric.is_angular
+        if has_limit or self.cutoff is not None or not distances.size:
             return replace(self, search=replace(self.search, rows=exact_copy(values)))
         kept = compact_copy(values, self.metric, distances)
         return replace(self, search=replace(self.search, rows=kept))

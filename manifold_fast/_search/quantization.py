@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from manifold_fast import _native
-from manifold_fast._input.centring import robust_centre
+from manifold_fast._input.centring import narrowed, robust_centre
 from manifold_fast._input.compact import result_dtype
 from manifold_fast._input.duplicates import hash_rows
 from manifold_fast._linalg.blocks import block_rows, for_each_block
@@ -114,7 +114,7 @@ def corrected(found: NeighborGraph, stored: QuantizedRows, metric: Metric) -> Ne
     return replace(
         found,
         indices=np.take_along_axis(found.indices, order, axis=1),
-        distances=np.take_along_axis(distances, order, axis=1),
+        distances=np.take_along_axis(distances, order, axis=1).astype(found.distances.dtype),
     )
 
 
@@ -156,7 +156,7 @@ def _quantized(
     exact_rows = np.flatnonzero(~is_fine)
     steps[exact_rows] = errors[exact_rows] = 0
     exact_values = rows[exact_rows].astype(dtype, copy=False)
-    errors = errors.astype(dtype)
+    errors = narrowed(errors, dtype)
     return QuantizedRows(
         codes, steps, origins, units, exact_values, errors, true_hashes(rows), lows, highs
     )

@@ -45,6 +45,8 @@ def _rows(case):
             X[300], X[301, 5], X[400:403] = 1e4 * X[300], 1e6, 0
         case "units":
             X = X * 10.0 ** np.linspace(-6, 0, 70) * 1e20 + 3e20
+        case "huge":  # The squares overflow single precision.
+            X *= 1e25
         case "time":
             X = np.c_[X, 1.7e9 + 1e7 * rng.random(n) ** 9]
         case "fine":
@@ -93,11 +95,11 @@ def assert_places_alike(model, plain, X):
     ("case", "metric", "kept"),
     [
         ("plain", "manhattan", "int8"),
-        ("plain", "sqeuclidean", "int8"),
         ("awkward", "euclidean", "int8"),
         ("awkward", "cosine", "int8"),
         ("awkward", "correlation", "int8"),
         ("units", "euclidean", "int8"),
+        ("huge", "sqeuclidean", "int8"),
         ("fine", "euclidean", "int16"),
         ("time", "euclidean", "exact"),
         ("float16", "cosine", "int8"),
@@ -161,6 +163,14 @@ def test_every_embedder_that_searches_approximately_keeps_codes(model):
     assert_array_equal(model.embedding_, plain.embedding_)
     assert_array_equal(reloaded(model).transform(X[:200]), model.embedding_[:200])
     assert_places_alike(model, plain, new)
+
+
+def test_rows_past_a_cutoff_return_to_their_place():
+    X = rows_of("plain")[0]
+    cutoff = np.quantile(mf.neighbor_graph(X, 1).distances, 0.7)
+    model = umap(disconnection_distance=cutoff).fit(X)
+    assert len(model._map.points.isolated_rows) > 500
+    assert_array_equal(model.transform(X), model.embedding_)
 
 
 def test_exact_search_and_small_models_keep_their_rows(monkeypatch):
