@@ -21,8 +21,9 @@ Perplexity: TypeAlias = Positive | Sequence[Positive]
 
 #: Beyond three times the perplexity, a Gaussian leaves neighbours next to no weight.
 NEIGHBORS_PER_PERPLEXITY = 3
-# The graph, its probabilities, their symmetric form and its packed copy, at their peak.
-_BYTES_PER_EDGE = 34
+# The graph, its probabilities, their symmetric form and its packed copy, at their peak. Sampled
+# affinities are built in blocks, and take less.
+_BYTES_PER_EDGE, _BYTES_PER_SAMPLED_EDGE = 34, 24
 
 
 def perplexity_neighbor_count(perplexity: Perplexity, n_rows: int) -> int:
@@ -38,12 +39,15 @@ def perplexity_neighbor_count(perplexity: Perplexity, n_rows: int) -> int:
     return min(max(int(NEIGHBORS_PER_PERPLEXITY * largest), 1), n_rows - 1)
 
 
-def affordable_neighbor_count(count: int, n_rows: int, job: str, *, all_pairs: bool) -> int:
+def affordable_neighbor_count(
+    count: int, n_rows: int, job: str, *, all_pairs: bool, is_sampled: bool = False
+) -> int:
     """``count``, or all other rows if ``all_pairs``. Refuses affinities that exceed the memory."""
     advice = "Use a lower perplexity."
     if all_pairs:
         count, advice = n_rows - 1, 'TSNE(method="barnes_hut") needs only neighbours.'
-    require_memory(_BYTES_PER_EDGE * n_rows * count, job, advice)
+    per_edge = _BYTES_PER_SAMPLED_EDGE if is_sampled else _BYTES_PER_EDGE
+    require_memory(per_edge * n_rows * count, job, advice)
     return count
 
 

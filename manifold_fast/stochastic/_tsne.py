@@ -335,7 +335,10 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
                 'Pass a dense matrix, or use method="barnes_hut".'
             )
         check_init(self.init, n_rows, self.n_components)
-        count = affordable_neighbor_count(count, n_rows, "TSNE", all_pairs=is_exact)
+        is_lean = lean_counts(self._angle, n_rows, self.perplexity) is not None
+        count = affordable_neighbor_count(
+            count, n_rows, "TSNE", all_pairs=is_exact, is_sampled=is_lean
+        )
         return find_points(
             rows, metric, count, given=graph, accuracy=self._accuracy(), may_borrow=True
         )
