@@ -14,6 +14,8 @@ from manifold_fast.distributed._lists import empty_lists, merge_lists
 from manifold_fast.distributed._passes import Passes, Piece, results
 
 _ROUNDING = 1e-7
+# The rows in one index, for each query. A larger one costs more to build than it saves.
+_INDEXED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +62,14 @@ def lower_bound(shares: FloatArray) -> float:
 def _nearest(
     queries: Rows, metric: Metric, count: int, piece: Piece
 ) -> tuple[IndexArray, NeighborGraph]:
-    found = NeighborSearch(piece.rows, metric).query(queries, min(count, len(piece.ids)))
-    listed, places = np.unique(found.indices, return_inverse=True)
-    return piece.ids[listed], NeighborGraph(places.astype(np.int32), found.distances)
+    n_queries = queries.shape[0]
+    best, step = (
+        empty_lists(n_queries, min(count, len(piece.ids)), np.float64),
+        _INDEXED * n_queries,
+    )
+    for start in range(0, len(piece.ids), step):
+        ids, rows = (each[start : start + step] for each in piece)
+        found = NeighborSearch(rows, metric).query(queries, min(count, len(ids)))
+        merge_lists(best, np.arange(n_queries), ids, found)
+    names, places = np.unique(best.indices, return_inverse=True)
+    return names, NeighborGraph(places.astype(np.int32), best.distances)

@@ -19,7 +19,7 @@ dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
 dd = pytest.importorskip("dask.dataframe")
 
-from manifold_fast.distributed import _neighbors, _planning, _shuffle  # noqa: E402
+from manifold_fast.distributed import _neighbors, _planning, _reference, _shuffle  # noqa: E402
 from manifold_fast.distributed._lists import empty_lists, merge_lists  # noqa: E402
 
 _DIGITS = load_digits()
@@ -33,6 +33,7 @@ slow = pytest.mark.slow
 def small_shards(monkeypatch):
     options = replace(_planning.OPTIONS, rows_per_root=10, cell_limits=(64, 64))
     monkeypatch.setattr(_planning, "OPTIONS", options)
+    monkeypatch.setattr(_reference, "_INDEXED", 2)
 
 
 @pytest.fixture
