@@ -29,7 +29,7 @@ def estimator(name: str, **parameters: Any) -> Fit:
         kind = _resolve(name)
         takes_metric = data.metric != "euclidean" and _takes_metric(kind)
         model = kind(**{"metric": data.metric} if takes_metric else {}, **parameters)
-        model.fit(data.X, data.y if _needs_labels(kind) else None)
+        model.fit(data.X, *[data.y] if _needs_labels(kind) else [])
         return model
 
     return fit

@@ -3,6 +3,7 @@
 A job is named sweep-METHOD-STEP-KIND-ROWS. The steps after "fit" get a tenth as many new rows.
 """
 
+import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 from io import BytesIO
@@ -22,10 +23,9 @@ _NUMBERS = (*_DENSE, "counts", "tfidf")
 _FIT, _PLACE = ("fit",), ("fit", "transform")
 _INVERT = (*_PLACE, "inverse_transform")
 _LIVE = (*_INVERT, "update")
-_LLE = "manifold:LocallyLinearEmbedding"
 _TWELVE = {"n_neighbors": 12, "random_state": 0}
-# scikit-learn's ARPACK fails on the singular alignment matrices of real data.
-_DENSE_SOLVER = {**_TWELVE, "eigen_solver": "dense"}
+# scikit-learn's ARPACK often fails on real data, whose alignment matrices are singular.
+_DENSE_SOLVER = {"eigen_solver": "dense"}
 
 
 def _ours(name: str, **parameters: Any) -> Fit:
@@ -50,18 +50,33 @@ def _alone(name: str, most_rows: int, kinds: Sequence[str], **parameters: Any) -
     return Method(name.lower(), _ours(name, **parameters), {}, kinds, most_rows, steps)
 
 
+def _lle(method: str) -> Method:
+    parameters = {"method": method, **_TWELVE}
+    peer = estimator("sklearn.manifold:LocallyLinearEmbedding", **parameters, **_DENSE_SOLVER)
+    ours, peers = (
+        _ours("LocallyLinearEmbedding", **parameters),
+        {"scikit-learn": Peer(peer, SMALL, _INVERT[2:])},
+    )
+    return Method(f"lle-{method}", ours, peers, _EUCLIDEAN, MEDIUM, _INVERT)
+
+
 def _function(
-    name: str, path: str, argument: Callable[[Sample], Any], rows: int, **parameters: Any
+    name: str,
+    path: str,
+    argument: Callable[[Sample], Any],
+    rows: int,
+    peer_only: dict[str, Any] | None = None,
+    **parameters: Any,
 ) -> Method:
     """A function that scikit-learn has too. Making its argument is not timed."""
 
-    def side(module: str) -> Staged:
+    def side(module: str, **options: Any) -> Staged:
         return Staged(
-            lambda data: partial(resolve_name(f"{module}:{path}"), argument(data), **parameters)
+            lambda data: partial(resolve_name(f"{module}:{path}"), argument(data), **options)
         )
 
-    peers = {"scikit-learn": Peer(side("sklearn.manifold"), rows)}
-    return Method(name, side("manifold_fast"), peers, _DENSE, MEDIUM, _FIT)
+    peers = {"scikit-learn": Peer(side("sklearn.manifold", **parameters, **peer_only or {}), rows)}
+    return Method(name, side("manifold_fast", **parameters), peers, _DENSE, MEDIUM, _FIT)
 
 
 def _judging(path: str, *, takes_metric: bool = True) -> Staged:
@@ -81,6 +96,14 @@ def _under_metric(function: Callable[..., Any], *leading: Any) -> Fit:
 def _links(data: Sample) -> Any:
     directed = mf.neighbor_graph(data.X, 10).to_sparse().sign().astype(float)
     return directed + directed.T
+
+
+def _their_phate(data: Sample) -> Any:
+    """Its fit only builds the graph."""
+    logging.getLogger("graphtools").disabled = True  # It prints even with verbose=0.
+    model = estimator("phate:PHATE", verbose=0, n_jobs=-1)(data)
+    model.transform()
+    return model
 
 
 def _save_and_load(data: Sample) -> Callable[[], Any]:
@@ -170,24 +193,14 @@ _DISTANCES = [
 ]
 
 _EIGENMAPS = [
-    _drop_in("lle", _LLE, _TWELVE, MEDIUM, _INVERT[2:], kinds=_EUCLIDEAN, **_QUADRATIC),
-    *(
-        _drop_in(
-            f"lle-{method}",
-            _LLE,
-            {"method": method, **_DENSE_SOLVER},
-            SMALL,
-            kinds=_EUCLIDEAN,
-            most_rows=SMALL,
-        )
-        for method in ("modified", "ltsa", "hessian")
-    ),
+    *(_lle(method) for method in ("standard", "modified", "ltsa", "hessian")),
     *(_alone(name, LARGE, _EUCLIDEAN, random_state=0) for name in ("LTSA", "HessianEigenmaps")),
     _function(
         "lle-function",
         "locally_linear_embedding",
         lambda data: data.X,
         SMALL,
+        _DENSE_SOLVER,
         n_components=2,
         **_TWELVE,
     ),
@@ -214,7 +227,7 @@ _EIGENMAPS = [
     Method(
         "phate",
         _ours("PHATE"),
-        {"phate": Peer(estimator("phate:PHATE", verbose=0, n_jobs=-1), SMALL, _INVERT[2:])},
+        {"phate": Peer(_their_phate, SMALL, _INVERT[2:])},
         _EUCLIDEAN,
         steps=_INVERT,
     ),

@@ -154,7 +154,7 @@ def project(
     if is_near and rows.dtype == dtype:
         with threaded_blas(rows.shape):
             product = _times(rows, axes)
-        product -= (centre @ axes).astype(dtype)
+        product -= (centre.astype(axes.dtype, copy=False) @ axes).astype(dtype)
         return product
     if not isinstance(rows, np.ndarray):
         removed = np.where(full_columns(rows), centre, 0)
