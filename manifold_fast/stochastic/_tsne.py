@@ -117,7 +117,7 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
     callback_every : int, default=10
         The number of iterations between calls.
     global_weight : float, default=0
-        The weight of a term that arranges the clusters as metric MDS would. 1 is recommended: it
+        The weight of a term that arranges the clusters about as MDS would. 1 is recommended: it
         keeps the neighbourhoods as well as 0 does. A sparse precomputed matrix cannot serve it.
 
     Attributes

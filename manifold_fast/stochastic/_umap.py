@@ -81,7 +81,7 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
         The metric's parameters.
     n_epochs : int or list of int, optional
         The number of steps that each point takes. The default falls from 500 for up to 6,000 rows
-        to 120 for 25,000 or more, and ``densmap`` adds 200. With 0 the initialisation is returned.
+        to 120 for 25,000 or more, and ``densmap`` adds 400. With 0 the initialisation is returned.
         A list runs the largest, and keeps the map after each in ``embedding_list_``.
     learning_rate : float, default=1.0
         Multiplies the length of every step.
@@ -113,7 +113,7 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
     target_weight : float, default=0.5
         From 0, which trusts the data most, to 1, which trusts ``y`` most.
     global_weight : float, default=0
-        The weight of a term that arranges the clusters as metric MDS would. 1 is recommended. A
+        The weight of a term that arranges the clusters about as MDS would. 1 is recommended. A
         sparse precomputed matrix cannot serve it.
     densmap : bool, default=False
         Keep the local density too, so that a cluster's size on the map shows its spread.
