@@ -24,7 +24,7 @@ from benchmarks.modern import (
 from benchmarks.quality import layout_quality, search_recall
 
 _K = 15
-_HELD_OUT_ROWS = 100
+_HELD_OUT_ROWS = 500
 # Enough rows for umap-learn to take its approximate search, and so to compile it.
 _WARM_UP_ROWS = 5000
 
@@ -136,7 +136,7 @@ JOBS = [
     Job("graph-words-tenth", tenth_of_words, partial(_graph, recall=0.81), quality=search_recall),
     Job(
         "umap-inverse",
-        lambda: mnist_784().head(10_100),
+        lambda: mnist_784().head(10_500),
         _inverse("manifold_fast:UMAP", random_state=0),
         {"umap-learn": _inverse("umap:UMAP", compatibility_layout=False)},
         50,
