@@ -1,7 +1,6 @@
 """Adding rows to a fitted map."""
 
 from collections.abc import Callable
-from copy import copy
 from pkgutil import resolve_name
 from typing import Any
 
@@ -23,9 +22,8 @@ def _update(estimator: str, **parameters: Any) -> Staged:
         model = resolve_name(estimator)(**parameters).fit(X[:n_earlier])
 
         def update() -> np.ndarray:
-            grown = copy(model)
-            grown.update(X[n_earlier:])
-            return grown.embedding_
+            model.update(X[n_earlier:])
+            return model.embedding_
 
         return update
 
@@ -44,5 +42,6 @@ JOBS = [
         {"umap-learn": _update("umap:UMAP", compatibility_layout=False)},
         10,
         layout_quality,
+        large=True,  # An update changes the model, so it can run only once.
     )
 ]
