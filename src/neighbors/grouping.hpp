@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -35,33 +34,37 @@ struct Grouping {
           for (Index i = 0; i < std::ssize(group_of); ++i) add(group_of[i], i);
         }) {}
 
-  // The same on all threads, which leaves each group in no fixed order. list(i, add) adds the items
-  // of source i, which are about `n_each`.
+  // The same on all threads, for about `n_items`. list(i, add) adds those of source i. Each run of
+  // sources has a cursor of its own in every group.
   template <class List>
-  static Grouping unordered(Index n_groups, Index n_sources, Index n_each, List list) {
-    std::vector<std::atomic<Index>> cursors(n_groups);
-    const auto next = [&](Index group) {
-      return cursors[group].fetch_add(1, std::memory_order_relaxed);
-    };
-    const auto list_all = [&](auto add) {
-      parallel_for(n_sources, chunk_size_for(n_each), [&](Index begin, Index end) {
-        for (Index i = begin; i < end; ++i) list(i, add);
-      });
-    };
-    list_all([&](Index group, Index) { next(group); });
-    Grouping groups;
-    groups.offsets.resize(n_groups + 1);
-    for (Index group = 0; group < n_groups; ++group) {
-      groups.offsets[group + 1] = groups.offsets[group] + cursors[group];
-      cursors[group].store(groups.offsets[group], std::memory_order_relaxed);
-    }
-    groups.items.resize(groups.offsets.back());
-    list_all([&](Index group, Index item) { groups.items[next(group)] = std::int32_t(item); });
-    return groups;
-  }
-
-  void sort(Index group) {
-    std::sort(items.begin() + offsets[group], items.begin() + offsets[group + 1]);
+  Grouping(Index n_groups, Index n_items, Index n_sources, List list) : offsets(n_groups + 1) {
+    constexpr Index kItemsPerCursor = 2, kMinRunItems = 1 << 14, kMaxRuns = 64;
+    const Index n_runs = std::clamp<Index>(
+        n_items / std::max(kItemsPerCursor * n_groups, kMinRunItems), 1, kMaxRuns);
+    const Index run = divide_up(n_sources, n_runs);
+    Buffer<std::int32_t> cursors(divide_up(n_sources, run) * n_groups);
+    parallel_for(n_sources, run, [&](Index begin, Index end) {
+      std::int32_t* counts = &cursors[begin / run * n_groups];
+      std::fill_n(counts, n_groups, 0);
+      for (Index i = begin; i < end; ++i) list(i, [=](Index group, Index) { ++counts[group]; });
+    });
+    parallel_for(n_groups, chunk_size_for(n_runs), [&](Index begin, Index end) {
+      for (Index first = 0; first < std::ssize(cursors); first += n_groups) {
+        for (Index group = begin; group < end; ++group) {
+          Index& total = offsets[group + 1];
+          total += std::exchange(cursors[first + group], std::int32_t(total));
+        }
+      }
+    });
+    std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+    items.resize(offsets.back());
+    parallel_for(n_sources, run, [&](Index begin, Index end) {
+      std::int32_t* next = &cursors[begin / run * n_groups];
+      const auto add = [&](Index group, Index item) {
+        items[offsets[group] + next[group]++] = std::int32_t(item);
+      };
+      for (Index i = begin; i < end; ++i) list(i, add);
+    });
   }
 
   // Numbers the items by their places, and returns their earlier numbers.

@@ -224,3 +224,13 @@ def test_recall_on_real_data(data_folder, name, metric):
     graph, some = mf.neighbor_graph(rows, 15, metric=metric, exact=False), slice(0, None, 20)
     last = mf.NearestNeighbors(n_neighbors=16, metric=metric).fit(rows).kneighbors(rows[some])[0]
     assert np.mean(graph.distances[some] <= last[:, -1:]) >= 0.99
+
+
+@pytest.mark.slow
+def test_a_million_rows_are_sorted_by_leaders_and_joined_in_parts():
+    X = np.random.default_rng(0).standard_normal((1_100_000, 14), np.float32)
+    one, two = (mf.neighbor_graph(X, 8, recall=0.85, n_jobs=n_jobs) for n_jobs in (1, 2))
+    assert_array_equal(one.indices, two.indices)
+    for part in np.array_split(np.arange(0, len(X), 8000), 2):
+        last = [np.partition(cdist(X[[i]], X)[0], 8)[8] for i in part]
+        assert (one.distances[part] <= np.c_[last] * (1 + 1e-5)).mean() > 0.8

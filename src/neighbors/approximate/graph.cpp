@@ -158,7 +158,7 @@ class GraphBuilder {
     const auto list_lacking = [&](Index place, auto add) {
       if (!pools_.is_full(place)) add(0, place);
     };
-    const Buffer<std::int32_t> lacking = Grouping::unordered(1, size(), 1, list_lacking).items;
+    const Buffer<std::int32_t> lacking = Grouping(1, size(), size(), list_lacking).items;
     const auto make_join = [&] { return Join(codes_, pools_); };
     const Index count = pools_.capacity() + 1;
     parallel_for(std::ssize(lacking), 16, make_join, [&](Index begin, Index end, Join& join) {

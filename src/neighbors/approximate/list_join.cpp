@@ -34,9 +34,6 @@ class ListJoin final : public Candidates {
     Buffer<std::int32_t> unsorted(probes_.size());
     quantizer_.search(*codes, {unsorted.data(), n, n_kept_});
     lists_ = group_by_probe(unsorted, 0, 1);
-    parallel_for(lists_.n_groups(), 64, [&](Index begin, Index end) {
-      for (Index list = begin; list < end; ++list) lists_.sort(list);
-    });
     order_ = lists_.renumber();
     parallel_for(n, chunk_size_for(4 * n_kept_), [&](Index begin, Index end) {
       for (Index place = begin; place < end; ++place) {
@@ -109,7 +106,8 @@ class ListJoin final : public Candidates {
         if (list >= 0) add(list, i);
       }
     };
-    return Grouping::unordered(quantizer_.size(), std::ssize(probes) / n_kept_, 16, list_probes);
+    const Index n = std::ssize(probes) / n_kept_;
+    return Grouping(quantizer_.size(), n * (end - begin), n, list_probes);
   }
 
   // Calls body(join, list, part_of) for each part of each list. part_of(ids) is its share of ids.
@@ -136,10 +134,7 @@ class ListJoin final : public Candidates {
 
   // Joins the probes from rank `n_probed_` up to `end`.
   void join_probes(Pools& pools, Index end) const {
-    Grouping visitors = group_by_probe(probes_, n_probed_, end);
-    for (Index list = 0; list < lists_.n_groups(); ++list) {
-      if (lists_.size(list) > kMaxListRows) visitors.sort(list);  // The order decides their parts.
-    }
+    const Grouping visitors = group_by_probe(probes_, n_probed_, end);
     for_each_list(pools, [&](Join& join, Index list, auto part_of) {
       if (visitors.size(list) > 0) join.between(part_of(lists_[list]), part_of(visitors[list]));
     });

@@ -32,7 +32,8 @@ class Edges {
     };
     first_ = begin;
     reverse_ = {};
-    reverse_ = Grouping::unordered(end - begin, std::ssize(forward_) / width_, width_, list_edges);
+    reverse_ =
+        Grouping(end - begin, (end - begin) * width_, std::ssize(forward_) / width_, list_edges);
   }
 
   // The forward edges of a row, and then the reverse ones that lead elsewhere.
@@ -46,7 +47,6 @@ class Edges {
       *end = edge;
       end += n_mutual == 0;
     }
-    std::sort(edges.begin() + width_, end);
     edges.erase(end, edges.end());
   }
 

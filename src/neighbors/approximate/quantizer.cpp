@@ -104,7 +104,9 @@ void Quantizer::search(const Codes& rows, Matrix<std::int32_t> probes) const {
   }
   const Quantizer leaders(
       coarser_->centroids().take(stratified_sample(coarser_->size(), n_leaders, 0)), n_scanned_);
-  const Grouping by_leader(leaders.assign(rows), n_leaders);
+  const std::vector<std::int32_t> nearest = leaders.assign(rows);
+  const Grouping by_leader(n_leaders, probes.rows, probes.rows,
+                           [&](Index i, auto add) { add(nearest[i], i); });
   parallel_for(probes.rows, kBatchRows, [&](Index begin, Index end) {
     const Ids ids = Ids(by_leader.items).subspan(begin, end - begin);
     Buffer<std::int32_t> values(ids.size() * probes.columns);
