@@ -58,8 +58,15 @@ class _Display:
 
     def _draw_loops(self) -> None:
         if self._bar is None:
-            timing = {"delay": _INTERVAL / 2, "mininterval": 0, "miniters": 0}
-            self._bar = _new_bar(desc=self.stage, total=1, bar_format=_PASS_FORMAT, **timing)
+            self._bar = _new_bar(
+                desc=self.stage,
+                total=1,
+                leave=self.stage is not self.name,
+                delay=_INTERVAL / 2,
+                mininterval=0,
+                miniters=0,
+                bar_format=_PASS_FORMAT,
+            )
         n_loops, n_done, n_chunks = self.meter.read()
         if n_loops > self._n_earlier_loops:
             self._bar.n = min(n_done / max(n_chunks, 1), 1)

@@ -210,7 +210,12 @@ class PointSource(ABC):
 
     @abstractmethod
     def find_points(
-        self, metric: Metric, n_neighbors: int, accuracy: Accuracy, bytes_per_edge: int
+        self,
+        metric: Metric,
+        n_neighbors: int,
+        accuracy: Accuracy,
+        bytes_per_edge: int,
+        unique: bool,
     ) -> tuple[Points, NeighborGraph]: ...
 
 
@@ -234,7 +239,7 @@ def find_points(
     Without ``unique``, every row is a point of its own.
     """
     if isinstance(given, PointSource):
-        return given.find_points(metric, n_neighbors, accuracy, bytes_per_edge)
+        return given.find_points(metric, n_neighbors, accuracy, bytes_per_edge, unique)
     metric = metric.fitted_to(rows)
     checked = check_distance_matrix(rows) if metric.is_precomputed else rows
     if may_borrow and not accuracy.is_exact(rows.shape[0], n_neighbors):

@@ -95,14 +95,19 @@ class _Source(PointSource):
     cutoff: float | None
 
     def find_points(
-        self, metric: Metric, n_neighbors: int, accuracy: Accuracy, bytes_per_edge: int
+        self,
+        metric: Metric,
+        n_neighbors: int,
+        accuracy: Accuracy,
+        bytes_per_edge: int,
+        unique: bool,
     ) -> tuple[Points, NeighborGraph]:
         n_edges = self.blocks.n_rows * n_neighbors
         require_memory(
             bytes_per_edge * n_edges, f"A fit on {n_edges:,} edges", "Use fewer neighbours."
         )
         passes, hashes = Passes.of(self.blocks, metric)
-        first = first_equal(hashes)
+        first = first_equal(hashes) if unique else np.arange(len(hashes))
         # Tied neighbours are then listed by their hashes, and not by the order of the rows.
         order = unique_rows(first)[0]
         order = order[np.argsort(hashes[order])]
@@ -111,7 +116,7 @@ class _Source(PointSource):
             points = Points(NeighborSearch(np.zeros((1, 1)), Metric()), order, first)
             return points, empty_lists(1, 0, self.blocks.dtype)
 
-        search = partial(_points_of_shard, self.cutoff)
+        search = partial(_points_of_shard, self.cutoff, unique)
         count = min(n_neighbors, len(order) - 1)
         graph, is_kept, nodes, sample = search_in_shards(
             passes, order, search, metric, count, accuracy
@@ -139,10 +144,15 @@ class _Source(PointSource):
 
 
 def _points_of_shard(
-    cutoff: float | None, metric: Metric, n_neighbors: int, accuracy: Accuracy, shard: Piece
+    cutoff: float | None,
+    unique: bool,
+    metric: Metric,
+    n_neighbors: int,
+    accuracy: Accuracy,
+    shard: Piece,
 ) -> Found:
     """As in memory, rows that are equal up to rounding are merged, and isolated ones left out."""
-    points, graph = find_points(shard.rows, metric, n_neighbors, accuracy=accuracy)
+    points, graph = find_points(shard.rows, metric, n_neighbors, accuracy=accuracy, unique=unique)
     points, graph = without_isolated(replace(points, cutoff=cutoff), graph)
     owners = shard.ids[points.first_row]
     leaders = owners[points.point_of_row]

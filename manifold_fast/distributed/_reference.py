@@ -48,7 +48,9 @@ class Reference:
         """
         count, own, true = self.neighbors.shape[1], nodes[self.ids], nodes[self.neighbors]
         listed = np.c_[own, graph.indices[own]]
-        by_name = ((true[:, :, None] == listed[:, None]).any(axis=2) | (true < 0)).mean(axis=1)
+        # A map's graph has no zeros, so surplus duplicates cannot be known by their distance.
+        is_waived = (true < 0) | (self.is_tied & (self.distances[:, :count] == 0))
+        by_name = ((true[:, :, None] == listed[:, None]).any(axis=2) | is_waived).mean(axis=1)
         limits = self.distances[:, count - 1 : count] * (1 + _ROUNDING)
         by_distance = (graph.distances[own, :count] <= limits).mean(axis=1)
         return np.maximum(by_name, by_distance)[own >= 0]

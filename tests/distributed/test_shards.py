@@ -213,6 +213,18 @@ def test_equal_rows_share_a_place_and_rows_of_zeros_lie_apart():
     assert ((zeros[0] > own.max(axis=0)) | (zeros[0] < own.min(axis=0))).any()
 
 
+@slow
+def test_duplicates_stay_points_of_their_own_on_request(monkeypatch):
+    rounds, partition = [], _planning.Planner.partition
+    monkeypatch.setattr(
+        _planning.Planner, "partition", lambda *each: rounds.append(1) or partition(*each)
+    )
+    rows = np.r_[X, X[[3] * 600]]
+    Y = mf.distributed.fit_transform(mf.UMAP(unique=False, n_epochs=50), blocks(rows))
+    assert len(np.unique(Y, axis=0)) == len(rows)
+    assert len(rounds) == 1
+
+
 @pytest.mark.parametrize("n_distinct", [1, 2, 5])
 def test_fewer_points_than_neighbours(n_distinct):
     kinds = np.arange(800) % n_distinct

@@ -58,7 +58,8 @@ def test_no_long_work_is_silent(capsys):
         with progress("Steps", 1), stage("Inner"):
             time.sleep(0.2)
     text = capsys.readouterr().err
-    assert finished_lines(text)[-4:] == ["Outer", "Call", "Steps", "Call"]
+    assert finished_lines(text) == ["Outer", "Steps", "Call"]
+    assert "Call" in text[text.rindex("Outer") : text.index("Steps")]
     assert text.count("Steps") > 3
 
 
