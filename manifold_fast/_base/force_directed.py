@@ -57,6 +57,8 @@ class ForceDirected(GraphMethod):
 
     n_components: int
     affinity: Affinity = "nearest_neighbors"
+    #: The unit of the map, for a method that lacks this parameter.
+    spread: float = 1.0
     anchor_weight: float
     random_state: Seed
     _keep: Callable[[FittedMap, IndexArray], None]
@@ -185,7 +187,7 @@ class ForceDirected(GraphMethod):
         pins = np.where(np.isnan(fixed), np.nan, start)
         random = check_random_state(self.random_state)
         noise = random.standard_normal((neighbors.n_samples, fixed.shape[1]))
-        start[len(before.points) :] += _JITTER * noise
+        start[len(before.points) :] += _JITTER * self.spread * noise
         layout, extension = self._grow(points, neighbors, AnchoredStart(start, Anchors(pins)))
         movers, lists = np.flatnonzero(np.isnan(fixed[:, 0])), self._added_lists.indices
         breadth = getattr(extension, "perplexity", None) or extension.n_neighbors

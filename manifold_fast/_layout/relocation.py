@@ -62,7 +62,7 @@ def relocated(
         movers = movers[~is_familiar]
     if not len(movers):
         return layout
-    n_ranks, n_axes = min(_OPTIONS.n_ranks, n_around, round(breadth)), layout.shape[1]
+    n_ranks, n_axes = min(_OPTIONS.n_ranks, n_around, max(round(breadth), 1)), layout.shape[1]
     lists = lists[:, : 2 * n_ranks]
     near = min(_OPTIONS.reach_rank, n_ranks) - 1
     own = movers[:, None].repeat(_OPTIONS.n_own, axis=1)
@@ -71,16 +71,13 @@ def relocated(
     # Only the surroundings of the hosts take part. A last number keeps the padding at -1.
     distinct = np.flatnonzero(np.bincount(hosts[hosts >= 0]))
     around = _search(layout).query(layout[distinct], n_around + 1)
-    radii = around.distances[np.searchsorted(distinct, movers), n_ranks].astype(np.float32)
-    region, numbers = (
-        np.flatnonzero(np.bincount(np.r_[distinct, around.indices.ravel()])),
-        np.full(len(layout) + 1, -1, np.int32),
-    )
+    region = np.flatnonzero(np.bincount(np.r_[distinct, around.indices.ravel()]))
+    numbers = np.full(len(layout) + 1, -1, np.int32)
     numbers[region] = np.arange(len(region))
-    part, in_data = (
-        layout[region].astype(np.float32),
-        numbers[lists[region[region >= first] - first]],
-    )
+    in_data = numbers[lists[region[region >= first] - first]]
+    unit = 2.0 ** int(np.frexp(around.distances.max())[1])  # Keeps squares within single precision.
+    part = (layout[region] / unit).astype(np.float32)
+    radii = (around.distances[np.searchsorted(distinct, movers), n_ranks] / unit).astype(np.float32)
 
     for _ in range(effort.n_sweeps):
         # Neighbours that moved at once would swap places, so half of the points wait.
@@ -106,7 +103,7 @@ def relocated(
             )
             part[points] = places
     moved = layout.copy()
-    moved[movers] = part[numbers[movers]]
+    moved[movers] = unit * part[numbers[movers]].astype(layout.dtype)
     return moved
 
 

@@ -155,6 +155,15 @@ def test_a_failed_update_changes_nothing(kind, monkeypatch):
     assert pickle.dumps(model) == before
 
 
+@pytest.mark.parametrize("spread", [1e-25, 1e25])
+def test_the_unit_of_the_map_does_not_matter(spread):
+    def recall(unit):
+        model = mf.UMAP(spread=unit, min_dist=0.1 * unit, random_state=0).fit(X[:200])
+        return recall_of_last(X[:300], model.update(X[200:300]).embedding_.astype(float), 100)
+
+    assert recall(spread) > 0.95 * recall(1)
+
+
 def test_searches_only_for_the_new_rows():
     calls = []
 
