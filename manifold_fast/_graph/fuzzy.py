@@ -34,15 +34,14 @@ def memberships(
 
 
 @stage("Affinities")
-def fuzzy_graph(
-    graph: NeighborGraph,
-    local_connectivity: float = 1.0,
-    union_share: float = 1.0,
-    cutoff: float | None = None,
-) -> sp.csr_array:
-    """The fuzzy union of the points' directed memberships."""
-    weights = memberships(graph.distances, local_connectivity, cutoff)
-    affinity = symmetrize(graph.indices, weights, "fuzzy", union_share=union_share)
+def fuzzy_graph(graph: NeighborGraph) -> sp.csr_array:
+    """UMAP's graph under its default settings."""
+    return fuzzy_union(graph.indices, memberships(graph.distances, 1.0))
+
+
+def fuzzy_union(indices: IndexArray, weights: FloatArray, union_share: float = 1.0) -> sp.csr_array:
+    """The symmetric graph of directed memberships, without its zeros."""
+    affinity = symmetrize(indices, weights, "fuzzy", union_share=union_share)
     if not affinity.data.all():
         affinity.eliminate_zeros()
     return affinity

@@ -16,7 +16,7 @@ from manifold_fast._graph.extension import Embedding, Extension
 from manifold_fast._graph.fuzzy import (
     affinity_of_rows,
     classes_of_points,
-    fuzzy_graph,
+    fuzzy_union,
     intersect,
     memberships,
     weaken_across_classes,
@@ -39,7 +39,6 @@ from manifold_fast._layout.graph_layout import (
 )
 from manifold_fast._layout.growth import grow_by_sampling
 from manifold_fast._layout.initialization import check_init
-from manifold_fast._layout.negative_sampling import Gradient
 from manifold_fast._layout.sampled_placement import AttractionExtension
 from manifold_fast._layout.snapshots import Snapshots
 from manifold_fast._search.accuracy import FOR_NEGATIVE_SAMPLING
@@ -189,14 +188,24 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
     def _embed(
         self, points: Points, graph: NeighborGraph, y: Data, start: AnchoredStart | None = None
     ) -> Embedding:
+        n_neighbors, labels = graph.n_neighbors, graph.component_labels()
+        radii = local_radii(graph) if self.output_dens or self._keeps_density else None
+        terms = []
+        if self.global_weight and len(points) > 1:
+            terms.append(global_gradient(GlobalTerm.of(points, graph), self.global_weight))
+
         if isinstance(graph, AffinityGraph):
             affinity = graph.affinity
         else:
-            connectivity, cutoff = self.local_connectivity, points.cutoff
-            affinity = fuzzy_graph(graph, connectivity, self.set_op_mix_ratio, cutoff)
-        labels = graph.component_labels() if points.cutoff is None else component_labels(affinity)
+            indices = graph.indices
+            weights = memberships(graph.distances, self.local_connectivity, points.cutoff)
+            del graph  # A large fit peaks here, so each array is freed once it has served.
+            affinity = fuzzy_union(indices, weights, self.set_op_mix_ratio)
+            del indices, weights
+        if points.cutoff is not None:
+            labels = component_labels(affinity)
         if y is not None and len(points) > 1:
-            affinity = self._supervise(affinity, points, y, graph.n_neighbors)
+            affinity = self._supervise(affinity, points, y, n_neighbors)
 
         law = self._force_law()
         self.a_, self.b_ = law.a / law.unit ** (2 * law.b), law.b
@@ -204,9 +213,9 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
             _INIT_ALIASES.get(self.init, self.init) if isinstance(self.init, str) else self.init
         )
         snapshots = Snapshots(self.n_epochs, law.unit)
-        terms = [*self._further_terms(points, graph, affinity, law), *snapshots.terms]
-        n_neighbors, radii = graph.n_neighbors, local_radii(graph) if self.output_dens else None
-        del graph  # The layout needs its memory.
+        if radii is not None and self._keeps_density:
+            density = DensityTerm(affinity, radii, law, self.dens_lambda, self.dens_var_shift)
+            terms.append(density.starting_at(round((1 - self.dens_frac) * self.n_epochs_)))
         coordinates = embed_graph(
             points,
             affinity,
@@ -216,12 +225,12 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
             n_epochs=self.n_epochs_,
             learning_rate=self.learning_rate,
             random_state=self.random_state,
-            terms=terms,
+            terms=[*terms, *snapshots.terms],
         )
         self.graph_ = affinity_of_rows(affinity, points)
         if snapshots.terms:
             self.embedding_list_ = snapshots.of_rows(coordinates, points, start)
-        if radii is not None:
+        if radii is not None and self.output_dens:
             self.rad_orig_, self.rad_emb_ = radii_of_rows(points, radii, coordinates, n_neighbors)
         extension = AttractionExtension(n_neighbors, law, float(self.local_connectivity))
         return Embedding(coordinates, labels, extension)
@@ -229,18 +238,6 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
     @property
     def _keeps_density(self) -> bool:
         return bool(self.densmap and self.dens_lambda)
-
-    def _further_terms(
-        self, points: Points, graph: NeighborGraph, affinity: sp.csr_array, law: ForceLaw
-    ) -> list[Gradient]:
-        terms = []
-        if self.global_weight and len(points) > 1:
-            terms.append(global_gradient(GlobalTerm.of(points, graph), self.global_weight))
-        if self._keeps_density:
-            radii = local_radii(graph)
-            density = DensityTerm(affinity, radii, law, self.dens_lambda, self.dens_var_shift)
-            terms.append(density.starting_at(round((1 - self.dens_frac) * self.n_epochs_)))
-        return terms
 
     def _training_coordinates(self, rows: Rows, fitted: FloatArray | None) -> Any:
         layout = super()._training_coordinates(rows, fitted)

@@ -3,21 +3,24 @@
 #include "graph/components.hpp"
 
 #include <atomic>
-#include <memory>
 
+#include "base/buffer.hpp"
 #include "base/parallel.hpp"
+#include "base/simd.hpp"
 
 namespace mf {
 namespace {
 
-constexpr Index kRanksPerPass = 4, kPointsPerChunk = 4096;
+constexpr Index kRanksPerPass = 4, kPointsPerChunk = 4096, kPointsAhead = 4;
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
 class Forest {
  public:
-  explicit Forest(Index n) : parents_(new std::atomic<std::int32_t>[n]) {
+  explicit Forest(Index n) : parents_(n) {
     for (std::int32_t i = 0; i < n; ++i) parents_[i].store(i, kRelaxed);
   }
+
+  void prefetch(std::int32_t point) const { mf::prefetch(&parents_[point]); }
 
   std::int32_t root_of(std::int32_t point) {
     for (std::int32_t parent; (parent = parents_[point].load(kRelaxed)) != point;) {
@@ -39,7 +42,7 @@ class Forest {
   }
 
  private:
-  std::unique_ptr<std::atomic<std::int32_t>[]> parents_;
+  Buffer<std::atomic<std::int32_t>> parents_;
 };
 
 }  // namespace
@@ -54,6 +57,7 @@ Index label_components(ConstMatrix<std::int32_t> neighbors, Span<std::int32_t> l
       Index n_joined = 0;
       for (auto i = static_cast<std::int32_t>(begin); i < end; ++i) {
         for (Index rank = from; rank < std::min(to, neighbors.columns); ++rank) {
+          forest.prefetch(neighbors(std::min(i + kPointsAhead, n - 1), rank));
           n_joined += forest.join(i, neighbors(i, rank));
         }
       }

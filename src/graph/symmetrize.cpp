@@ -18,10 +18,11 @@
 namespace mf {
 namespace {
 
-// A row's place in its bucket fits one byte.
-constexpr Index kBucketRows = 256;
+// A bucket has a power of two of rows, whose places fit 16 bits. It grows with the graph, so that
+// the ends of all buckets stay in the cache while edges are scattered to them.
+constexpr int kLeastBucketBits = 8, kMostBucketBits = 16, kBucketCountBits = 11;
 // Sources are scattered in this many runs, each with a cursor of its own in every bucket.
-constexpr Index kRuns = 64;
+constexpr Index kRuns = 256;
 // Up to this length, counting the smaller columns in vectors beats a comparison sort.
 constexpr Index kLongestRankedRow = 512;
 constexpr std::int32_t kEndOfRow = std::numeric_limits<std::int32_t>::max();
@@ -69,8 +70,12 @@ class Symmetrizer {
         offsets_(offsets),
         columns_(columns),
         values_(values),
-        n_buckets_(divide_up(neighbors.rows, kBucketRows)),
-        run_rows_(std::max(divide_up(neighbors.rows, kRuns), kBucketRows)),
+        bucket_bits_(
+            std::clamp<int>(int(std::bit_width(std::uint64_t(neighbors.rows))) - kBucketCountBits,
+                            kLeastBucketBits, kMostBucketBits)),
+        bucket_rows_(Index{1} << bucket_bits_),
+        n_buckets_(divide_up(neighbors.rows, bucket_rows_)),
+        run_rows_(std::max(divide_up(neighbors.rows, kRuns), 4 * bucket_rows_)),
         cursors_(divide_up(neighbors.rows, run_rows_) * n_buckets_, 0),
         first_incoming_(n_buckets_ + 1, 0),
         target_rows_(neighbors.size()) {}
@@ -83,7 +88,7 @@ class Symmetrizer {
         [&](Index bucket, Index, Scratch& scratch) { merge_bucket(bucket, scratch); });
     Buffer<Index> regions(n_buckets_);
     for (Index bucket = 0; bucket < n_buckets_; ++bucket) regions[bucket] = region_of(bucket);
-    close_gaps(regions, kBucketRows, offsets_, columns_, values_);
+    close_gaps(regions, bucket_rows_, offsets_, columns_, values_);
   }
 
  private:
@@ -94,19 +99,19 @@ class Symmetrizer {
   Index* cursors_of(Index first_row) { return &cursors_[first_row / run_rows_ * n_buckets_]; }
 
   // The room for outgoing edges that lies before a bucket's region.
-  Index room_before(Index bucket) const { return bucket * kBucketRows * neighbors_.columns; }
+  Index room_before(Index bucket) const { return bucket * bucket_rows_ * neighbors_.columns; }
 
   Index region_of(Index bucket) const { return room_before(bucket) + first_incoming_[bucket]; }
 
   Index rows_in(Index bucket) const {
-    return std::min(kBucketRows, neighbors_.rows - bucket * kBucketRows);
+    return std::min(bucket_rows_, neighbors_.rows - bucket * bucket_rows_);
   }
 
   void count_incoming() {
     parallel_for(neighbors_.rows, run_rows_, [&](Index begin, Index end) {
       Index* counts = cursors_of(begin);
       for (const std::uint32_t target : std::span(neighbors_.row(begin), neighbors_.row(end))) {
-        ++counts[target / kBucketRows];
+        ++counts[target >> bucket_bits_];
       }
     });
     for (Index bucket = 0, total = 0; bucket < n_buckets_; ++bucket) {
@@ -123,10 +128,10 @@ class Symmetrizer {
       for (Index source = begin; source < end; ++source) {
         for (Index e = 0; e < neighbors_.columns; ++e) {
           const std::uint32_t target = neighbors_(source, e);
-          const Index bucket = target / kBucketRows, edge = cursors[bucket]++;
+          const Index bucket = target >> bucket_bits_, edge = cursors[bucket]++;
           columns_[room_before(bucket) + edge] = static_cast<std::int32_t>(source);
           values_[room_before(bucket) + edge] = weights_(source, e);
-          target_rows_[edge] = static_cast<std::uint8_t>(target % kBucketRows);
+          target_rows_[edge] = static_cast<std::uint16_t>(target & (bucket_rows_ - 1));
         }
       }
     });
@@ -135,10 +140,10 @@ class Symmetrizer {
   // Lists the incoming edges of a bucket row after row, each row closed by kEndOfRow.
   void sort_incoming(Index bucket, Buffer<Edge<T>>& sorted) const {
     const Index begin = first_incoming_[bucket], end = first_incoming_[bucket + 1];
-    std::array<Index, kBucketRows> cursors{};
+    std::vector<Index> cursors(bucket_rows_);
     for (Index edge = begin; edge < end; ++edge) ++cursors[target_rows_[edge]];
-    sorted.resize(end - begin + kBucketRows);
-    for (Index row = 0, total = 0; row < kBucketRows; ++row) {
+    sorted.resize(end - begin + bucket_rows_);
+    for (Index row = 0, total = 0; row < bucket_rows_; ++row) {
       total += std::exchange(cursors[row], total);
       sorted[total++] = {kEndOfRow, 0};
     }
@@ -160,7 +165,7 @@ class Symmetrizer {
     const T sum = static_cast<T>(rule_.sum), product = static_cast<T>(rule_.product);
     const Edge<T>* in = scratch.incoming.data();
     Index count = 0;
-    for (Index row = bucket * kBucketRows, end = row + rows_in(bucket); row < end; ++row, ++in) {
+    for (Index row = bucket * bucket_rows_, end = row + rows_in(bucket); row < end; ++row, ++in) {
       sort_row(neighbors_.row(row), weights_.row(row), neighbors_.columns, scratch.outgoing.data());
       for (const Edge<T>* out = scratch.outgoing.data();; ++count) {
         const std::int32_t column = std::min(out->column, in->column);
@@ -184,9 +189,10 @@ class Symmetrizer {
   const Span<std::int64_t> offsets_;
   const Span<std::int32_t> columns_;
   const Span<T> values_;
-  const Index n_buckets_, run_rows_;
+  const int bucket_bits_;
+  const Index bucket_rows_, n_buckets_, run_rows_;
   Buffer<Index> cursors_, first_incoming_;
-  Buffer<std::uint8_t> target_rows_;
+  Buffer<std::uint16_t> target_rows_;
 };
 
 }  // namespace
