@@ -16,7 +16,7 @@ QUICK = {"README.md", "docs/architecture.md", "docs/linear.md", "docs/local.md",
 #: Packages that the `test` extra leaves out. A page that needs one is skipped without it.
 OPTIONAL = {"anndata", "harmonypy", "igraph", "scanpy"}
 #: Pages whose blocks use names that they do not define.
-UNFINISHED = {"neighbors", "saved_models", "tsne", "umap", "updating"}
+UNFINISHED = {"neighbors", "saved_models", "tsne", "umap"}
 
 
 def python_blocks(text):
