@@ -1,5 +1,6 @@
 """Measures of neighbourhood preservation."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -158,7 +159,9 @@ def _excess_ranks(
     k = targets.shape[1]
     n_nearer, n_tied = ranking.count_ahead(targets)
     low, high = np.maximum(n_nearer - limit, 0.0), np.maximum(n_nearer + n_tied + 1 - limit, 0.0)
-    if ((n_nearer < k) & (high > 0)).any():  # A tie spans rank k, and a perfect map has no excess.
-        offsets = ranking.n_rows * np.arange(len(targets))[:, None]
-        high[np.isin(offsets + targets, offsets + ranking.neighbors(k))] = 0
+    # In these rows a tie spans rank k, and a perfect map has no excess.
+    if len(tied := np.flatnonzero(((n_nearer < k) & (high > 0)).any(axis=1))):
+        offsets = ranking.n_rows * tied[:, None]
+        nearest = replace(ranking, points=ranking.points[tied]).neighbors(k)
+        high[tied] *= ~np.isin(offsets + targets[tied], offsets + nearest)
     return low, high, n_tied + 1
