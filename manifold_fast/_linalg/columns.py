@@ -20,6 +20,12 @@ def fix_signs(vectors: FloatArray) -> FloatArray:
     return vectors * leading_signs(vectors)
 
 
+def safe_norm(vector: FloatArray) -> float:
+    """The length of a vector whose squares may leave the range of float64."""
+    largest = np.abs(vector).max(initial=0) or 1.0
+    return float(largest * np.linalg.norm(vector / largest))
+
+
 def unit_columns(directions: FloatArray) -> FloatArray:
     lengths = np.linalg.norm(directions, axis=0)
     return directions / np.where(lengths > 0, lengths, 1)

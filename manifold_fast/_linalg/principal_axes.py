@@ -7,7 +7,7 @@ the smallest components unresolved, so those are refined from the rows themselve
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from math import ceil
 
 import numpy as np
@@ -18,7 +18,7 @@ from manifold_fast._input.centring import means_and_unit
 from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.blocks import block_rows, map_blocks
 from manifold_fast._linalg.centred_rows import CentredRows, project
-from manifold_fast._linalg.columns import fix_signs
+from manifold_fast._linalg.columns import fix_signs, safe_norm
 from manifold_fast._linalg.eigenpairs import (
     Operand,
     operator_eigenpairs,
@@ -63,11 +63,10 @@ class PrincipalAxes:
     #: The statistics of the rows, if they were formed on the way.
     moments: Moments | None = None
 
-    @property
+    @cached_property
     def norm(self) -> float:
         """The root of the sum of squares of the centred rows."""
-        largest = self.column_norms.max(initial=0) or 1.0
-        return float(largest * np.linalg.norm(self.column_norms / largest))
+        return safe_norm(self.column_norms)
 
 
 def principal_axes(rows: Rows, n_components: float, solver: Solver | None = None) -> PrincipalAxes:

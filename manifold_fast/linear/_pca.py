@@ -14,6 +14,7 @@ from manifold_fast._base.probabilistic_pca import ProbabilisticPCA
 from manifold_fast._input.centring import narrowed
 from manifold_fast._input.parameters import check_count, check_parameters
 from manifold_fast._linalg.centred_rows import near_origin, project
+from manifold_fast._linalg.columns import safe_norm
 from manifold_fast._linalg.eigenpairs import operator_eigenpairs, sketched_eigenpairs
 from manifold_fast._linalg.moments import Moments
 from manifold_fast._linalg.principal_axes import (
@@ -186,7 +187,7 @@ class PCA(ProbabilisticPCA, MomentEstimator, Embedder):
         self.mean_ = found.mean.astype(dtype)
         self._mean_remainder = found.mean - found.mean.astype(dtype)
         self._spreads, self._whitens = lengths[:count] / root, bool(self.whiten)
-        self._is_near = near_origin(np.hypot.reduce(found.mean, initial=0), found.norm / root)
+        self._is_near = near_origin(safe_norm(found.mean), found.norm / root)
         self.singular_values_ = narrowed(lengths[:count], dtype)
         self.explained_variance_ratio_ = shares[:count].astype(dtype)
         with np.errstate(over="ignore", invalid="ignore"):
