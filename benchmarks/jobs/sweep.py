@@ -270,7 +270,7 @@ _TOOLS = [
             ("neighbor_recall", LARGE),
             ("tearing", LARGE),
             ("global_correlation", LARGE),
-            ("distance_rank_correlation", LARGE),
+            ("distance_rank_correlation", MEDIUM),
             ("stress", MEDIUM),
             ("rnx_curve", MEDIUM),
             ("rnx_area", MEDIUM),
