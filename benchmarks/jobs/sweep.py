@@ -194,7 +194,7 @@ _DISTANCES = [
 
 _EIGENMAPS = [
     *(_lle(method) for method in ("standard", "modified", "ltsa", "hessian")),
-    *(_alone(name, LARGE, _EUCLIDEAN, random_state=0) for name in ("LTSA", "HessianEigenmaps")),
+    *(_alone(name, MEDIUM, _EUCLIDEAN, random_state=0) for name in ("LTSA", "HessianEigenmaps")),
     _function(
         "lle-function",
         "locally_linear_embedding",
