@@ -70,7 +70,7 @@ def _nearest(
         _INDEXED * n_queries,
     )
     for start in range(0, len(piece.ids), step):
-        ids, rows = (each[start : start + step] for each in piece)
+        ids, rows = piece.ids[start : start + step], piece.rows[start : start + step]
         found = NeighborSearch(rows, metric).query(queries, min(count, len(ids)))
         merge_lists(best, np.arange(n_queries), ids, found)
     names, places = np.unique(best.indices, return_inverse=True)
