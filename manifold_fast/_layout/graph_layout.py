@@ -99,6 +99,8 @@ class _Options:
 
 
 _OPTIONS = _Options()
+# UMAP's default law, for a method that needs only its coarse layout.
+_STARTING_LAW = ForceLaw(1.58, 0.9, 1.0, 0.001, 4.0, n_negatives=5, degree_power=0.0, extent=8.0)
 
 
 def default_epochs(n_points: int) -> int:
@@ -209,6 +211,19 @@ def sampled_layout(
             start, order, [*pairs, *terms], steps, seed, anchors=anchors, advance=advance
         )
     return layout * law.unit
+
+
+def multilevel_start(
+    affinity: sp.csr_array, start: FloatArray, random_state: Seed, *, spread: float
+) -> FloatArray:
+    """A start of this ``spread``, rearranged by a layout of the coarser graphs."""
+    law, random = _STARTING_LAW, check_random_state(random_state)
+    with stage("Coarsening"):
+        levels = list(coarser_levels(affinity))
+        order = locality_order(len(start), levels)
+    steps = law.extent * _OPTIONS.first_step, random.randint(2**31 - 1)
+    layout = _coarse_layout(start * (law.extent / spread), affinity, levels, order, law, *steps)
+    return rescaled_start(layout, random, spread=spread)
 
 
 def _rising_repulsion(n_epochs: int) -> FloatArray:

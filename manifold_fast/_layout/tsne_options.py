@@ -50,8 +50,8 @@ class Options:
     least_extent: float = 1e-5
     #: The gaps between clusters close as a map grows. The automatic exaggeration keeps them open,
     #: by rising with the logarithm of the number of points.
-    late_exaggerations: tuple[float, float] = (1.0, 1.25)
-    late_exaggeration_points: tuple[int, int] = (200_000, 1_000_000)
+    late_exaggerations: tuple[float, ...] = (1.0, 1.25, 1.75)
+    late_exaggeration_points: tuple[int, ...] = (200_000, 1_000_000, 10_000_000)
     #: The strength of the global term at ``global_weight=1``. Larger groups bear more of it
     #: before their neighbourhoods suffer.
     global_strengths: tuple[float, float] = (3.0, 10.0)
@@ -122,15 +122,19 @@ def approximation_for(
         return Approximation(angle)
     share = float(np.interp(n_points, OPTIONS.light_share_points, OPTIONS.light_shares))
     lightest = share / max(perplexity, OPTIONS.least_sampled_perplexity)
-    is_large = n_points >= OPTIONS.few_points
-    return Approximation(OPTIONS.angle, OPTIONS.spacing, lightest if is_large else 0)
+    is_sampled = n_points >= OPTIONS.few_points
+    return Approximation(OPTIONS.angle, OPTIONS.spacing, lightest if is_sampled else 0)
+
+
+def is_large(n_rows: int) -> bool:
+    return n_rows >= OPTIONS.lean_rows
 
 
 def lean_counts(
     angle: float | Literal["auto"], n_rows: int, perplexity: Perplexity
 ) -> tuple[int, int] | None:
     """How many neighbours a row finds and how many it keeps, if a fit is large enough to sample."""
-    if angle != "auto" or n_rows < OPTIONS.lean_rows:
+    if angle != "auto" or not is_large(n_rows):
         return None
     scale = max(np.max(perplexity), OPTIONS.least_sampled_perplexity)
     return round(OPTIONS.lean_neighbors * scale), round(OPTIONS.lean_edges * scale)

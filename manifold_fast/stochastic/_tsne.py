@@ -28,6 +28,7 @@ from manifold_fast._input.foreign_names import refusing
 from manifold_fast._layout.anchored_descent import AnchoredDescent
 from manifold_fast._layout.anchors import AnchoredStart
 from manifold_fast._layout.global_term import GlobalTerm
+from manifold_fast._layout.graph_layout import multilevel_start
 from manifold_fast._layout.growth import grow_by_divergence
 from manifold_fast._layout.initialization import Init, check_init, divergence_start
 from manifold_fast._layout.relocation import Effort
@@ -37,6 +38,7 @@ from manifold_fast._layout.tsne_descent import Descent, GainDescent, Preconditio
 from manifold_fast._layout.tsne_options import (
     OPTIONS,
     approximation_for,
+    is_large,
     late_exaggeration,
     lean_counts,
     point_order,
@@ -92,7 +94,7 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
         It stops when the gradient is this small. Both are checked every 50 iterations, once the
         early exaggeration is over.
     init : {"pca", "spectral", "random"} or array of shape (n_samples, n_components), default="pca"
-        The initialisation.
+        The initialisation. From 500,000 rows, "pca" is rearranged by a layout of coarser graphs.
     verbose : int, default=0
         1 shows a progress bar, and 2 also prints the cost at each check.
     random_state : int or RandomState, optional
@@ -285,6 +287,9 @@ class TSNE(ForceDirected, NeighborEmbedder):  # type: ignore[misc]
         start = divergence_start(
             self.init, points, affinity, self.n_components, self.random_state, spread=spread
         )
+        if isinstance(self.init, str) and self.init == "pca" and is_large(len(points)):
+            # The early steps cannot carry the parts of a cluster across so large a graph.
+            start = multilevel_start(affinity, start, self.random_state, spread=spread)
         asked = self.max_iter, self.early_exaggeration_iter
         counts = step_counts(len(points), *asked, is_classic=is_classic, from_noise=from_noise)
         exaggeration = late_exaggeration(self.exaggeration, len(points))
