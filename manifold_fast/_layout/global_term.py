@@ -35,8 +35,9 @@ _MOST_STRENGTH = 1e30
 # A point further from its centroid than this share of the map's radius feels nothing. It would be
 # pushed without end, since its own motion hardly moves the centroid.
 _REACH = 0.5
-# Steps of a random walk that smooth the gradient. A large cluster splits most easily.
-_SMOOTHING_LIMITS, _POINTS_PER_SMOOTHING = (6, 20), 1000
+# Steps of a random walk that smooth the gradient, by the number of points. A large cluster splits
+# most easily, and in a small one the walk soon loses all detail.
+_SMOOTHING_POINTS, _SMOOTHINGS = (1000, 1400, 6000, 20_000), (2, 6, 6, 20)
 # Guttman's transform changes slowly, and costs more than all the rest on small data.
 _REFRESH_INTERVAL = 3
 _BLOCK_ROWS = 4096
@@ -53,8 +54,7 @@ class GlobalTerm:
             distances.astype(np.float32, copy=False),
             *_native.sparse_parts(affinity.astype(np.float32, copy=False)),
         )
-        n_wanted = len(groups) // _POINTS_PER_SMOOTHING
-        self._n_smoothings = int(np.clip(n_wanted, *_SMOOTHING_LIMITS))
+        self._n_smoothings = int(np.interp(len(groups), _SMOOTHING_POINTS, _SMOOTHINGS))
         self._n_steps = 0
 
     @classmethod

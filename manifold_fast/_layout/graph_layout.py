@@ -91,8 +91,8 @@ class _Options:
     rising_share: tuple[float, float] = (0.15, 0.6)
     #: The global term's strength, a factor on it for each unit of weight, and the epochs for which
     #: it is held.
-    global_strength: float = 100
-    global_gain: float = 0.5
+    global_strength: float = 36
+    global_gain: float = 0.8
     global_interval: int = 6
     #: A greater weight already outweighs all else, and would overflow.
     most_global_weight: float = 1e6
