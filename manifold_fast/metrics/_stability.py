@@ -14,8 +14,7 @@ from manifold_fast._input.parameters import check_count, check_parameters, publi
 from manifold_fast._input.rows import check_rows, refuse_annotated_data
 from manifold_fast._search.given import subgraph
 from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._search.metric import Metric
-from manifold_fast._search.ties import hash_order, shareable_graph
+from manifold_fast._search.ties import shareable_graph
 from manifold_fast._types import Count, Data, Range, Seed
 from manifold_fast.metrics._pairing import check_embedding, map_neighbors, summary
 
@@ -81,7 +80,8 @@ def stability(
         Y = check_rows(first.fit_transform(X, y, **({"graph": graph} if graph else {})), name="Y")
 
     is_pairwise = hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise
-    order, totals, counts = hash_order(Y, Metric()), np.zeros(n_rows), np.zeros(n_rows)
+    # In the map's order, the parts follow neither the order of the rows nor rounding.
+    order, totals, counts = np.lexsort(Y.T), np.zeros(n_rows), np.zeros(n_rows)
     for refit in range(n_refits):
         if refit % _FOLDS == 0:  # The parts are disjoint, so that every row is judged.
             parts = np.array_split(random.permutation(order), _FOLDS)

@@ -130,6 +130,7 @@ def test_a_reader_searches_lassoes_saves_clicks_recolours_and_zooms(page, path):
         *("5", "1", "1", "' =A1", str(2**60 + 5), "'=b", str(-4 / 3))
     ]
 
+    page.wait_for_timeout(300)  # Sooner after the lasso, plotly would see a double click.
     move_to(page, *POINTS[10])
     page.wait_for_selector(f".hovertext:has-text('{2**60 + 10}')")
     page.mouse.down()

@@ -263,7 +263,7 @@ def test_only_a_large_map_is_exaggerated_by_default(monkeypatch):
         return mf.TSNE(random_state=0, **settings).fit(X[:150]).transform(X)
 
     np.testing.assert_array_equal(placed(), placed(exaggeration=1))
-    small = replace(OPTIONS, late_exaggeration_points=(10, 100))
+    small = replace(OPTIONS, late_exaggeration_points=(10, 50, 100))
     monkeypatch.setattr("manifold_fast._layout.tsne_options.OPTIONS", small)
-    np.testing.assert_array_equal(placed(), placed(exaggeration=OPTIONS.late_exaggerations[1]))
+    np.testing.assert_array_equal(placed(), placed(exaggeration=OPTIONS.late_exaggerations[-1]))
     assert np.ptp(placed()) < np.ptp(placed(exaggeration=1))

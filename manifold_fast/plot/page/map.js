@@ -224,7 +224,9 @@ function rowsOf({ points }) {
   const own = points.filter(({ data }) => data === marks || ours.includes(data));
   return [...new Set(own.map(({ data, pointIndex }) => data.customdata[pointIndex]))];
 }
-map.on("plotly_relayout", (change) => "annotations" in change || afterZoom());
+// A needless redraw would drop the point under the pointer, and with it a click.
+const movesAxes = (change) => Object.keys(change).some((key) => /axis|autosize/.test(key));
+map.on("plotly_relayout", (change) => movesAxes(change) && afterZoom());
 map.on(
   "plotly_selected",
   (event) =>
