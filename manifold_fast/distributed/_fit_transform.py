@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
+from manifold_fast._input.docstrings import plain_signature
 from manifold_fast._input.duplicates import first_equal, unique_rows
 from manifold_fast._input.memory import require_memory
 from manifold_fast._search.accuracy import Accuracy
@@ -31,6 +32,7 @@ from manifold_fast.stochastic._tsne import TSNE
 from manifold_fast.stochastic._umap import UMAP
 
 
+@plain_signature
 def fit_transform(estimator: Any, X: Data, y: Data = None) -> FloatArray:
     """Return a map that all rows shape, from data that need not fit in memory.
 

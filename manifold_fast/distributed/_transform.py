@@ -9,11 +9,13 @@ import numpy as np
 import scipy.sparse as sp
 from sklearn.utils.validation import check_is_fitted
 
+from manifold_fast._input.docstrings import plain_signature
 from manifold_fast._input.estimator import Estimator
 from manifold_fast._types import Data, FloatArray
 from manifold_fast.distributed._blocks import Blocks, on_block, task
 
 
+@plain_signature
 def transform(model: Any, X: Data) -> Any:
     """Apply a fitted model to each block of rows, lazily.
 

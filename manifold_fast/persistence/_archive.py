@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 import manifold_fast
+from manifold_fast._input.docstrings import plain_signature
 from manifold_fast._types import NDArray
 from manifold_fast.persistence._tree import Decoder, Encoder
 
@@ -21,6 +22,7 @@ FORMAT_VERSION = 2
 _MANIFEST = "model.json"
 
 
+@plain_signature
 def save(model: Any, path: str | os.PathLike[str] | BinaryIO) -> None:
     """Save an estimator, a pipeline or a `NeighborGraph` to one file.
 
@@ -70,6 +72,7 @@ def save(model: Any, path: str | os.PathLike[str] | BinaryIO) -> None:
         draft.unlink(missing_ok=True)
 
 
+@plain_signature
 def load(path: str | os.PathLike[str] | BinaryIO) -> Any:
     """Load what `save` wrote, in this release or an earlier one. No code from the file is run.
 

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from sklearn.utils import check_random_state
 
+from manifold_fast._input.docstrings import plain_signature
 from manifold_fast._input.parameters import public_function
 from manifold_fast._types import Count, Data, MetricName
 from manifold_fast.metrics import neighbor_recall
@@ -22,6 +23,7 @@ from manifold_fast.plot._scatter import scatter
 _SHEPARD_PAIRS = 500_000
 
 
+@plain_signature
 def point_quality(
     X: Data,
     Y: Data,
@@ -77,6 +79,7 @@ def shepard(X: Data, Y: Data, *, metric: MetricName = "euclidean", ax: Axes | No
     return ax
 
 
+@plain_signature
 def residual_variance(isomap: Any, *, ax: Axes | None = None) -> Axes:
     """Draw a fitted Isomap's residual variance by dimension. The elbow is the data's dimension.
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from manifold_fast._input.docstrings import plain_signature
 from manifold_fast._search.given import padded_graph
 from manifold_fast._types import Data, FloatArray, IndexArray
 from manifold_fast.plot._colouring import Categories, colouring
@@ -27,6 +28,7 @@ _MOST_NEIGHBORS = 30
 Shades = Categories | FloatArray | None
 
 
+@plain_signature
 def interactive(
     Y: Data,
     labels: Data = None,

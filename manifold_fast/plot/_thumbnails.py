@@ -3,6 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
+from manifold_fast._input.docstrings import plain_signature
 from manifold_fast._types import Data, FloatArray
 from manifold_fast.plot._inputs import map_coordinates
 from manifold_fast.plot._scatter import scatter
@@ -11,6 +12,7 @@ _MOST_CANDIDATES = 20_000
 _GAP = 1.15
 
 
+@plain_signature
 def thumbnails(
     Y: Data, images: Data, labels: Data = None, *, size: float = 0.07, ax: Axes | None = None
 ) -> Axes:

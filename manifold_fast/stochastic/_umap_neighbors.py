@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from manifold_fast._input.docstrings import plain_signature
 from manifold_fast._search.search import neighbor_graph
 from manifold_fast._types import Data, FloatArray, IndexArray, MetricName, Seed
 
 
+@plain_signature
 def nearest_neighbors(
     X: Data,
     n_neighbors: int,

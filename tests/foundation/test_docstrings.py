@@ -4,6 +4,7 @@ import inspect
 import pydoc
 import re
 
+import pytest
 from support.estimators import each_estimator
 
 import manifold_fast as mf
@@ -49,6 +50,13 @@ def test_the_sections_are_in_numpydocs_order(kind):
 def test_help_shows_no_annotations(kind):
     text = pydoc.render_doc(kind, renderer=pydoc.plaintext)
     assert not re.search(r"\w\(.*: (\w+\.)*(Annotated|Optional|ndarray)\b", text)
+
+
+@pytest.mark.parametrize("module", [mf, mf.metrics, mf.plot, mf.distributed, mf.scanpy])
+def test_no_function_shows_the_annotation_of_a_parameter(module):
+    for function in filter(inspect.isfunction, (getattr(module, name) for name in module.__all__)):
+        parameters = inspect.signature(function).parameters.values()
+        assert all(one.annotation is one.empty for one in parameters), function.__name__
 
 
 def test_a_plain_signature_keeps_names_kinds_and_defaults():
