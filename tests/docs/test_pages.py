@@ -11,12 +11,10 @@ from support import tutorial_claims
 
 ROOT = Path(__file__).parents[2]
 FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
-#: The other pages take more than a second, or need real data.
-QUICK = {"README.md", "docs/architecture.md", "docs/linear.md", "docs/local.md", "docs/spectral.md"}
+#: The other pages take longer, or need real data.
+QUICK = {"README.md", "docs/architecture.md", "docs/linear.md", "docs/local.md"}
 #: Packages that the `test` extra leaves out. A page that needs one is skipped without it.
 OPTIONAL = {"anndata", "harmonypy", "igraph", "scanpy"}
-#: Pages whose blocks use names that they do not define.
-UNFINISHED = {"neighbors", "saved_models", "tsne", "umap"}
 
 
 def python_blocks(text):
@@ -40,7 +38,6 @@ def each_page():
         name = page.relative_to(ROOT).as_posix()
         if python_blocks(page.read_text(encoding="utf-8")):
             marks = [] if name in QUICK else [pytest.mark.slow]
-            marks += [pytest.mark.xfail] * (page.stem in UNFINISHED)
             yield pytest.param(page, id=name, marks=marks)
 
 
