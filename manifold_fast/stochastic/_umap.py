@@ -65,7 +65,7 @@ _INIT_ALIASES = {"auto": "pca", "recursive": "pca", "tswspectral": "spectral"}
 class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore[misc]
     """Uniform manifold approximation and projection, under umap-learn's parameter names.
 
-    Edges each row to its nearest neighbours with weights that adapt to the local density, and lays
+    Links each row to its nearest neighbours with weights that adapt to the local density, and lays
     that graph out so that edges attract and random pairs repel. Labels passed to `fit` as ``y``
     weaken the edges between classes; -1 marks a row without a label.
 
