@@ -12,6 +12,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
+from PIL import Image
 from sklearn.datasets import load_digits, make_s_curve
 from sklearn.model_selection import train_test_split
 
@@ -53,13 +54,16 @@ def digits() -> None:
     mf.compare(X, y=y).plot()
 
 
-def mnist() -> None:
-    data = load("mnist")
-    X = mf.PCA(50).fit_transform(flatten(data["X"]))
-    methods = {"t-SNE": mf.TSNE, "LargeVis": mf.LargeVis, "UMAP": mf.UMAP}
-    for ax, (name, method) in zip(panels(3, 12, 4.1), methods.items(), strict=True):
-        Y = method(random_state=0).fit_transform(X)
-        mf.plot.scatter(Y, data["y"], legend=name == "UMAP", ax=ax).set_title(name)
+def overview() -> None:
+    texts, cells, images = load("wordnet_minilm"), load("pbmc_cytof"), load("mnist")
+    umap, tsne = mf.UMAP(random_state=0), mf.TSNE(random_state=0)
+    maps = {
+        "117,659 texts by UMAP": (mf.UMAP(metric="cosine", random_state=0), texts["X"], texts),
+        "929,685 cells by UMAP": (umap, cells["X"], cells),
+        "70,000 digits by t-SNE": (tsne, mf.PCA(50).fit_transform(flatten(images["X"])), images),
+    }
+    for ax, (title, (method, X, data)) in zip(panels(3, 12, 4.1), maps.items(), strict=True):
+        mf.plot.scatter(method.fit_transform(X), data["y"], legend=False, ax=ax).set_title(title)
 
 
 def arrangement() -> None:
@@ -170,7 +174,7 @@ def tears() -> None:
     mf.plot.scatter(Y, values=stability, on_top="low", size=5, ax=right).set_title("Stability")
 
 
-OF_REAL_DATA = (mnist, arrangement, trajectory, faces, coil, cells, tables, markers, tears)
+OF_REAL_DATA = (overview, arrangement, trajectory, faces, coil, cells, tables, markers, tears)
 PICTURES = {draw.__name__: draw for draw in (s_curve, digits, diagnostics, *OF_REAL_DATA)}
 
 
@@ -183,7 +187,8 @@ def main() -> None:
             print(f"Skipped {name}: MANIFOLD_FAST_DATA is not set")
             continue
         draw()
-        plt.savefig(IMAGES / f"{name}.png", dpi=100)
+        plt.savefig(path := IMAGES / f"{name}.png", dpi=100)
+        Image.open(path).quantize().save(path)  # A palette makes the file a third of the size.
         plt.close()
 
 
