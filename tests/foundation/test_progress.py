@@ -18,6 +18,18 @@ def quick_redraws(monkeypatch):
     monkeypatch.setattr(_progress, "_INTERVAL", 0.002)
 
 
+@pytest.fixture(scope="module")
+def slow_rows():
+    """Enough rows that an exact search spans many redraws, however fast the machine is."""
+    rows = X
+    while True:
+        start = time.perf_counter()
+        mf.neighbor_graph(rows, 5, metric="canberra", exact=True)
+        if time.perf_counter() - start > 0.3:
+            return rows
+        rows = np.random.default_rng(0).normal(size=(2 * len(rows), X.shape[1]))
+
+
 def finished_lines(text):
     return [line.split("\r")[-1].split(":")[0] for line in text.split("\n") if line.strip()]
 
@@ -35,14 +47,14 @@ def test_the_meter_follows_only_its_own_thread_and_block(instruction_set):
     assert n_done == n_chunks > 1
 
 
-def test_the_bar_moves_within_one_native_search(capsys):
-    mf.neighbor_graph(X, 5, metric="canberra", verbose=True)
+def test_the_bar_moves_within_one_native_search(capsys, slow_rows):
+    mf.neighbor_graph(slow_rows, 5, metric="canberra", exact=True, verbose=True)
     shown = re.findall(r"Neighbour search: +(\d+)%", capsys.readouterr().err)
     assert len(set(shown) - {"0", "100"}) >= 3
 
 
-def test_a_fit_shows_its_stages_in_order_and_is_unchanged(capsys):
-    model, rows = mf.UMAP(metric="canberra", n_epochs=20, random_state=0), X[:3000]
+def test_a_fit_shows_its_stages_in_order_and_is_unchanged(capsys, slow_rows):
+    model, rows = mf.UMAP(metric="canberra", n_epochs=20, recall=1, random_state=0), slow_rows
     expected = model.fit_transform(rows)
     assert np.array_equal(model.set_params(verbose=True).fit_transform(rows), expected)
     lines = finished_lines(capsys.readouterr().err)
