@@ -21,7 +21,7 @@ def quick_redraws(monkeypatch):
 @pytest.fixture(scope="module")
 def slow_rows():
     """Enough rows that an exact search spans many redraws, however fast the machine is."""
-    rows = X
+    mf.neighbor_graph(rows := X, 5, metric="canberra")  # The first call also imports.
     while True:
         start = time.perf_counter()
         mf.neighbor_graph(rows, 5, metric="canberra", exact=True)
@@ -47,10 +47,15 @@ def test_the_meter_follows_only_its_own_thread_and_block(instruction_set):
     assert n_done == n_chunks > 1
 
 
-def test_the_bar_moves_within_one_native_search(capsys, slow_rows):
-    mf.neighbor_graph(slow_rows, 5, metric="canberra", exact=True, verbose=True)
-    shown = re.findall(r"Neighbour search: +(\d+)%", capsys.readouterr().err)
-    assert len(set(shown) - {"0", "100"}) >= 3
+def test_the_bar_moves_within_one_native_search(capsys):
+    # A short search can end between redraws, so longer ones follow. A still bar fails on all.
+    for n_rows in 4000, 8000, 16_000, 32_000, 64_000:
+        rows = np.random.default_rng(0).normal(size=(n_rows, 40))
+        mf.neighbor_graph(rows, 5, metric="canberra", exact=True, verbose=True)
+        shown = set(re.findall(r"Neighbour search: +(\d+)%", capsys.readouterr().err))
+        if len(shown - {"0", "100"}) >= 3:
+            return
+    pytest.fail(f"The bar showed only {shown}.")
 
 
 def test_a_fit_shows_its_stages_in_order_and_is_unchanged(capsys, slow_rows):
