@@ -18,3 +18,9 @@ def require_memory(n_bytes: float, job: str, alternative: str) -> None:
             f"{job} needs about {n_bytes / 1e9:,.1f} GB, and {available / 1e9:,.1f} GB is "
             f"available. {alternative}"
         )
+
+
+def require_graph_memory(n_points: int, n_neighbors: int, bytes_per_edge: int) -> None:
+    """`require_memory` for a fit whose peak grows with the edges of its neighbour graph."""
+    n_edges = n_points * min(n_neighbors, n_points - 1)
+    require_memory(bytes_per_edge * n_edges, f"A fit on {n_edges:,} edges", "Use fewer neighbours.")

@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from manifold_fast._caching import Caching
 from manifold_fast._input.duplicates import unique_rows
-from manifold_fast._input.memory import require_memory
+from manifold_fast._input.memory import require_graph_memory
 from manifold_fast._input.precomputed import USE_AFFINITY, check_distance_matrix, refuse_negative
 from manifold_fast._input.rows import private_copy
 from manifold_fast._search.accuracy import NEARLY_EXACT, Accuracy
@@ -251,8 +251,7 @@ def find_points(
     else:
         first = first_equal_up_to_rounding(checked, metric)
     first_row, point_of_row = unique_rows(first)
-    n_edges = len(first_row) * min(n_neighbors, len(first_row) - 1)
-    require_memory(bytes_per_edge * n_edges, f"A fit on {n_edges:,} edges", "Use fewer neighbours.")
+    require_graph_memory(len(first_row), n_neighbors, bytes_per_edge)
     known = None
     if given is not None:
         known = subgraph(check_given_graph(given, checked, metric, n_neighbors), first_row)

@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 
 from manifold_fast._input.docstrings import plain_signature
 from manifold_fast._input.duplicates import first_equal, unique_rows
-from manifold_fast._input.memory import require_memory
+from manifold_fast._input.memory import require_graph_memory
 from manifold_fast._search.accuracy import Accuracy
 from manifold_fast._search.given import subgraph
 from manifold_fast._search.graph import NeighborGraph
@@ -104,10 +104,7 @@ class _Source(PointSource):
         bytes_per_edge: int,
         unique: bool,
     ) -> tuple[Points, NeighborGraph]:
-        n_edges = self.blocks.n_rows * n_neighbors
-        require_memory(
-            bytes_per_edge * n_edges, f"A fit on {n_edges:,} edges", "Use fewer neighbours."
-        )
+        require_graph_memory(self.blocks.n_rows, n_neighbors, bytes_per_edge)
         passes, hashes = Passes.of(self.blocks, metric)
         first = first_equal(hashes) if unique else np.arange(len(hashes))
         # Tied neighbours are then listed by their hashes, and not by the order of the rows.
