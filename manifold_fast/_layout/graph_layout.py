@@ -99,8 +99,10 @@ class _Options:
 
 
 _OPTIONS = _Options()
-# UMAP's default law, for a method that needs only its coarse layout.
-_STARTING_LAW = ForceLaw(1.58, 0.9, 1.0, 0.001, 4.0, n_negatives=5, degree_power=0.0, extent=8.0)
+#: UMAP's law at its default parameters. It also lays out the coarse graphs of `multilevel_start`.
+UMAP_LAW = ForceLaw(
+    1.58, 0.9, 1.0, epsilon=0.001, gradient_clip=4.0, n_negatives=5, degree_power=0.0, extent=8.0
+)
 
 
 def default_epochs(n_points: int) -> int:
@@ -217,7 +219,7 @@ def multilevel_start(
     affinity: sp.csr_array, start: FloatArray, random_state: Seed, *, spread: float
 ) -> FloatArray:
     """A start of this ``spread``, rearranged by a layout of the coarser graphs."""
-    law, random = _STARTING_LAW, check_random_state(random_state)
+    law, random = UMAP_LAW, check_random_state(random_state)
     with stage("Coarsening"):
         levels = list(coarser_levels(affinity))
         order = locality_order(len(start), levels)

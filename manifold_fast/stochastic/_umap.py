@@ -1,6 +1,7 @@
 """Uniform manifold approximation and projection (McInnes, Healy and Melville, 2018)."""
 
 import warnings
+from dataclasses import replace
 from functools import lru_cache
 from typing import Annotated, Any, cast
 
@@ -32,6 +33,7 @@ from manifold_fast._layout.anchors import AnchoredStart
 from manifold_fast._layout.density import DensityTerm, local_radii, radii_of_rows
 from manifold_fast._layout.global_term import GlobalTerm
 from manifold_fast._layout.graph_layout import (
+    UMAP_LAW,
     ForceLaw,
     default_epochs,
     embed_graph,
@@ -58,7 +60,7 @@ from manifold_fast.stochastic._umap_learn import UmapLearnInterface
 # gaps that keep them apart.
 _DENSITY_EPOCHS, _DENSITY_REPULSION = 400, 1.5
 # Without and with a further term. Clusters that swell, or lie close in the data, need a wider map.
-_EXTENTS = (8, 14)
+_EXTENTS = (UMAP_LAW.extent, 14)
 _INIT_ALIASES = {"auto": "pca", "recursive": "pca", "tswspectral": "spectral"}
 
 
@@ -275,14 +277,12 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
         else:
             a, b = self.a * self.spread ** (2 * self.b), self.b
         share = _DENSITY_REPULSION if self._keeps_density else 1
-        return ForceLaw(
+        return replace(
+            UMAP_LAW,
             a=float(a),
             b=float(b),
             strength=float(self.repulsion_strength * share),
-            epsilon=0.001,
-            gradient_clip=4.0,
             n_negatives=int(self.negative_sample_rate),
-            degree_power=0.0,
             extent=float(np.interp(self.global_weight + self._keeps_density, [0, 1], _EXTENTS)),
             unit=float(self.spread),
         )
