@@ -137,10 +137,3 @@ def affinity_of_rows(affinity: sp.csr_array, points: Points) -> sp.csr_array:
 
     for_each_block(merge, n_rows, block_rows(affinity.nnz // len(points)))
     return square_matrix(offsets, columns, weights)
-
-
-def with_edges(graph: sp.csr_array, affinity: sp.csr_array, points: Points) -> sp.csr_array:
-    """The graph of the earlier rows, over all rows and with further edges among the points."""
-    added = affinity_of_rows(affinity, points)
-    offsets = np.pad(graph.indptr, (0, added.shape[0] - graph.shape[0]), "edge")
-    return sp.csr_array((graph.data, graph.indices, offsets), added.shape).maximum(added)

@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import replace
 from functools import lru_cache
-from typing import Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -22,8 +22,8 @@ from manifold_fast._graph.fuzzy import (
     memberships,
     weaken_across_classes,
     weaken_by_distance,
-    with_edges,
 )
+from manifold_fast._graph.fuzzy_recipe import GraphRecipe
 from manifold_fast._graph.given_affinity import AffinityGraph
 from manifold_fast._graph.ordered_targets import ORDERED_TARGETS, label_distance
 from manifold_fast._input.labels import encode_labels
@@ -48,6 +48,7 @@ from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.metric import Metric
 from manifold_fast._search.points import Points
 from manifold_fast._search.search import NeighborSearch
+from manifold_fast._threads import use_threads
 from manifold_fast._types import (
     Data,
     FloatArray,
@@ -145,6 +146,7 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
     ----------
     graph_ : sparse array of shape (n_samples, n_samples)
         The weights of the edges. A row that repeats an earlier one is linked to that row alone.
+        After `update`, the first read searches all rows again.
     a_, b_ : float
         The parameters of the similarity.
     n_epochs_ : int
@@ -172,6 +174,10 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
     embedding_list_: list[FloatArray]
     rad_orig_: Annotated[FloatArray, Shape("rows", finite=False)]
     rad_emb_: Annotated[FloatArray, Shape("rows", finite=False)]
+    #: Whether a search of the rows alone gave the fit's graph. Release 0.1.0 did not record it.
+    _has_plain_graph: bool
+    #: Set by an update, which drops ``graph_``.
+    _graph_recipe: GraphRecipe
 
     def _fit(self, rows: Rows, y: Data, graph: Data = None, anchors: Data = None) -> FloatArray:
         n_rows = rows.shape[0]
@@ -185,6 +191,7 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
         self.n_epochs_ = default if self.n_epochs is None else int(np.max(self.n_epochs, initial=0))
         if self.affinity == "precomputed" and (self.densmap or self.output_dens):
             raise ValueError("densMAP needs distances, which affinity='precomputed' lacks.")
+        self._has_plain_graph = y is None and graph is None
         return super()._fit(rows, targets, graph, anchors)
 
     def _embed(
@@ -255,18 +262,35 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
         affinity = added_affinity(
             neighbors, weights, len(points), "fuzzy", union_share=self.set_op_mix_ratio
         )
-        self.graph_ = with_edges(self.graph_, affinity, points)
         coordinates = grow_by_sampling(affinity, neighbors, start, law, self.random_state)
         return coordinates, AttractionExtension(neighbors.n_neighbors, law, connectivity)
 
     def _note_added(self) -> None:
-        points = cast(Points, self._points)
-        if self.graph_.shape[0] < len(self.embedding_):  # No row became a point.
-            no_edges = sp.csr_array((len(points), len(points)), dtype=np.float32)
-            self.graph_ = with_edges(self.graph_, no_edges, points)
+        state = self.__dict__
+        kept = state.pop("graph_", None)
+        if "_graph_recipe" in state:
+            kept = self._graph_recipe.kept
+        self._graph_recipe = GraphRecipe(
+            int(self._neighbor_count(len(self.embedding_))),
+            float(self.local_connectivity),
+            float(self.set_op_mix_ratio),
+            None if state.get("_has_plain_graph") else kept,
+        )
         for name in vars(self).keys() & {"rad_orig_", "rad_emb_"}:
             padding = 0, len(self.embedding_) - len(getattr(self, name))
             setattr(self, name, np.pad(getattr(self, name), padding, constant_values=np.nan))
+
+    def _computed_on_demand(self) -> set[str]:
+        return {"graph_"} - vars(self).keys()
+
+    if not TYPE_CHECKING:  # A type checker would take every name for an attribute.
+
+        def __getattr__(self, name: str) -> Any:
+            if name != "graph_" or "_graph_recipe" not in vars(self):
+                return super().__getattr__(name)
+            with use_threads(self.n_jobs):
+                self.graph_ = self._graph_recipe.graph(self._points)
+            return self.graph_
 
     def _force_law(self) -> ForceLaw:
         if (self.a is None) != (self.b is None):

@@ -172,10 +172,9 @@ def test_searches_only_for_the_new_rows():
         return np.abs(a - b).sum()
 
     model = mf.UMAP(metric=distance, random_state=0).fit(X[:100])
-    graph = model.graph_
     calls.clear()
     model.update(X[100:105])
     assert len(calls) <= 5 * 105
-    assert (model.graph_[:100, :100] != graph).nnz == (model.graph_ != model.graph_.T).nnz == 0
+    assert (model.graph_ != model.graph_.T).nnz == 0
     closest = np.argsort(cdist(X[100:105], X[:105], "cityblock"), axis=1)[:, 1]
     assert model.graph_[np.arange(100, 105), closest] == pytest.approx(1)

@@ -193,6 +193,7 @@ def test_update_codes_the_added_rows_and_knows_the_earlier_ones(metric):
     assert_array_equal(model._map.points.point_of_row, plain._map.points.point_of_row)
     assert_array_equal(reloaded(model).transform(np.r_[X, added]), model.embedding_)
     assert abs(model.score(new[200:]) - plain.score(new[200:])) < 0.02
+    assert abs(model.graph_ - plain.graph_).sum() < 0.05 * plain.graph_.sum()
     model.update(sp.csr_array(X[:3]))
     assert_array_equal(model.embedding_[-3:], model.embedding_[:3])
 
