@@ -64,7 +64,8 @@ class _Display:
                 leave=self.stage is not self.name,
                 delay=_INTERVAL / 2,
                 mininterval=0,
-                miniters=0,
+                miniters=-1,  # A new pass moves the bar back, and that too must be drawn.
+                smoothing=0,
                 bar_format=_PASS_FORMAT,
             )
         n_loops, n_done, n_chunks = self.meter.read()

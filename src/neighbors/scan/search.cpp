@@ -11,6 +11,8 @@ namespace {
 constexpr Index kBlockValues = 1 << 13;
 // These bound the table of reduced distances.
 constexpr Index kMaxQueriesAtOnce = 64, kMaxRowsAtOnce = 1 << 14;
+// With this many batches each, the threads end at nearly the same time.
+constexpr Index kBatchesPerThread = 16;
 
 class Scan final : public Searcher {
  public:
@@ -18,20 +20,34 @@ class Scan final : public Searcher {
 
   double search(const Table& table, const Request& request) const override {
     const MeasuredRows queries(table, metric_);
-    std::vector<Shortlist> shortlists(std::min(kMaxQueriesAtOnce, table.rows));
-    Buffer<double> scratch(shortlists.size() * std::min(kMaxRowsAtOnce, rows_.table.rows));
-    for (Index first = 0; first < table.rows; first += kMaxQueriesAtOnce) {
-      const Index count = std::min(kMaxQueriesAtOnce, table.rows - first);
-      for (Shortlist& shortlist : shortlists) begin_answer(request, metric_, shortlist);
-      offer_all_rows(queries, first, std::span(shortlists).first(count), scratch.data());
-      for (Index q = 0; q < count; ++q) {
-        finish_answer(request, metric_, first + q, first + q, shortlists[q]);
+    const auto make_scratch = [&] { return Scratch(table.rows, rows_.table.rows); };
+    // Many queries are shared among the threads. Few are one chunk, whose loops share the rows.
+    const Index many = kBatchesPerThread * kMaxQueriesAtOnce * thread_count();
+    const Index chunk = table.rows >= many ? kMaxQueriesAtOnce : many;
+    parallel_for(table.rows, chunk, make_scratch, [&](Index begin, Index end, Scratch& scratch) {
+      for (Index first = begin; first < end; first += kMaxQueriesAtOnce) {
+        const auto batch =
+            Span<Shortlist>(scratch.shortlists).first(std::min(kMaxQueriesAtOnce, end - first));
+        for (Shortlist& shortlist : batch) begin_answer(request, metric_, shortlist);
+        offer_all_rows(queries, first, batch, scratch.rdists.data());
+        for (Index q = 0; q < std::ssize(batch); ++q) {
+          finish_answer(request, metric_, first + q, first + q, batch[q]);
+        }
       }
-    }
+    });
     return 1;
   }
 
  private:
+  struct Scratch {
+    Scratch(Index n_queries, Index n_rows)
+        : shortlists(std::min(kMaxQueriesAtOnce, n_queries)),
+          rdists(shortlists.size() * std::min(kMaxRowsAtOnce, n_rows)) {}
+
+    std::vector<Shortlist> shortlists;
+    Buffer<double> rdists;
+  };
+
   void offer_all_rows(const MeasuredRows& queries, Index first_query, Span<Shortlist> shortlists,
                       double* scratch) const {
     for (Index first = 0; first < rows_.table.rows; first += kMaxRowsAtOnce) {
