@@ -1,42 +1,30 @@
 """Runs the Python blocks of each page: in order, in one namespace, in an empty folder."""
 
 import re
-import textwrap
-from pathlib import Path
 from types import SimpleNamespace
 
 import matplotlib.pyplot as plt
 import pytest
 from support import tutorial_claims
+from support.pages import PAGES, ROOT, blocks
 
-ROOT = Path(__file__).parents[2]
-FENCE = re.compile(r"^( *)```(.*)\n((?:.*\n)*?)\1```$", re.MULTILINE)
 #: The other pages take longer, or need real data.
 QUICK = {"README.md", "docs/architecture.md", "docs/linear.md", "docs/local.md"}
 #: Packages that the `test` extra leaves out. A page that needs one is skipped without it.
 OPTIONAL = {"anndata", "harmonypy", "igraph", "scanpy"}
 
 
-def python_blocks(text):
-    """Each block's code, after as many empty lines as make its line numbers those of the page."""
-    return [
-        "\n" * text.count("\n", 0, block.start(3)) + textwrap.dedent(block[3])
-        for block in FENCE.finditer(text)
-        if block[2] == "python"
-    ]
-
-
 def run(page):
     namespace = {"__name__": "__main__"}
-    for code in python_blocks(page.read_text(encoding="utf-8")):
+    for code in blocks(page, "python"):
         exec(compile(code, page, "exec"), namespace)
     return SimpleNamespace(**namespace)
 
 
 def each_page():
-    for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]):
+    for page in PAGES:
         name = page.relative_to(ROOT).as_posix()
-        if python_blocks(page.read_text(encoding="utf-8")):
+        if blocks(page, "python"):
             marks = [] if name in QUICK else [pytest.mark.slow]
             yield pytest.param(page, id=name, marks=marks)
 
