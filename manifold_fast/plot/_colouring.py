@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import Colormap, to_hex
 
-from manifold_fast._types import Data, FloatArray, IndexArray, NDArray
+from manifold_fast._types import Data, IndexArray, NDArray
 from manifold_fast.plot._inputs import one_for_each_point
 from manifold_fast.plot._palette import GREY, class_colour
 
@@ -29,8 +30,8 @@ class Categories:
 
 def colouring(
     labels: Data, values: Data, n_points: int, palette: Data = None
-) -> Categories | FloatArray | None:
-    """Categories, or a quantity. Labels that are fractions are a quantity."""
+) -> Categories | NDArray[Any] | None:
+    """Categories, or a quantity: floats or dates. Labels that are fractions are a quantity."""
     if labels is not None and values is not None:
         raise ValueError("Pass labels or values, not both.")
     if values is not None:
@@ -58,13 +59,22 @@ def label_name(label: Any) -> str | None:
     return str(int(label) if is_whole else label)
 
 
-def _quantity(values: NDArray[Any]) -> FloatArray:
-    if values.dtype == object:
-        values = np.array([np.nan if label_name(value) is None else value for value in values])
+def _quantity(values: NDArray[Any]) -> NDArray[Any]:
     try:
+        if values.dtype == object:
+            items = [None if label_name(value) is None else value for value in values]
+            if any(isinstance(item, date) for item in items):
+                return np.array([_local_time(item) for item in items], "datetime64[us]")
+            return np.fromiter(items, np.float64)
+        if values.dtype.kind == "M":
+            return values
         return np.where(values == values, values.astype(np.float64), np.nan)  # NaT is missing.
     except (ValueError, TypeError):
-        raise ValueError("values must be numbers. Pass categories as labels.") from None
+        raise ValueError("values must be numbers or dates. Pass categories as labels.") from None
+
+
+def _local_time(time: date | None) -> date | None:
+    return time.replace(tzinfo=None) if isinstance(time, datetime) else time
 
 
 def _declared_order(dtype: Any) -> list[str] | None:

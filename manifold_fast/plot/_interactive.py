@@ -9,8 +9,8 @@ import plotly.graph_objects as go
 
 from manifold_fast._input.docstrings import plain_signature
 from manifold_fast._search.given import padded_graph
-from manifold_fast._types import Data, FloatArray, IndexArray
-from manifold_fast.plot._colouring import Categories, colouring
+from manifold_fast._types import Data, FloatArray, IndexArray, NDArray
+from manifold_fast.plot._colouring import Categories, colouring, label_name
 from manifold_fast.plot._inputs import map_coordinates
 from manifold_fast.plot._names import anchors
 from manifold_fast.plot._page import MapFigure, typed_array
@@ -22,10 +22,11 @@ _UPLOAD_BUTTONS = ["sendChartToCloud", "sendDataToCloud", "editInChartStudio"]
 # Plotly slows down with each trace, so more classes than this share one, and have no legend.
 _MOST_TRACES = 100
 _MOST_NAMED = 1000
+_N_DATE_TICKS = 6
 # A sparse graph gives each row at most this many neighbours, unless all rows have more.
 _MOST_NEIGHBORS = 30
 
-Shades = Categories | FloatArray | None
+Shades = Categories | NDArray[Any] | None
 
 
 @plain_signature
@@ -135,6 +136,13 @@ def _traces(shades: Shades, n_points: int) -> Iterator[tuple[IndexArray, dict[st
         rows = known[np.argsort(shades[known])]
         marker = {"color": shades[rows], "colorscale": VALUE_COLOURS, "showscale": True}
         hover = "%{text}<extra>%{marker.color:.4~g}</extra>"
+        if shades.dtype.kind == "M" and len(rows):
+            times = _milliseconds(shades[rows])
+            # The ticks are dates that occur, so that they are as fine as the data and no finer.
+            ticks = np.unique(times.searchsorted(np.linspace(times[0], times[-1], _N_DATE_TICKS)))
+            texts = [label_name(time) for time in shades[rows[ticks]]]
+            marker |= {"color": times, "colorbar": {"tickvals": times[ticks], "ticktext": texts}}
+            hover = "%{text}<extra></extra>"
         yield rows, {"marker": marker, "showlegend": False, "hovertemplate": hover}
     elif (count := len(shades.names)) > _MOST_TRACES:
         rows = np.argsort(shades.codes < shades.n_labelled, kind="stable")
@@ -172,7 +180,17 @@ def _described(
     described = {"name": name, "annotations": annotations}
     if isinstance(shades, Categories):
         return described | {"names": shades.names, "cells": typed_array(shades.codes)}
+    if shades is not None and shades.dtype.kind == "M":
+        known = np.unique(shades[np.isfinite(shades)])
+        keys, texts = _milliseconds(known).astype(np.int64), np.datetime_as_string(known, "auto")
+        names = dict(zip(keys.tolist(), texts.tolist(), strict=True)) | {"NaN": "missing"}
+        return described | {"names": names, "cells": typed_array(_milliseconds(shades))}
     return described | {"cells": typed_array(np.empty(0) if shades is None else shades)}
+
+
+def _milliseconds(times: NDArray[Any]) -> FloatArray:
+    """Whole numbers, by which the script both colours a date and finds its text. NaT gives NaN."""
+    return (times.astype("datetime64[ms]") - np.datetime64(0, "ms")) / np.timedelta64(1, "ms")
 
 
 def _neighbors(graph: Data, n_points: int) -> IndexArray:

@@ -1,12 +1,14 @@
 """The scatter plot of a map."""
 
-from typing import Literal
+from datetime import date
+from typing import Any, Literal
 
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, Normalize, to_rgba_array
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.lines import Line2D
 
 from manifold_fast._input.parameters import public_function
@@ -30,8 +32,8 @@ def scatter(
     values: Data = None,
     palette: Data = None,
     cmap: str | Colormap | None = VALUE_COLOURS,
-    vmin: float | None = None,
-    vmax: float | None = None,
+    vmin: float | date | np.datetime64 | None = None,
+    vmax: float | date | np.datetime64 | None = None,
     on_top: Literal["high", "low", "random"] = "high",
     highlight: Data = None,
     legend: bool | str = True,
@@ -53,11 +55,11 @@ def scatter(
         in a ``Categorical``, so it stays from plot to plot. -1 and missing labels are grey and
         underneath. Fractions are read as ``values``.
     values : array-like of shape (n_samples,), optional
-        A quantity, shown with a colour bar. Missing values are grey and underneath.
+        Numbers or dates, shown with a colour bar. Missing values are grey and underneath.
     palette : sequence of colours, mapping from labels to colours, or colour map, optional
         For ``labels``. A class that a mapping lacks keeps its default colour.
     cmap : str or Colormap, default="viridis"
-    vmin, vmax : float, optional
+    vmin, vmax : float or date, optional
         The ends of the colour bar. By default the range of the coloured values.
     on_top : {"high", "low", "random"}, default="high"
         Which values cover the others. A few rare ones show if they are on top, and "random" shows
@@ -99,11 +101,17 @@ def scatter(
         colours, front = to_rgba_array([GREY, PALETTE[0]])[is_lit * 1], np.flatnonzero(is_lit)
     else:
         is_lit = is_lit & np.isfinite(shades)
-        scale = ScalarMappable(Normalize(vmin, vmax), plt.get_cmap(cmap).with_extremes(bad=GREY))
+        ends: list[Any] = [vmin, vmax]
+        ticks: dict[str, Any] = {}
+        if shades.dtype.kind == "M":
+            shades = date2num(shades)
+            ends = [None if end is None else date2num(end) for end in ends]
+            ticks = {"ticks": (days := AutoDateLocator()), "format": ConciseDateFormatter(days)}
+        scale = ScalarMappable(Normalize(*ends), plt.get_cmap(cmap).with_extremes(bad=GREY))
         colours = scale.to_rgba(np.ma.masked_where(~is_lit, shades))
         front = np.flatnonzero(is_lit)[np.argsort(shades[is_lit])[:: -1 if on_top == "low" else 1]]
         if legend:
-            ax.figure.colorbar(scale, ax=ax, shrink=0.8).set_label(title, parse_math=False)
+            ax.figure.colorbar(scale, ax=ax, shrink=0.8, **ticks).set_label(title, parse_math=False)
 
     draw_points(ax, points[~is_lit], colours[~is_lit], size or _area(len(points)))
     # A few highlighted points must be seen, so their size goes by their own number.

@@ -210,3 +210,17 @@ def test_hundreds_of_classes_share_a_trace_and_keep_their_colours():
 def test_the_graph_of_other_rows_is_refused():
     with pytest.raises(ValueError, match="built for 5 rows"):
         mf.plot.interactive(POINTS, graph=mf.neighbor_graph(POINTS[:5], 2))
+
+
+def test_dates_as_values_are_shown_and_saved_as_dates(page, path):
+    days = [f"20{year}-03-01" for year in range(10, 21)]
+    mf.plot.interactive(POINTS, values={"day": pd.to_datetime([*days, None])}, path=path)
+    page.goto(path.as_uri())
+    page.wait_for_selector(".colorbar")
+    ticks = page.locator(".colorbar text").all_text_contents()
+    assert {days[0], days[-1]} <= set(ticks) <= set(days)
+    move_to(page, *POINTS[5])
+    page.wait_for_selector(f".hovertext:has-text('{days[5]}')")
+    page.fill("#search", "-03-")
+    assert listed_rows(page, "11 rows found") == list(range(11))
+    assert [row["day"] for row in saved_rows(page)] == days

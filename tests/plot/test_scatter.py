@@ -142,3 +142,24 @@ def test_names_hide_neither_small_clusters_nor_each_other_at_any_size():
             box = boxes[f"cluster {label}"]
             assert box.count_contains(on_screen) == 0
             assert box.padded(20).count_contains(on_screen[labels == label]) > 0
+
+
+DAYS = pd.Series(pd.to_datetime(["2021-01-01", None, "2025-01-01", "2022-01-01"]))
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [DAYS, DAYS.dt.tz_localize("Asia/Tokyo"), list(DAYS.dt.date), pl.Series(DAYS.to_numpy())],
+)
+def test_dates_colour_by_time_and_the_bar_shows_them(dates):
+    assert drawn(4, values=dates) == drawn(4, values=[0, np.nan, 1461, 365])
+    assert drawn(4, values=dates, vmax=DAYS[3]) == drawn(4, values=[0, np.nan, 1461, 365], vmax=365)
+    figure = mf.plot.scatter(np.eye(4), values=dates).figure
+    figure.draw_without_rendering()
+    assert {"2021", "2025"} <= {text.get_text() for text in figure.axes[1].get_yticklabels()}
+
+
+@pytest.mark.parametrize("values", [["a", "b"], pd.Series([(1, 2), (3, 4)]), [DAYS[0], "a"]])
+def test_values_of_another_kind_are_refused(values):
+    with pytest.raises(ValueError, match="numbers or dates"):
+        mf.plot.scatter(np.eye(2), values=values)
