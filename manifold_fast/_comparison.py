@@ -12,6 +12,7 @@ from sklearn.utils import check_random_state, get_tags
 
 import manifold_fast as mf
 from manifold_fast._base.neighbor_embedder import GraphMethod
+from manifold_fast._input.mixed_table import check_rows_under
 from manifold_fast._input.parameters import check_parameters, public_function
 from manifold_fast._input.rows import check_rows, dense
 from manifold_fast._search.accuracy import NEARLY_EXACT
@@ -102,7 +103,8 @@ def compare(
 
     Parameters
     ----------
-    X : array or sparse matrix of shape (n_samples, n_features)
+    X : array, sparse matrix or frame of shape (n_samples, n_features)
+        Under ``metric="gower"`` it may have text, categories and missing values.
     estimators : sequence of estimators, or mapping from names to them, optional
         Anything with ``fit_transform``; copies are fitted. By default PCA, Isomap, LLE, Laplacian
         eigenmaps, t-SNE, UMAP, and t-SNE with its global term. One that refuses the data
@@ -131,13 +133,14 @@ def compare(
     >>> max(result.rows, key=lambda name: result.rows[name]["neighbor_recall"])
     'TSNE'
     """
-    rows = check_rows(X, min_rows=3, allow_nan=Metric.of(metric).allows_nan)
-    n_rows = rows.shape[0]
+    checked = check_rows_under(metric, X, min_rows=3)
+    # Gower's distance depends on the types of the columns, which only the table itself has.
+    rows, n_rows = X if metric == "gower" else checked, checked.shape[0]
     methods = _named(_defaults(n_rows, metric, random_state) if estimators is None else estimators)
     if not methods:
         raise ValueError("estimators is empty. Pass at least one, or None for the default methods.")
     start = perf_counter()
-    graphs = _shared_graphs(rows, methods)
+    graphs = {} if metric == "gower" else _shared_graphs(rows, methods)
     result = Comparison({}, {}, {}, perf_counter() - start, y)
 
     seeded: dict[str, Any] = {"metric": metric, "random_state": _one_seed(random_state)}
@@ -223,7 +226,7 @@ def _shared_graphs(rows: Rows, methods: dict[str, Any]) -> dict[str, NeighborGra
     for name, (metric, count) in sorted(needs.items(), key=lambda need: -need[1][1]):
         if alike := [other for other in graphs if _are_equal(needs[other][0], metric)]:
             graphs[name] = graphs[alike[0]]
-        elif not metric.is_precomputed:
+        elif metric.name not in ("precomputed", "gower"):
             with suppress(ValueError, MemoryError):
                 graphs[name] = shareable_graph(rows, metric.fitted_to(rows), count, NEARLY_EXACT)
     return graphs

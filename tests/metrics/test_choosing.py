@@ -1,6 +1,7 @@
 """The tools for choosing a dimension, a parameter and a method."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot as plt
 from scipy.spatial.distance import cdist
@@ -136,3 +137,22 @@ def test_compare_reports_a_foreign_method_that_returns_nan():
             return X[:, :2] * np.nan
 
     assert "NaN" in mf.compare(sphere(2), [Broken(), mf.PCA(2)]).rows["Broken"]["refusal"]
+
+
+@pytest.mark.parametrize("kinds", [["a", "b", "c", None], [1, 2, 50, 100]])
+def test_a_mixed_table_is_compared_as_each_method_reads_it(kinds):
+    random = np.random.default_rng(0)
+    kind = pd.Categorical(np.array(kinds, object)[random.integers(4, size=80)])
+    frame = pd.DataFrame({"kind": kind, "a": 100 * random.random(80), "b": random.random(80)})
+    umap = mf.UMAP(metric="gower", n_epochs=20, random_state=0)
+    result = mf.compare(frame, [umap], metric="gower")
+    Y = umap.fit_transform(frame)
+    assert np.array_equal(result.embeddings["UMAP"], Y)
+    expected = mf.metrics.neighbor_recall(frame, Y, metric="gower")
+    assert result.rows["UMAP"]["neighbor_recall"] == pytest.approx(expected)
+
+
+def test_a_method_under_gower_is_compared_on_a_numeric_array():
+    X = np.random.default_rng(0).random((80, 3)) * [1, 10, 100]
+    isomap = mf.Isomap(metric="gower", n_neighbors=10)
+    assert np.allclose(mf.compare(X, [isomap]).embeddings["Isomap"], isomap.fit_transform(X))
