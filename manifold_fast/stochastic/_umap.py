@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import numpy as np
 import scipy.sparse as sp
 from scipy.optimize import curve_fit
+from sklearn.utils import check_random_state
 
 from manifold_fast._base.force_directed import ForceDirected
 from manifold_fast._base.neighbor_embedder import NeighborEmbedder
@@ -40,6 +41,7 @@ from manifold_fast._layout.graph_layout import (
     global_gradient,
 )
 from manifold_fast._layout.growth import grow_by_sampling
+from manifold_fast._layout.hub_skeleton import Role, hub_start
 from manifold_fast._layout.initialization import check_init
 from manifold_fast._layout.sampled_placement import AttractionExtension
 from manifold_fast._layout.snapshots import Snapshots
@@ -52,6 +54,7 @@ from manifold_fast._threads import use_threads
 from manifold_fast._types import (
     Data,
     FloatArray,
+    IndexArray,
     Rows,
     Shape,
 )
@@ -63,6 +66,7 @@ _DENSITY_EPOCHS, _DENSITY_REPULSION = 400, 1.5
 # Without and with a further term. Clusters that swell, or lie close in the data, need a wider map.
 _EXTENTS = (UMAP_LAW.extent, 14)
 _INIT_ALIASES = {"auto": "pca", "recursive": "pca", "tswspectral": "spectral"}
+_ADDED_ROW_VALUES = {"rad_orig_": np.nan, "rad_emb_": np.nan, "umato_hub_info_": Role.ORDINARY}
 
 
 class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore[misc]
@@ -129,8 +133,12 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
         A seed fixes the map on any number of threads, at no cost in time.
     output_metric, output_metric_kwds
         The map is Euclidean, and any other metric is refused.
-    umato, umato_n_hubs, umato_global_epochs
-        ``umato=True`` is refused. ``global_weight=1`` has the same purpose.
+    umato : bool, default=False
+        Lay out a sample of the rows, the hubs, by MDS, and tie every row to the place that its
+        distances to them give it. This replaces ``init``, and ``anchors`` replace it in turn.
+    umato_n_hubs, umato_global_epochs : int, optional
+        Used only with ``umato``: the number of hubs, by default a third of the rows and at most
+        300, and the most iterations of their MDS, by default 100.
     low_memory, angular_rp_forest, force_approximation_algorithm, nearest_neighbor_backend
         Tune umap-learn's search, and change nothing here.
     transform_seed, transform_queue_size, compatibility_layout, optimizer, exclude_graph_neighbors
@@ -155,6 +163,9 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
     rad_orig_, rad_emb_ : array of shape (n_samples,)
         With ``output_dens``, the logarithm of the weighted mean squared distance to a row's
         neighbours, in the data and on the map. Isolated rows and those of `update` have NaN.
+    umato_hubs_, umato_hub_info_ : arrays of shape (n_hubs,) and (n_samples,)
+        With ``umato``, the rows that are hubs, and each row's part: 2 for a hub, 0 for an outlier,
+        which its neighbours do not move, and 1 for the rest.
 
     Examples
     --------
@@ -174,6 +185,8 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
     embedding_list_: list[FloatArray]
     rad_orig_: Annotated[FloatArray, Shape("rows", finite=False)]
     rad_emb_: Annotated[FloatArray, Shape("rows", finite=False)]
+    umato_hubs_: Annotated[IndexArray, Shape("hubs", below="rows")]
+    umato_hub_info_: Annotated[IndexArray, Shape("rows")]
     #: Whether a search of the rows alone gave the fit's graph. Release 0.1.0 did not record it.
     _has_plain_graph: bool
     #: Set by an update, which drops ``graph_``.
@@ -181,6 +194,9 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
 
     def _fit(self, rows: Rows, y: Data, graph: Data = None, anchors: Data = None) -> FloatArray:
         n_rows = rows.shape[0]
+        if self.n_jobs is not None and self.n_jobs < -1:  # Here, so that such a model still loads.
+            raise ValueError(f"n_jobs must be positive, or -1 for all cores; got {self.n_jobs}.")
+        graph = self._given_graph(graph, n_rows)
         targets = None if y is None else self._check_targets(y, n_rows)
         self._force_law()  # These two refuse bad parameters before the search.
         check_init(self.init, n_rows, self.n_components)
@@ -202,6 +218,8 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
         terms = []
         if self.global_weight and len(points) > 1:
             terms.append(global_gradient(GlobalTerm.of(points, graph), self.global_weight))
+        if self.umato and start is None:
+            start = self._start_from_hubs(points, graph)
 
         if isinstance(graph, AffinityGraph):
             affinity = graph.affinity
@@ -244,6 +262,27 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
         extension = AttractionExtension(n_neighbors, law, float(self.local_connectivity))
         return Embedding(coordinates, labels, extension)
 
+    def _start_from_hubs(self, points: Points, graph: NeighborGraph) -> AnchoredStart:
+        if isinstance(graph, AffinityGraph) or points.is_graph:
+            raise ValueError(
+                "umato needs the distances between far rows, which a precomputed graph lacks. "
+                "Pass the rows themselves, or a dense matrix of distances."
+            )
+        start, roles = hub_start(
+            points,
+            graph,
+            self._force_law(),
+            self.n_components,
+            n_hubs=self.umato_n_hubs,
+            n_iterations=self.umato_global_epochs,
+            random=check_random_state(self.random_state),
+        )
+        self.umato_hubs_ = points.first_row[roles == Role.HUB]
+        self.umato_hub_info_ = np.minimum(roles[points.point_of_row], Role.ORDINARY)
+        self.umato_hub_info_[self.umato_hubs_] = Role.HUB
+        self.umato_hub_info_[points.isolated_rows] = Role.OUTLIER
+        return start
+
     @property
     def _keeps_density(self) -> bool:
         return bool(self.densmap and self.dens_lambda)
@@ -276,12 +315,12 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
             float(self.set_op_mix_ratio),
             None if state.get("_has_plain_graph") else kept,
         )
-        for name in vars(self).keys() & {"rad_orig_", "rad_emb_"}:
-            padding = 0, len(self.embedding_) - len(getattr(self, name))
-            setattr(self, name, np.pad(getattr(self, name), padding, constant_values=np.nan))
+        for name in state.keys() & _ADDED_ROW_VALUES:
+            padding = 0, len(self.embedding_) - len(state[name])
+            state[name] = np.pad(state[name], padding, constant_values=_ADDED_ROW_VALUES[name])
 
     def _computed_on_demand(self) -> set[str]:
-        return {"graph_"} - vars(self).keys()
+        return {"graph_", "_raw_data"} - vars(self).keys()
 
     if not TYPE_CHECKING:  # A type checker would take every name for an attribute.
 

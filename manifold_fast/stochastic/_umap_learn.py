@@ -54,7 +54,8 @@ class UmapLearnInterface(GraphMethod):
     ----------
     precomputed_knn : tuple
         The ``(indices, distances)`` of each row's neighbours, as ``graph=`` in `fit`. A third item
-        is ignored, since `transform` needs no index.
+        is ignored, since `transform` needs no index. Lists for another number of rows are ignored
+        with a warning.
     disconnection_distance : float or None
         Edges of this length or more are cut. Rows that lose all theirs get NaN as coordinates.
     transform_mode : {"embedding", "graph"}
@@ -123,21 +124,21 @@ class UmapLearnInterface(GraphMethod):
         output_metric_kwds: dict[str, Any] | None = None,
         transform_queue_size: float = 4.0,
         compatibility_layout: bool | None = None,
-        optimizer: str | None = "adam",
-        negative_selection_range: int | str | None = "auto",
-        negative_sample_scale: float | None = None,
+        optimizer: Literal["adam", "momentum", "compatibility"] | None = "adam",
+        negative_selection_range: Positive | Literal["auto"] | None = "auto",
+        negative_sample_scale: NonNegative | None = None,
         exclude_graph_neighbors: bool = False,
-        negative_sample_scale_adaptation_samples: int = 128,
-        recursive_coarsening_ratio: int = 4,
-        nearest_neighbor_backend: str = "auto",
-        coarse_layout_weights: str = "transition",
+        negative_sample_scale_adaptation_samples: NonNegativeInt = 128,
+        recursive_coarsening_ratio: Literal[2, 3, 4] = 4,
+        nearest_neighbor_backend: Literal["auto", "pynndescent", "rinnd"] = "auto",
+        coarse_layout_weights: Literal["transition", "fuzzy_union"] = "transition",
         coarsen_on_layout_weights: bool = True,
-        init_rescale: str = "balance",
-        init_scale_factor: float = 1.0,
+        init_rescale: Literal["balance", "isotropic", "per_axis", "graph_edge"] = "balance",
+        init_scale_factor: Positive = 1.0,
         recursive_init_kwds: dict[str, Any] | None = None,
         umato: bool = False,
-        umato_n_hubs: int | None = None,
-        umato_global_epochs: int | None = None,
+        umato_n_hubs: Annotated[int, Range(2, open_high=True)] | None = None,
+        umato_global_epochs: Count | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.n_components = n_components
@@ -215,7 +216,7 @@ class UmapLearnInterface(GraphMethod):
         ``ensure_all_finite`` is "allow-nan", and infinity too if it is False.
         """
         with self._calling(ensure_all_finite) as plain:
-            return plain.fit(X, y, graph=self._given_graph(graph), anchors=anchors)
+            return plain.fit(X, y, graph=graph, anchors=anchors)
 
     def fit_transform(
         self,
@@ -228,7 +229,7 @@ class UmapLearnInterface(GraphMethod):
     ) -> Data:
         """Fit to the rows of ``X``, as `fit` does, and return their coordinates."""
         with self._calling(ensure_all_finite) as plain:
-            result = plain.fit_transform(X, y, graph=self._given_graph(graph), anchors=anchors)
+            result = plain.fit_transform(X, y, graph=graph, anchors=anchors)
         return self.graph_.copy() if self.transform_mode == "graph" else result
 
     def transform(self, X: Data, ensure_all_finite: Finite = True) -> Data:
@@ -268,7 +269,8 @@ class UmapLearnInterface(GraphMethod):
             "metric": "euclidean",
             "n_components": min(self.n_components, other.n_components),
             **dict.fromkeys(("metric_kwds", "precomputed_knn", "disconnection_distance")),
-            **{"init": "auto", "densmap": False, "output_dens": False, "global_weight": 0.0},
+            **dict.fromkeys(("densmap", "output_dens", "umato"), False),
+            **{"init": "auto", "global_weight": 0.0},
         }
         return type(self)(**settings).fit(graph)
 
@@ -309,6 +311,11 @@ class UmapLearnInterface(GraphMethod):
         return originals
 
     @property
+    def _raw_data(self) -> Rows:
+        """The training rows, as exactly as the model keeps them."""
+        return self.graph_ if (points := self._points) is None else points.training_rows()
+
+    @property
     def _n_neighbors(self) -> int:
         return min(self.n_neighbors, len(np.unique(self._unique_inverse_)) - 1)
 
@@ -332,8 +339,6 @@ class UmapLearnInterface(GraphMethod):
                 f"output_metric={self.output_metric!r} is not supported: the map is Euclidean. "
                 "For a sphere, fit n_components=3, centre the map and scale its rows to length 1."
             )
-        if self.umato:
-            raise ValueError("umato=True is not supported. global_weight=1 has the same purpose.")
         token = _ensures_finite.set(ensure_all_finite)
         try:
             with bar_settings("Epochs", self.tqdm_kwds):
@@ -341,7 +346,7 @@ class UmapLearnInterface(GraphMethod):
         finally:
             _ensures_finite.reset(token)
 
-    def _given_graph(self, graph: Data) -> Data:
+    def _given_graph(self, graph: Data, n_rows: int) -> Data:
         lists = self.precomputed_knn
         if not isinstance(lists, tuple | list) or all(part is None for part in lists):
             return graph
@@ -349,7 +354,12 @@ class UmapLearnInterface(GraphMethod):
             raise ValueError(
                 "precomputed_knn must be (indices, distances), and cannot be given with graph=."
             )
-        return NeighborGraph(np.asarray(lists[0]), np.asarray(lists[1]))
+        indices, distances = np.atleast_1d(*lists[:2])
+        if len(indices) != n_rows:  # As in a fold of cross-validation.
+            message = f"precomputed_knn has {len(indices)} rows and X has {n_rows}"
+            warnings.warn(f"{message}, so it is ignored and X is searched.", stacklevel=2)
+            return None
+        return NeighborGraph(indices, distances)
 
     def _find_points(self, rows: Rows, graph: Data) -> tuple[Points, NeighborGraph]:
         points, neighbors = super()._find_points(rows, graph)

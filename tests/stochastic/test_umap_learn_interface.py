@@ -39,6 +39,35 @@ def test_precomputed_knn_is_the_graph():
     assert_allclose(given.graph_.toarray(), umap().fit(NOISE).graph_.toarray(), atol=1e-6)
     with pytest.raises(ValueError, match="does not belong to X"):
         umap(precomputed_knn=lists).fit(NOISE[::-1])
+    with pytest.warns(UserWarning, match="200 rows and X has 150"):
+        fold = umap(precomputed_knn=lists).fit_transform(NOISE[50:])
+    assert_array_equal(fold, umap().fit_transform(NOISE[50:]))
+
+
+@pytest.mark.parametrize(
+    ("name", "valid", "invalid"),
+    [
+        ("optimizer", "momentum", "standard"),
+        ("negative_selection_range", 0.5, 0),
+        ("negative_sample_scale", 0.25, -1),
+        ("negative_sample_scale_adaptation_samples", 0, -1),
+        ("recursive_coarsening_ratio", 2, 5),
+        ("nearest_neighbor_backend", "rinnd", "annoy"),
+        ("coarse_layout_weights", "fuzzy_union", "union"),
+        ("init_rescale", "per_axis", "none"),
+        ("init_scale_factor", 2, 0),
+        ("n_jobs", -1, -2),
+    ],
+)
+def test_settings_that_change_no_result_take_umap_learns_values(name, valid, invalid):
+    assert_array_equal(umap(**{name: valid}).fit_transform(NOISE), umap().fit_transform(NOISE))
+    with pytest.raises(ValueError, match=name):
+        umap(**{name: invalid}).fit(NOISE)
+
+
+def test_raw_data_is_all_the_training_rows():
+    rows = np.r_[NOISE, NOISE[:5], np.zeros((1, 4))]
+    assert_array_equal(umap(metric="cosine").fit(rows[:99]).update(rows[99:])._raw_data, rows)
 
 
 def test_disconnection_distance_cuts_edges_and_gives_lone_rows_nan(tmp_path):
@@ -223,8 +252,6 @@ def test_lays_out_a_precomputed_affinity(kind, form, tmp_path):
 def test_what_is_left_out_names_the_way_here():
     with pytest.raises(ValueError, match="n_components=3"):
         umap(output_metric="haversine").fit(X)
-    with pytest.raises(ValueError, match="global_weight"):
-        umap(umato=True).fit(X)
     with pytest.raises(ImportError, match="anchors"):
         from manifold_fast import AlignedUMAP  # noqa: F401
     with pytest.raises(ImportError, match="inverse_transform"):
