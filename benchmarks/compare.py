@@ -24,8 +24,10 @@ _OURS = "manifold_fast"
 _LONG_RUN = 10.0
 # Lets the idle threads of the last side's BLAS or OpenMP stop spinning.
 _SETTLING_TIME = 0.2
-# A brief job has no pause. Each side runs for this long instead, which outlasts the spinning.
+# A brief job has no pause. Each side runs for this long instead.
 _BURST = 0.05
+# Sides within this ratio run again for the settling time, which outlasts the spinning.
+_CLOSE_RATIO = 2
 # A brief job is not repeated if it takes longer than this.
 _LONG_BRIEF_RUN = 0.3
 
@@ -41,9 +43,9 @@ class Side:
         self.result = self.call()
         self.seconds = min(self.seconds, time.perf_counter() - start)
 
-    def burst(self) -> "Side":
+    def burst(self, duration: float) -> "Side":
         self.run()
-        end = time.perf_counter() + _BURST
+        end = time.perf_counter() + duration
         while self.seconds < _LONG_BRIEF_RUN and time.perf_counter() < end:
             self.run()
         return self
@@ -57,7 +59,13 @@ def race(job: Job, data: Dataset, peers: list[str], repeats: int) -> dict[str, S
     """Alternate the sides, and keep the best time of each."""
     calls = {_OURS: job.ours} | {name: job.peers[name] for name in peers}
     if job.brief:  # No side's preparation may come just before another's run.
-        return {name: Side(ready(call, data)).burst() for name, call in calls.items()}
+        sides = {name: Side(ready(call, data)).burst(_BURST) for name, call in calls.items()}
+        ratios = [sides[name].seconds / sides[_OURS].seconds for name in peers]
+        if any(1 / _CLOSE_RATIO < ratio < _CLOSE_RATIO for ratio in ratios):
+            for side in sides.values():
+                if side.seconds < _LONG_BRIEF_RUN:
+                    side.burst(_SETTLING_TIME)
+        return sides
     sides = {
         name: _long_runs.get((call, data)) or Side(ready(call, data))
         for name, call in calls.items()
