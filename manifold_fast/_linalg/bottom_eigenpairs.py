@@ -50,6 +50,8 @@ class _Options(NamedTuple):
     #: Products seldom converge on an alignment matrix, whose condition number is about a
     #: Laplacian's squared. There they may spend only this share of what the factors would cost.
     alignment_share: float = 0.05
+    #: Below this size they spend nothing, because even full factors are about as quick.
+    least_alignment_size: int = 400
     #: A Chebyshev filter needs about this many products for each level of the graph's depth.
     products_per_level: int = 12
 
@@ -141,7 +143,10 @@ def _block_width(count: int) -> int:
 
 def _products_per_factorization(operator: SparseOperator, count: int) -> float:
     strips = _block_width(count) // STRIP
-    share = 1 if isinstance(operator, LaplacianOperator) else _OPTIONS.alignment_share
+    is_laplacian = isinstance(operator, LaplacianOperator)
+    if not is_laplacian and operator.size < _OPTIONS.least_alignment_size:
+        return 0
+    share = 1 if is_laplacian else _OPTIONS.alignment_share
     product = _PRODUCT_COST["call"] + _PRODUCT_COST["entry"] * operator.n_entries * strips
     return (
         _FACTOR_COST["row"] * operator.size * strips
@@ -266,14 +271,22 @@ def _ritz_pairs(operator: SparseOperator, block: FloatArray) -> tuple[FloatArray
         scales = 1 / np.sqrt(products.diagonal())
         if not np.isfinite(products * scales).all():
             raise np.linalg.LinAlgError
-        spreads, axes = np.linalg.eigh(products * scales * scales[:, None])
+        spreads, axes = _small_eigh(products * scales * scales[:, None])
         whitening = scales[:, None] * axes / np.sqrt(np.maximum(spreads, _ROUNDING))
         if spreads[0] > least_independence:
             break
         # Whitening mixes the columns, so it would bury the smaller ones of a dependent block.
         block = np.ascontiguousarray(scipy.linalg.qr(block, mode="economic", check_finite=False)[0])
-    values, rotation = np.linalg.eigh(whitening.T @ operator.project(block) @ whitening)
+    values, rotation = _small_eigh(whitening.T @ operator.project(block) @ whitening)
     return values, np.matmul(block, whitening @ rotation, out=zero_block(block.shape))
+
+
+def _small_eigh(matrix: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """As `numpy.linalg.eigh`, whose wrapper takes as long as the solve at a block's width."""
+    values, vectors, info = scipy.linalg.lapack.dsyevd(matrix, lower=True)
+    if info:
+        raise np.linalg.LinAlgError
+    return values, vectors
 
 
 def _column_norms(block: FloatArray) -> FloatArray:

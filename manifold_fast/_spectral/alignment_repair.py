@@ -123,6 +123,7 @@ def _weighted_eigenvectors(
 ) -> FloatArray:
     """The lowest solutions of ``M y = λ diag(weights) y``, apart from the constant."""
     roots = np.sqrt(weights)
-    scales = sp.diags_array(1 / roots)
-    operator = SymmetricOperator(scales @ matrix @ scales, roots)
-    return scales @ bottom_eigenpairs(operator, count, solver)[1]
+    scales = 1 / roots
+    values = np.repeat(scales, np.diff(matrix.indptr)) * matrix.data * scales.take(matrix.indices)
+    scaled = sp.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+    return scales[:, None] * bottom_eigenpairs(SymmetricOperator(scaled, roots), count, solver)[1]

@@ -78,5 +78,8 @@ def _support(axis: FloatArray, radii: FloatArray | None) -> IndexArray:
 
 def _crowding(values: FloatArray, centre: float | None = None) -> float:
     """How much further the extreme value lies from the centre, or median, than the bulk does."""
-    sizes = np.abs(values - (np.median(values) if centre is None else centre), dtype=np.float64)
-    return sizes.max() / (max(np.quantile(sizes, _BULK_SHARE), 1e-16 * sizes.max()) or 1)
+    centre = np.sort(values)[len(values) // 2] if centre is None else centre
+    sizes = np.abs(values - centre, dtype=np.float64)
+    sizes.sort()
+    bulk = sizes[round(_BULK_SHARE * (len(sizes) - 1))]
+    return sizes[-1] / (max(bulk, 1e-16 * sizes[-1]) or 1)
