@@ -11,7 +11,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import lru_cache
 from time import monotonic
@@ -34,7 +34,7 @@ _MOST_THREADS = 1024
 _ADDRESSES_PER_THREAD = 256 * 2**20
 
 _LIBRARIES = ThreadpoolController()
-_NO_LIBRARIES = _LIBRARIES.select(filepath=[])
+_EMPTY_LIMIT = _LIBRARIES.select(filepath=[]).limit()
 
 _enclosing_count: ContextVar[int | None] = ContextVar("thread_count", default=None)
 
@@ -69,9 +69,14 @@ def use_threads(n_jobs: int | None) -> Iterator[None]:
         kernels.exchange_thread_count(before)
 
 
+def is_large(shape: tuple[int, ...]) -> bool:
+    """Whether BLAS's own threads pay on a matrix of this shape."""
+    return shape[0] * shape[1] * min(shape) > _THREADED_WORK
+
+
 def threaded_blas(shape: tuple[int, ...]) -> AbstractContextManager[None]:
     """Give BLAS the call's threads if a matrix of this shape is large, and otherwise one."""
-    return limit_blas(thread_count() if shape[0] * shape[1] * min(shape) > _THREADED_WORK else 1)
+    return limit_blas(thread_count() if is_large(shape) else 1)
 
 
 @lru_cache(maxsize=1)
@@ -118,7 +123,7 @@ class _SharedLimit:
             self.applied = limits
             # threadpoolctl obeys only the thread that last set a limit, until that thread leaves
             # a context. Leaving an empty one lets whichever call ends last restore the counts.
-            with _NO_LIBRARIES.limit():
+            with _EMPTY_LIMIT:
                 for library, limit in zip(self.libraries, limits, strict=True):
                     library.set_num_threads(limit)
 
@@ -152,11 +157,20 @@ def _find_blas() -> list[_SharedLimit]:
 
 
 _blas_limits = _find_blas()
+#: Whether a limit on BLAS binds the threads of the kernels' pool too, so that they may call it.
+POOL_IS_LIMITED = [type(limit) for limit in _blas_limits] == [_SharedLimit]
+
+
+def limit_blas(count: int = 1) -> AbstractContextManager[None]:
+    """Hold BLAS to at most ``count`` threads, in place of the calling thread's enclosing limit."""
+    for limit in _blas_limits:
+        if limit.requests.get(threading.get_ident()) != count:
+            return _requesting(count)
+    return nullcontext()
 
 
 @contextmanager
-def limit_blas(count: int = 1) -> Iterator[None]:
-    """Hold BLAS to at most ``count`` threads, in place of the calling thread's enclosing limit."""
+def _requesting(count: int) -> Iterator[None]:
     previous = {limit: limit.exchange(count) for limit in _blas_limits}
     try:
         yield

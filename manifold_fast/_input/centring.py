@@ -64,7 +64,9 @@ def means_and_unit(
             np.ascontiguousarray(rows), members, masses, origin, sums
         )
     else:
-        origin = np.where(full_columns(rows), rows[:1].toarray()[0], 0).astype(np.float64)
+        origin, first = np.zeros(rows.shape[1]), slice(rows.indptr[1])
+        origin[rows.indices[first]] = rows.data[first]
+        origin[~full_columns(rows)] = 0
         parts = _native.sparse_parts(rows)
         spread = _native.kernels.add_sparse_group_sums(*parts, members, masses, origin, sums)
     if groups is None:
@@ -89,6 +91,8 @@ def shift_stored(rows: sp.csr_array, origin: FloatArray, unit: float = 1.0) -> s
 
 def narrowed(values: FloatArray, dtype: DTypeLike) -> FloatArray:
     """Positive values in the data's type, or in float64 if they would leave its range."""
+    if dtype == np.float64:
+        return values.astype(dtype)
     limits, positive = np.finfo(dtype), values[values > 0]
-    fits = ((positive >= float(limits.tiny)) & (positive <= float(limits.max))).all()
+    fits = not np.count_nonzero((positive < float(limits.tiny)) | (positive > float(limits.max)))
     return values.astype(dtype if fits else np.float64)

@@ -106,19 +106,25 @@ def _parameter_checks(function: Callable[..., Any]) -> dict[str, Check]:
 
 
 @cache
-def _constructor_checks(kind: type) -> dict[str, Check]:
-    """The checks of the nearest constructor that this package defines."""
+def _constructor_checks(kind: type) -> list[tuple[str, object, Check]]:
+    """The names, defaults and checks of the nearest constructor that this package defines."""
     for ancestor in kind.__mro__:
         if ancestor.__module__.startswith("manifold_fast.") and "__init__" in vars(ancestor):
-            return _parameter_checks(vars(ancestor)["__init__"])
-    return {}
+            constructor = vars(ancestor)["__init__"]
+            declared, checks = (
+                inspect.signature(constructor).parameters,
+                _parameter_checks(constructor),
+            )
+            return [(name, declared[name].default, check) for name, check in checks.items()]
+    return []
 
 
 def check_parameters(estimator: object) -> None:
     """Refuse an estimator's parameters unless they fit their annotations."""
     kind: type = type(estimator)
-    for name, check in _constructor_checks(kind).items():
-        check(kind.__name__, getattr(estimator, name))
+    for name, default, check in _constructor_checks(kind):
+        if (value := getattr(estimator, name)) is not default:
+            check(kind.__name__, value)
 
 
 def public_function(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -1,6 +1,7 @@
 """Validation of a table of samples, and its conversion to a float array or CSR matrix."""
 
 import re
+from copy import copy
 from datetime import date, timedelta
 from typing import Any
 
@@ -9,14 +10,15 @@ import scipy.sparse as sp
 from sklearn.utils.validation import check_array
 
 from manifold_fast import _native
-from manifold_fast._input.centring import centred
 from manifold_fast._input.compact import COMPACT_TYPES
 from manifold_fast._input.memory import require_memory
-from manifold_fast._types import Data, FloatArray, Rows
+from manifold_fast._input.sparse_rows import canonical
+from manifold_fast._types import Data, FloatArray, NDArray, Rows
 
 #: The metrics that skip missing values.
 NAN_METRICS = ("gower", "nan_euclidean")
 _FLOATS = (np.float64, np.float32)
+_PLAIN_CLASSES = (np.ndarray, sp.csr_array, sp.csr_matrix)
 # The names of half- and single-precision columns in NumPy, pandas, polars and Arrow.
 _SINGLE_COLUMN = re.compile(r"(sparse\[)?float(16|32).*|(half)?float\[pyarrow\]", re.IGNORECASE)
 # What NaT becomes as a number.
@@ -77,19 +79,51 @@ def refuse_annotated_data(X: Data, name: str = "X") -> None:
 
 
 def private_copy(rows: Rows) -> Rows:
-    """A copy for a model to keep. Dense rows are copied on all threads."""
-    if isinstance(rows, np.ndarray) and rows.dtype in _FLOATS:
-        return centred(rows, np.zeros(1), dtype=rows.dtype)
-    return rows.copy()
+    """A copy for a model to keep, made on all threads."""
+    if isinstance(rows, np.ndarray):
+        return _copy_array(rows)
+    kept = copy(rows)
+    kept.indptr, kept.indices, kept.data = map(_copy_array, (rows.indptr, rows.indices, rows.data))
+    return kept
+
+
+def _copy_array(values: NDArray[Any]) -> NDArray[Any]:
+    kept = np.empty(values.shape, values.dtype)
+    _native.kernels.copy_bytes(values.ravel().view(np.uint8), kept.ravel().view(np.uint8))
+    return kept
 
 
 def _kept_types(X: Data, keep_compact: bool) -> tuple[Any, ...]:
     """The types in which ``X`` may stay. Any other becomes the first of them."""
     if keep_compact and isinstance(X, np.ndarray):
         return _FLOATS + COMPACT_TYPES
-    is_frame = hasattr(X, "dtypes") and hasattr(X, "columns")
-    names = [str(kind) for kind in (X.dtypes if is_frame else [getattr(X, "dtype", None)])]
-    return (np.float32,) if names and all(map(_SINGLE_COLUMN.fullmatch, names)) else _FLOATS
+    if isinstance(X, _PLAIN_CLASSES):
+        return (np.float32,) if X.dtype == np.float16 else _FLOATS
+    names = [str(kind) for kind in _column_types(X) or [getattr(X, "dtype", None)]]
+    return (np.float32,) if all(map(_SINGLE_COLUMN.fullmatch, names)) else _FLOATS
+
+
+def _column_types(X: Data) -> set[Any]:
+    """The distinct types of a frame's columns, and none for anything else."""
+    return set(X.dtypes) if hasattr(X, "columns") and hasattr(X, "dtypes") else set()
+
+
+def _convert_plain(X: Data, min_rows: int, types: tuple[Any, ...]) -> Data:
+    """As `check_array`, which takes longer than placing a few rows, where it has nothing to refuse.
+
+    That is an array, CSR matrix or frame of NumPy's real types. Anything else gives None.
+    """
+    if type(X) in _PLAIN_CLASSES:
+        kinds = {X.dtype}
+    else:  # A lazy frame, which has no length yet, lacks that method.
+        kinds = _column_types(X) if hasattr(X, "to_numpy") else set()
+    is_real = kinds and all(isinstance(one, np.dtype) and one.kind in "biuf" for one in kinds)
+    if not is_real or X.ndim != 2 or X.shape[0] < min_rows or not X.shape[1]:
+        return None
+    dtype = common if (common := np.result_type(*kinds)) in types else types[0]
+    if isinstance(X, sp.csr_array | sp.csr_matrix):
+        return X.astype(dtype, copy=False)
+    return np.asarray(X, dtype, order="C")
 
 
 def _convert(X: Data, name: str, min_rows: int, types: tuple[Any, ...]) -> Data:
@@ -97,15 +131,16 @@ def _convert(X: Data, name: str, min_rows: int, types: tuple[Any, ...]) -> Data:
     if np.ma.is_masked(X):
         X = X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan)
     try:
-        rows = check_array(
-            X,
-            accept_sparse="csr",
-            dtype=types,
-            order="C",
-            ensure_all_finite=False,
-            ensure_min_samples=min_rows,
-            input_name=name,
-        )
+        if (rows := _convert_plain(X, min_rows, types)) is None:
+            rows = check_array(
+                X,
+                accept_sparse="csr",
+                dtype=types,
+                order="C",
+                ensure_all_finite=False,
+                ensure_min_samples=min_rows,
+                input_name=name,
+            )
     except (ValueError, TypeError):
         _refuse_non_numbers(X, name)
         raise
@@ -117,17 +152,8 @@ def _convert(X: Data, name: str, min_rows: int, types: tuple[Any, ...]) -> Data:
 
 def _laid_out(rows: Data) -> Rows:
     if not isinstance(rows, np.ndarray):
-        return _canonical(rows)
+        return canonical(rows)
     return rows if rows.flags.c_contiguous and rows.flags.aligned else rows.copy()
-
-
-def _canonical(matrix: Any) -> sp.csr_array:
-    rows = sp.csr_array(matrix)
-    rows.check_format(full_check=True)  # Kernels trust the indices.
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
-    return rows
 
 
 def column_name(X: Data, column: int) -> object:

@@ -121,6 +121,11 @@ def scatter_block_rows(n_columns: int) -> int:
     return max(block_rows(n_columns), _LEAST_SQUARED_ROWS)
 
 
+def has_few_scatter_blocks(n_rows: int, n_columns: int) -> bool:
+    """Whether `sum_square_products` would have too few blocks to start any threads."""
+    return n_rows <= (2 * _BLOCKS_PER_THREAD - 1) * scatter_block_rows(n_columns)
+
+
 def sum_square_products(
     product: Callable[[slice], FloatArray], n_rows: int, size: int
 ) -> FloatArray:

@@ -11,6 +11,7 @@ from manifold_fast import _native
 from manifold_fast._input.centring import centred, full_columns, power_of_two, shift_stored
 from manifold_fast._input.rows import dense
 from manifold_fast._linalg.blocks import block_rows, for_each_block, map_blocks
+from manifold_fast._linalg.pooled_blas import row_products
 from manifold_fast._threads import threaded_blas
 from manifold_fast._types import FloatArray, IndexArray, Rows
 
@@ -75,11 +76,13 @@ class CentredRows:
     @cached_property
     def column_squares(self) -> FloatArray:
         """The sum of squares of each column."""
+        sums = np.zeros(self.stored.shape[1])
         if isinstance(self.stored, np.ndarray):
-            return np.einsum("ij,ij->j", self.stored, self.stored, dtype=np.float64)
-        (n_rows, n_columns), columns = self.stored.shape, self.stored.indices
-        stored = np.bincount(columns, (self.stored.data - self.remainder[columns]) ** 2, n_columns)
-        return stored + (n_rows - np.bincount(columns, minlength=n_columns)) * self.remainder**2
+            _native.kernels.add_column_squares(np.ascontiguousarray(self.stored), sums)
+        else:
+            parts = _native.sparse_parts(self.stored)
+            _native.kernels.sparse_column_squares(*parts, self.remainder, sums)
+        return sums
 
     def row_squares(self) -> FloatArray:
         """The squared length of each row."""
@@ -117,6 +120,8 @@ def squared_norms(rows: Rows) -> FloatArray:
 
 def inner_products(left: Rows, right: Rows) -> FloatArray:
     """``left @ right.T`` as an array."""
+    if isinstance(left, np.ndarray) and isinstance(right, np.ndarray):
+        return row_products(left, right)
     if isinstance(left, np.ndarray) or isinstance(right, np.ndarray):
         return left @ right.T
     if left.shape[1] != right.shape[1]:
@@ -152,9 +157,12 @@ def project(
     if isinstance(rows, np.ndarray) and rows.dtype == dtype and axes.shape[1] <= _FEW_AXES:
         return _project_on_few(rows, centre, axes)
     if is_near and rows.dtype == dtype:
-        with threaded_blas(rows.shape):
-            product = _times(rows, axes)
-        product -= (centre.astype(axes.dtype, copy=False) @ axes).astype(dtype)
+        offsets = (centre.astype(axes.dtype, copy=False) @ axes).astype(dtype)
+        if isinstance(rows, np.ndarray):
+            with threaded_blas(rows.shape):
+                return row_products(rows, axes.astype(dtype, copy=False).T, offsets)
+        product = _times(rows, axes)
+        product -= offsets
         return product
     if not isinstance(rows, np.ndarray):
         removed = np.where(full_columns(rows), centre, 0)

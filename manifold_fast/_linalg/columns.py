@@ -1,6 +1,7 @@
 """Conventions for vectors that are held as columns: their signs, lengths and number."""
 
 import numpy as np
+from scipy.linalg import blas
 
 from manifold_fast._types import FloatArray
 
@@ -11,7 +12,7 @@ _TIE = 1e-6
 def leading_signs(vectors: FloatArray) -> FloatArray:
     """For each column, the sign of its largest entry; of the first, where rounding could tie."""
     sizes = np.abs(vectors.T, order="C")
-    first = np.argmax(sizes >= sizes.max(axis=1, keepdims=True) * (1 - _TIE), axis=1)
+    first = (sizes >= sizes.max(axis=1, keepdims=True) * (1 - _TIE)).argmax(axis=1)
     return np.where(vectors[first, np.arange(len(first))] < 0, -1, 1).astype(vectors.dtype)
 
 
@@ -22,8 +23,7 @@ def fix_signs(vectors: FloatArray) -> FloatArray:
 
 def safe_norm(vector: FloatArray) -> float:
     """The length of a vector whose squares may leave the range of float64."""
-    largest = np.abs(vector).max(initial=0) or 1.0
-    return float(largest * np.linalg.norm(vector / largest))
+    return blas.dnrm2(vector) if len(vector) else 0.0
 
 
 def unit_columns(directions: FloatArray) -> FloatArray:

@@ -3,11 +3,12 @@
 from enum import Enum
 
 import numpy as np
-import scipy.linalg
 from numpy.typing import DTypeLike
+from scipy.linalg import lapack
 
 from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._linalg.lanczos import Multiply, block_lanczos
+from manifold_fast._linalg.short_lanczos import short_lanczos
 from manifold_fast._progress import stage
 from manifold_fast._threads import threaded_blas
 from manifold_fast._types import FloatArray, Rows
@@ -16,6 +17,8 @@ from manifold_fast._types import FloatArray, Rows
 _TOLERANCE = {np.dtype(np.float32): 3e-7, np.dtype(np.float64): 1e-12}
 #: Up to this size, LAPACK is a bearable fallback for an iteration that does not converge.
 FALLBACK_SIZE = 5000
+# Up to this size, one vector is quicker than a block.
+_SHORT_SIZE = 600
 
 
 class ConvergenceError(RuntimeError):
@@ -44,12 +47,15 @@ def dense_eigenpairs(matrix: FloatArray, count: int) -> tuple[FloatArray, FloatA
     size, matrix = len(matrix), np.asarray(matrix, np.float64)
     if not size or not count:
         return np.empty(0), np.empty((size, 0))
-    values: FloatArray = np.empty(0)
+    n_found = 0
     with threaded_blas(matrix.shape):
         if count <= size // 4:
-            wanted = (size - count, size - 1)
-            values, vectors = scipy.linalg.eigh(matrix, subset_by_index=wanted, check_finite=False)
-        if len(values) < count:  # The partial solver also comes back short from a tight cluster.
+            room = int(lapack.dsyevr_lwork(size, lower=True)[0])
+            values, vectors, n_found, _, info = lapack.dsyevr(
+                matrix, range="I", lower=True, il=size - count + 1, iu=size, lwork=room
+            )
+            values, n_found = values[:count], 0 if info else n_found
+        if n_found < count:  # The partial solver also comes back short from a tight cluster.
             values, vectors = np.linalg.eigh(matrix)
     return values[::-1][:count].copy(), fix_signs(vectors[:, ::-1][:, :count])
 
@@ -66,6 +72,9 @@ def top_eigenpairs(
     size, dtype = matrix.shape[0], matrix.dtype
     if isinstance(matrix, np.ndarray) and (not count or prefers_dense(size, count)):
         return dense_eigenpairs(matrix, count)
+    is_short = size <= _SHORT_SIZE and dtype == np.float64 and not (tol or max_iter)
+    if is_short and (found := short_lanczos(matrix.dot, size, count, _TOLERANCE[dtype])):
+        return found[0], fix_signs(found[1])
 
     def multiply(block: FloatArray) -> FloatArray:
         return matrix @ block.astype(dtype, copy=False)

@@ -24,7 +24,8 @@ _NULL = 1e-13
 
 def is_graded(variances: FloatArray) -> bool:
     """Whether some features are so much larger than others as to hide them in rounding."""
-    sizes = np.sort(np.abs(variances[variances != 0]))
+    sizes = np.abs(variances[variances.nonzero()])
+    sizes.sort()
     small = 0 if len(sizes) <= _QUICK_SIZE else len(sizes) // 2
     return len(sizes) > 1 and bool(sizes[-1] > _GRADED_RATIO * sizes[small])
 
@@ -53,7 +54,10 @@ def positive_eigenvalues(scatter: FloatArray, variances: FloatArray) -> FloatArr
 
 def gap_closing_scales(variances: FloatArray) -> FloatArray:
     """Column scales that narrow a vast gap in the variances, for a solver other than Jacobi's."""
-    sizes = np.sort(variances[variances > 0])
+    sizes = variances[variances > 0]
+    if sizes.max(initial=0) <= _WIDEST_GAP * sizes.min(initial=np.inf):
+        return np.ones(len(variances))
+    sizes.sort()
     gaps = np.flatnonzero(sizes[1:] > _WIDEST_GAP * sizes.cumsum()[:-1])
     if not len(gaps):
         return np.ones(len(variances))

@@ -11,7 +11,8 @@ from manifold_fast import _native
 from manifold_fast._input.centring import centred, full_columns, means_and_unit, power_of_two
 from manifold_fast._input.memory import require_memory
 from manifold_fast._input.rows import dense
-from manifold_fast._linalg.blocks import sum_square_products
+from manifold_fast._linalg.blocks import has_few_scatter_blocks, sum_square_products
+from manifold_fast._linalg.pooled_blas import centred_scatter, suits_pool
 from manifold_fast._types import FloatArray, IndexArray, Positive, Rows, Shape
 
 # Fewer multiplications than this take no time worth saving by float32.
@@ -49,6 +50,9 @@ class Moments:
         means, unit = means_and_unit(rows, groups, n_groups)
         if not isinstance(rows, np.ndarray) and scatter_cost(rows) == _stored_pairs(rows):
             return cls(counts, means, _sparse_scatter(rows, counts, means, unit), unit)
+        is_short = isinstance(rows, np.ndarray) and has_few_scatter_blocks(n_rows, n_columns)
+        if is_short and suits_pool(rows, n_columns):
+            return cls(counts, means, centred_scatter(rows, means, unit, dtype, groups), unit)
 
         def product(block: slice) -> FloatArray:
             members = None if groups is None else groups[block]

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from math import ceil
+from typing import Any
 
 import numpy as np
 import scipy.sparse as sp
@@ -69,16 +70,24 @@ class PrincipalAxes:
         return safe_norm(self.column_norms)
 
 
-def principal_axes(rows: Rows, n_components: float, solver: Solver | None = None) -> PrincipalAxes:
+def principal_axes(
+    rows: Rows,
+    n_components: float,
+    solver: Solver | None = None,
+    dtype: np.dtype[Any] | None = None,
+) -> PrincipalAxes:
     """The leading axes: ``n_components`` of them, or enough to pass that share of the variance.
 
     A count must not exceed the shorter side of the rows. ``solver`` replaces the direct solves.
+    Dense rows are multiplied in ``dtype``, which defaults to their `product_type`.
     """
     with threaded_blas(rows.shape):
-        return _solve(rows, n_components, solver)
+        return _solve(rows, n_components, solver, product_type(rows) if dtype is None else dtype)
 
 
-def _solve(rows: Rows, n_components: float, solver: Solver | None) -> PrincipalAxes:
+def _solve(
+    rows: Rows, n_components: float, solver: Solver | None, dtype: np.dtype[Any]
+) -> PrincipalAxes:
     n_rows, n_columns = rows.shape
     side = min(n_rows, n_columns)
     operand = Operand.DENSE_ROWS if isinstance(rows, np.ndarray) else Operand.SPARSE_ROWS
@@ -86,7 +95,6 @@ def _solve(rows: Rows, n_components: float, solver: Solver | None) -> PrincipalA
     if is_long and not isinstance(rows, np.ndarray):
         is_long = not prefers_scatter(rows, int(n_components))
     iterates = is_long or solver is not None
-    dtype = product_type(rows)
     if not iterates and n_rows >= n_columns:
         moments = Moments.of(rows, dtype=dtype)
         with limit_blas():  # Lanczos gains little from BLAS's threads, and its bits would vary.
@@ -128,19 +136,20 @@ def axes_of_moments(
     """
     mean, unit, squares = moments.means[0], moments.unit, moments.scatter.diagonal()
     varies = squares > 0
-    scatter = moments.scatter[np.ix_(varies, varies)]
+    scatter = moments.scatter.compress(varies, axis=0).compress(varies, axis=1)
     values, vectors, count = _pairs_to_refine(scatter, n_components, dtype)
     axes: FloatArray = np.zeros((len(mean), len(values)))
     axes[varies] = vectors
     # Each eigenvalue of a graded matrix is found to the scale of its own features.
-    scales = squares @ axes**2 if is_graded(squares) else values.max(initial=0)
+    graded = is_graded(squares)
+    scales = squares @ axes**2 if graded else values.max(initial=0)
     if rows is None:
         lengths = np.sqrt(values * (values > _NULL / 10 * scales))
     else:
         scores = partial(project, rows, mean, dtype=dtype)
         lengths, axes = _refine(values, axes, lambda unresolved: scores(unresolved / unit), dtype)
         stored_as = rows.dtype
-        scales = squares @ axes**2 if is_graded(squares) else scales
+        scales = squares @ axes**2 if graded else scales
     lengths[lengths <= _NULL * np.sqrt(scales)] = 0
     _zero_rounding(lengths, axes, squares, moments.n_rows, mean / unit, stored_as)
     if dtype == np.float32 and _count_resolved(values, dtype) < len(values):
@@ -172,7 +181,7 @@ def leading_scores(
     side = min(sample.shape)
     is_long = is_dense and side > _ROUGH_SQUARED_SIDE
     solver = partial(operator_eigenpairs, tol=_ROUGH_TOLERANCE) if is_long else None
-    found = _solve(sample, min(n_components, side), solver)
+    found = _solve(sample, min(n_components, side), solver, product_type(sample))
     spread = found.singular_values[0] / np.sqrt(sample.shape[0]) or 1.0
     axes = found.axes * (found.singular_values > 0) / spread
     if features is None or not is_dense:
@@ -303,6 +312,5 @@ def _zero_rounding(
 
 def _ordered(found: PrincipalAxes, count: int) -> PrincipalAxes:
     order = (-found.singular_values).argsort(kind="stable")[:count]
-    return replace(
-        found, axes=fix_signs(found.axes[:, order]), singular_values=found.singular_values[order]
-    )
+    axes, lengths = fix_signs(found.axes[:, order]), found.singular_values[order]
+    return PrincipalAxes(found.mean, axes, lengths, found.column_norms, found.moments)

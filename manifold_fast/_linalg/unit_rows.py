@@ -1,23 +1,25 @@
 """Scales rows to unit length, as the cosine metric and kernel need."""
 
 import numpy as np
+import scipy.sparse as sp
 
-from manifold_fast._linalg.centred_rows import squared_norms
-from manifold_fast._types import FloatArray, Rows
+from manifold_fast import _native
+from manifold_fast._input.compact import widened
+from manifold_fast._types import FloatArray, IndexArray, Rows
 
 
 def unit_rows(rows: Rows) -> Rows:
-    """The rows at length 1, in float64. Each gets its own unit, which keeps its squares finite."""
-    rows = rows.astype(np.float64)
-    sizes = (abs(rows) * (1 / rows.shape[1])).sum(axis=1)
-    _divide_rows(rows, np.ldexp(0.5, np.frexp(sizes)[1]))
-    lengths = np.sqrt(squared_norms(rows))
-    _divide_rows(rows, np.where(lengths > 0, lengths, 1))
-    return rows
-
-
-def _divide_rows(rows: Rows, divisors: FloatArray) -> None:
+    """The rows at length 1, in float64, whatever their unit. A row of zeros stays zero."""
     if isinstance(rows, np.ndarray):
-        rows /= divisors[:, None]
-    else:
-        rows.data /= np.repeat(divisors, np.diff(rows.indptr))
+        offsets = np.arange(len(rows) + 1) * rows.shape[1]
+        return _scaled(rows.ravel(), offsets).reshape(rows.shape)
+    entries = _scaled(rows.data, rows.indptr), rows.indices.copy(), rows.indptr.copy()
+    return sp.csr_array(entries, rows.shape)
+
+
+def _scaled(values: FloatArray, offsets: IndexArray) -> FloatArray:
+    result = np.empty(len(values))
+    _native.kernels.scale_to_unit_length(
+        np.ascontiguousarray(widened(values)), np.ascontiguousarray(offsets, np.int64), result
+    )
+    return result

@@ -10,7 +10,7 @@ from manifold_fast._input.memory import require_memory
 from manifold_fast._linalg.blocks import block_rows, for_each_block, map_blocks, scatter_block_rows
 from manifold_fast._linalg.centred_rows import project
 from manifold_fast._linalg.eigenpairs import dense_eigenpairs, operator_eigenpairs, prefers_dense
-from manifold_fast._linalg.moments import Moments
+from manifold_fast._linalg.moments import Moments, product_type
 from manifold_fast._linalg.principal_axes import Solver, leading_pairs, principal_axes
 from manifold_fast._linalg.sparse_columns import select_columns, used_columns
 from manifold_fast._linalg.unit_rows import unit_rows
@@ -44,8 +44,11 @@ def linear_components(
     """The components of a linear or cosine kernel, by PCA, which needs no kernel matrix."""
     count, used = min(count, *rows.shape), used_columns(rows, count + 1)
     rows = rows if used is None else select_columns(rows, used)
+    # As in `exact_components`, float32 rows have float32 products if few components are wanted.
+    is_few = isinstance(rows, np.ndarray) and not prefers_dense(min(rows.shape), count)
+    dtype = product_type(rows) if is_few else None
     rows = unit_rows(rows) if cosine else rows
-    found = principal_axes(rows, count, solver)
+    found = principal_axes(rows, count, solver, dtype)
     with np.errstate(over="ignore"):
         values = found.singular_values**2
     kept = found.singular_values > 0

@@ -203,9 +203,11 @@ class PCA(ProbabilisticPCA, MomentEstimator, Embedder):
     def inverse_transform(self, X: Data) -> FloatArray:
         """Return the points of the fitted subspace that have the coordinates ``X``."""
         scores = self._check_coordinates(X)
-        axes = self.components_ * self._spreads[:, None] if self._whitens else self.components_
-        rows = scores @ axes.astype(np.result_type(scores.dtype, self.components_), copy=False)
-        rows += self._in_all_columns(self._exact_mean).astype(rows.dtype)
+        axes = self.components_
+        dtype = np.result_type(scores.dtype, axes.dtype)
+        axes = axes * self._spreads[:, None] if self._whitens else axes
+        rows = scores @ axes.astype(dtype, copy=False)
+        rows += self._in_all_columns(self._exact_mean.astype(dtype))
         return rows
 
     @property

@@ -32,7 +32,8 @@ class KNeighborsRegressor(RegressorMixin, NeighborPredictor):
             targets = np.asarray(y)
             self._is_vector = targets.ndim == 1
             targets = check_rows(targets[:, None] if self._is_vector else targets, name="y")
-            check_consistent_length(rows, targets)
+            if targets.shape[0] != rows.shape[0]:
+                check_consistent_length(rows, targets)
             self._targets = dense(targets).copy()
             self._fit_search(rows)
         return self

@@ -13,6 +13,7 @@ from manifold_fast._base.embedder import Embedder
 from manifold_fast._graph.landmarks import choose_landmarks
 from manifold_fast._input.centring import narrowed
 from manifold_fast._input.memory import require_memory
+from manifold_fast._input.rows import private_copy
 from manifold_fast._linalg.columns import leading_signs, padded
 from manifold_fast._linalg.eigenpairs import operator_eigenpairs, sketched_eigenpairs
 from manifold_fast._linalg.principal_axes import Solver
@@ -162,7 +163,8 @@ class KernelPCA(Embedder):
         kernel, n_rows = self._kernel_for(rows), rows.shape[0]
         n_landmarks = count_landmarks(self.n_landmarks, kernel, n_rows, _MOST_EXACT_ROWS)
         self.gamma_ = kernel.gamma
-        self.X_fit_ = rows[choose_landmarks(np.arange(n_rows), n_landmarks, self.random_state)]
+        chosen = choose_landmarks(np.arange(n_rows), n_landmarks, self.random_state)
+        self.X_fit_ = rows[chosen] if len(chosen) < n_rows else private_copy(rows)
         count = min(self.n_components or n_rows, n_rows)
         scores = self._adopt(self._components(rows, kernel, count), count, rows.dtype)
         if self.fit_inverse_transform:

@@ -2,6 +2,7 @@ kernel_sources += files(
   'buffer.cpp',
   'duplicates.cpp',
   'parallel.cpp',
+  'sparse_input.cpp',
   'top_k.cpp',
   'validation.cpp',
 )

@@ -28,6 +28,16 @@ cdef extern from "base/validation.hpp" namespace "mf" nogil:
         ConstMatrix[T], double, ConstSpan[double]
     ) except +
 
+cdef extern from "base/sparse_input.hpp" namespace "mf" nogil:
+    bint are_indices_valid_ "mf::are_indices_valid"[I](ConstSpan[I], ConstSpan[I], Index) except +
+    bint are_columns_rising_ "mf::are_columns_rising"[I](ConstSpan[I], ConstSpan[I]) except +
+    void sort_entries_ "mf::sort_entries"[I, T](
+        ConstSpan[I], ConstSpan[I], ConstSpan[T], Span[I], Span[T]
+    ) except +
+
+cdef extern from "base/copy.hpp" namespace "mf" nogil:
+    void copy_bytes_ "mf::copy_bytes"(ConstSpan[uint8_t], Span[uint8_t]) except +
+
 cdef extern from "base/parallel.hpp" namespace "mf" nogil:
     int exchange_thread_count_ "mf::exchange_thread_count"(int count)
     void set_interrupt_check(int (*check)() noexcept nogil)
@@ -82,6 +92,49 @@ def first_nonfinite(const real[::1] values):
     with nogil:
         position = first_nonfinite_(const_span(values))
     return position
+
+
+def copy_bytes(const uint8_t[::1] source, uint8_t[::1] target):
+    with nogil:
+        copy_bytes_(const_span(source), span(target))
+
+
+ctypedef fused sparse_index:
+    int32_t
+    int64_t
+
+
+def are_indices_valid(
+    const sparse_index[::1] offsets, const sparse_index[::1] columns, Index n_columns
+):
+    cdef bint are_valid
+    with nogil:
+        are_valid = are_indices_valid_(const_span(offsets), const_span(columns), n_columns)
+    return are_valid
+
+
+def are_columns_rising(const sparse_index[::1] offsets, const sparse_index[::1] columns):
+    cdef bint are_rising
+    with nogil:
+        are_rising = are_columns_rising_(const_span(offsets), const_span(columns))
+    return are_rising
+
+
+def sort_entries(
+    const sparse_index[::1] offsets,
+    const sparse_index[::1] columns,
+    const real[::1] values,
+    sparse_index[::1] sorted_columns,
+    real[::1] sorted_values,
+):
+    with nogil:
+        sort_entries_(
+            const_span(offsets),
+            const_span(columns),
+            const_span(values),
+            span(sorted_columns),
+            span(sorted_values),
+        )
 
 
 ctypedef fused hashable:

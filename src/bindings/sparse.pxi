@@ -22,11 +22,17 @@ cdef extern from "linalg/sparse/gram_product.hpp" namespace "mf" nogil:
     void gram_product_ "mf::gram_product"(
         SparseRows[double], ConstSpan[double], Span[double]
     ) except +
+    void transpose_entries_ "mf::transpose_entries"(
+        SparseRows[double], Span[int64_t], Span[int32_t], Span[double]
+    ) except +
 
 cdef extern from "linalg/sparse/moments.hpp" namespace "mf" nogil:
     void count_columns_ "mf::count_columns"(ConstSpan[int32_t], Span[int64_t]) except +
     double add_sparse_group_sums_ "mf::add_sparse_group_sums"[T](
         SparseRows[T], ConstSpan[int32_t], ConstSpan[double], ConstSpan[double], Matrix[double]
+    ) except +
+    void sparse_column_squares_ "mf::sparse_column_squares"(
+        SparseRows[double], ConstSpan[double], Span[double]
     ) except +
     void add_half_scatter_ "mf::add_half_scatter"[T](
         SparseRows[T], ConstSpan[double], double, Matrix[double]
@@ -133,6 +139,34 @@ def gram_product(
 ):
     with nogil:
         gram_product_(sparse_rows(offsets, columns, values), const_span(vector), span(product))
+
+
+def transpose_entries(
+    const int64_t[::1] offsets,
+    const int32_t[::1] columns,
+    const double[::1] values,
+    int64_t[::1] cursors,
+    int32_t[::1] new_columns,
+    double[::1] new_values,
+):
+    with nogil:
+        transpose_entries_(
+            sparse_rows(offsets, columns, values), span(cursors), span(new_columns),
+            span(new_values),
+        )
+
+
+def sparse_column_squares(
+    const int64_t[::1] offsets,
+    const int32_t[::1] columns,
+    const double[::1] values,
+    const double[::1] centre,
+    double[::1] sums,
+):
+    with nogil:
+        sparse_column_squares_(
+            sparse_rows(offsets, columns, values), const_span(centre), span(sums)
+        )
 
 
 def count_columns(const int32_t[::1] columns, int64_t[::1] counts):

@@ -56,6 +56,21 @@ def gram_product(
     vector: FloatArray,
     product: FloatArray,
 ) -> None: ...
+def transpose_entries(
+    offsets: IndexArray,
+    columns: IndexArray,
+    values: FloatArray,
+    cursors: IndexArray,
+    new_columns: IndexArray,
+    new_values: FloatArray,
+) -> None: ...
+def sparse_column_squares(
+    offsets: IndexArray,
+    columns: IndexArray,
+    values: FloatArray,
+    centre: FloatArray,
+    sums: FloatArray,
+) -> None: ...
 def count_columns(columns: IndexArray, counts: IndexArray) -> None: ...
 def add_sparse_group_sums(
     offsets: IndexArray,

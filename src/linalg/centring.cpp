@@ -47,6 +47,13 @@ double add_group_sums(ConstMatrix<T> rows, ConstSpan<std::int32_t> groups,
   return spreads.empty() ? 0 : std::ranges::max(spreads);
 }
 
+template <class T>
+void add_column_squares(ConstMatrix<T> rows, Span<double> sums) {
+  for (Index i = 0; i < rows.rows; ++i) {
+    for (Index j = 0; j < rows.columns; ++j) sums[j] += double{rows(i, j)} * rows(i, j);
+  }
+}
+
 template <class T, class Result>
 void centre_rows(ConstMatrix<T> rows, ConstSpan<std::int32_t> groups, ConstMatrix<double> centres,
                  double scale, Matrix<Result> result) {
@@ -57,6 +64,8 @@ void centre_rows(ConstMatrix<T> rows, ConstSpan<std::int32_t> groups, ConstMatri
   });
 }
 
+template void add_column_squares(ConstMatrix<float>, Span<double>);
+template void add_column_squares(ConstMatrix<double>, Span<double>);
 using Groups = ConstSpan<std::int32_t>;
 template double add_group_sums(ConstMatrix<float>, Groups, ConstSpan<double>, ConstSpan<double>,
                                Matrix<double>);

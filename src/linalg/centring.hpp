@@ -23,6 +23,10 @@ template <class T>
 double add_group_sums(ConstMatrix<T> rows, ConstSpan<std::int32_t> groups,
                       ConstSpan<double> weights, ConstSpan<double> origin, Matrix<double> sums);
 
+// Adds the square of each entry to the sum of its column.
+template <class T>
+void add_column_squares(ConstMatrix<T> rows, Span<double> sums);
+
 // Writes (row - the centre of its group) * scale.
 template <class T, class Result>
 void centre_rows(ConstMatrix<T> rows, ConstSpan<std::int32_t> groups, ConstMatrix<double> centres,

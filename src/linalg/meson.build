@@ -1,5 +1,7 @@
 kernel_sources += files(
   'centring.cpp',
+  'lanczos.cpp',
+  'pooled_blas.cpp',
   'projection.cpp',
   'scatter.cpp',
   'small_matrices.cpp',
@@ -13,4 +15,5 @@ kernel_sources += files(
   'sparse/product.cpp',
   'sparse/substitution.cpp',
   'symmetric_products.cpp',
+  'unit_rows.cpp',
 )

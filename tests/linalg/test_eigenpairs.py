@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._linalg.eigenpairs import ConvergenceError, operator_eigenpairs, top_eigenpairs
+from manifold_fast._linalg.short_lanczos import short_lanczos
 
 SPECTRA = {
     "decaying": lambda n: 1 / np.arange(1, n + 1),
@@ -62,3 +63,22 @@ def test_an_eigenvalue_with_more_copies_than_a_narrow_block_is_wide(jitter):
     axes = np.linalg.qr(rng.normal(size=(len(values),) * 2))[0]
     found, _ = top_eigenpairs(axes * values @ axes.T, 20)
     np.testing.assert_allclose(found, values[:20], atol=1e-10)
+
+
+@pytest.mark.parametrize("centres", [False, True])
+def test_one_vector_finds_distinct_eigenvalues(instruction_set, centres):
+    rows = np.random.default_rng(0).random((203, 150))
+    matrix = rows @ rows.T
+    values, vectors = short_lanczos(matrix.dot, len(matrix), 4, 1e-12, centres=centres)
+    rows -= centres * rows.mean(axis=0)
+    left, lengths, _ = np.linalg.svd(rows, full_matrices=False)
+    assert_allclose(values, lengths[:4] ** 2, rtol=1e-11)
+    assert_allclose(fix_signs(vectors), fix_signs(left[:, :4]), atol=1e-9)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_one_vector_notices_a_missed_copy(instruction_set, seed):
+    diagonal = np.r_[9, 5, 5, 1 / np.arange(1, 298)]
+    np.random.default_rng(seed).shuffle(diagonal)
+    found = short_lanczos(lambda vector: diagonal * vector, 300, 3, 1e-12)
+    assert found is None or found[0] == pytest.approx([9, 5, 5])

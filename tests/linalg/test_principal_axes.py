@@ -92,3 +92,18 @@ def test_many_sparse_rows_are_solved_by_their_scatter(n_rows, forms_scatter, lar
     _, lengths, axes = np.linalg.svd(X - X.mean(axis=0), full_matrices=False)
     assert_allclose(found.singular_values, lengths[:5], rtol=1e-6)
     assert_allclose(np.abs(axes[:5] @ found.axes), np.eye(5), atol=1e-4)
+
+
+REPEATED = {
+    "blocks": lambda: sp.block_diag([sp.random(50, 80, 0.1, random_state=0)] * 6),
+    "ring": lambda: sum(np.roll(np.eye(300), shift, axis=1) for shift in range(20)),
+    "tied categories": lambda: np.eye(250)[np.r_[:250, np.arange(5).repeat(9), 5:99, 5:40]],
+}
+
+
+@pytest.mark.parametrize("count", [2, 5])
+@pytest.mark.parametrize("name", REPEATED)
+def test_small_sparse_rows_give_every_copy_of_a_repeated_value(instruction_set, name, count):
+    rows = sp.csr_array(REPEATED[name]())
+    expected = np.linalg.svd(rows.toarray() - rows.mean(axis=0), compute_uv=False)[:count]
+    np.testing.assert_allclose(principal_axes(rows, count).singular_values, expected, rtol=1e-9)

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 import scipy.sparse as sp
 
-from manifold_fast._linalg.centred_rows import inner_products, project
+from manifold_fast._linalg.centred_rows import CentredRows, inner_products, project
 from manifold_fast._linalg.moments import Moments
+from manifold_fast._linalg.pooled_blas import centred_scatter, row_products
+from manifold_fast._linalg.unit_rows import unit_rows
 from manifold_fast._subspace.graph_embedding import Span
 from manifold_fast._threads import use_threads
 
@@ -93,3 +95,46 @@ def test_scatter_of_unsorted_sparse_rows_with_an_offset_column(instruction_set, 
     np.testing.assert_allclose(
         moments.scatter * moments.unit**2, deviations.T @ deviations, 1e-9, 1e-6
     )
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("shape", [(1, 3000, 801), (1031, 23, 97), (530, 40, 530)])
+def test_products_in_tiles(instruction_set, dtype, shape):
+    rng = np.random.default_rng(0)
+    left, right = (rng.integers(-9, 9, (n, shape[1])) for n in shape[::2])
+    offsets, same = np.arange(len(right), dtype=dtype), right.astype(dtype)
+    found = row_products(left.astype(dtype), same, offsets)
+    np.testing.assert_array_equal(found, left @ right.T - offsets)
+    same = same[:, :40].copy()
+    np.testing.assert_array_equal(row_products(same, same), same @ same.T)
+
+
+@pytest.mark.parametrize("types", ["ff", "fd", "dd"])
+@pytest.mark.parametrize("shape", [(1, 1500), (1001, 51), (9001, 17)])
+def test_scatter_in_bands_repeats_at_any_thread_count(instruction_set, types, shape):
+    rng = np.random.default_rng(0)
+    rows = (1e4 + rng.normal(size=shape)).astype(types[0])
+    groups = rng.integers(0, 3, len(rows), np.int32)
+    means = 1e4 + rng.normal(size=(3, shape[1]))
+    deviations = (rows - means[groups]) / 2
+    found = centred_scatter(rows, means, 2, types[1], groups)
+    rounding = 100 * np.finfo(types[1]).eps * found.max()
+    np.testing.assert_allclose(found, deviations.T @ deviations, atol=rounding)
+    with use_threads(1):
+        np.testing.assert_array_equal(found, centred_scatter(rows, means, 2, types[1], groups))
+
+
+@pytest.mark.parametrize("container", [np.array, sp.csr_array])
+def test_unit_rows_in_any_unit(instruction_set, container):
+    rows = np.random.default_rng(0).integers(0, 3, (5, 21)).astype(float)
+    expected = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+    expected[4] = 0
+    found = unit_rows(container(rows * np.c_[[1, 1e300, 1e-160, 5e-324, 0]]))
+    np.testing.assert_allclose(sp.csr_array(found).toarray(), expected, atol=1e-15)
+
+
+@pytest.mark.parametrize("container", [np.array, sp.csr_array])
+def test_squares_of_centred_columns(instruction_set, container):
+    rows = np.random.default_rng(0).integers(0, 3, (40, 21)) + 1e6 * (np.arange(21) == 2)
+    found = CentredRows.of(container(rows), rows.mean(axis=0)).column_squares
+    np.testing.assert_allclose(found, 40 * rows.var(axis=0), rtol=1e-12)

@@ -11,7 +11,7 @@ namespace mf {
 namespace {
 
 // A band must have entries enough to pay for clearing and adding its product.
-constexpr Index kMostBands = 16, kLeastEntriesPerBand = 1 << 15, kLeastEntriesPerColumn = 16;
+constexpr Index kMostBands = 16, kLeastEntriesPerBand = 1 << 13, kLeastEntriesPerColumn = 16;
 
 double dot_row(SparseRows<double> rows, Index i, const double* vector) {
   std::array<double, 4> sums = {};  // Separate sums hide the latency of each addition.
@@ -47,6 +47,17 @@ void gram_product(SparseRows<double> rows, ConstSpan<double> vector, Span<double
   std::ranges::fill(product, 0.0);
   for (Index band = 0; band < n_bands; ++band) {
     for (Index j = 0; j < size; ++j) product[j] += parts[band * size + j];
+  }
+}
+
+void transpose_entries(SparseRows<double> rows, Span<std::int64_t> cursors,
+                       Span<std::int32_t> columns, Span<double> values) {
+  for (Index i = 0; i < rows.rows(); ++i) {
+    for (Index e = rows.begin(i), end = rows.end(i); e < end; ++e) {
+      const Index place = cursors[rows.columns[e]]++;
+      columns[place] = static_cast<std::int32_t>(i);
+      values[place] = rows.values[e];
+    }
   }
 }
 

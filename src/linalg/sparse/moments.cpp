@@ -56,6 +56,19 @@ double add_sparse_group_sums(SparseRows<T> rows, ConstSpan<std::int32_t> groups,
   return spread;
 }
 
+void sparse_column_squares(SparseRows<double> rows, ConstSpan<double> centre, Span<double> sums) {
+  Buffer<std::int64_t> counts(sums.size(), 0);
+  std::ranges::fill(sums, 0.0);
+  for (Index e = 0; e < std::ssize(rows.values); ++e) {
+    const Index j = rows.columns[e];
+    sums[j] += (rows.values[e] - centre[j]) * (rows.values[e] - centre[j]);
+    ++counts[j];
+  }
+  for (Index j = 0; j < std::ssize(sums); ++j) {
+    sums[j] += (rows.rows() - counts[j]) * (centre[j] * centre[j]);
+  }
+}
+
 template <class T>
 void add_half_scatter(SparseRows<T> rows, ConstSpan<double> origin, double scale,
                       Matrix<double> half) {

@@ -16,6 +16,9 @@ double add_sparse_group_sums(SparseRows<T> rows, ConstSpan<std::int32_t> groups,
                              ConstSpan<double> weights, ConstSpan<double> origin,
                              Matrix<double> sums);
 
+// Sets the sum of squares of each column about its centre, with the zeros that are not stored.
+void sparse_column_squares(SparseRows<double> rows, ConstSpan<double> centre, Span<double> sums);
+
 // Adds H to `half`, where H + H' = S'S and S is the rows times `scale`.
 template <class T>
 void add_half_scatter(SparseRows<T> rows, ConstSpan<double> origin, double scale,
