@@ -1,12 +1,15 @@
 """The edges that added points bring to a graph. Their neighbour lists are the only ones known."""
 
+from typing import Any
+
 import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast._graph.components import component_labels
 from manifold_fast._graph.symmetrize import Rule, rule_factors
+from manifold_fast._linalg.sparse_operators import square_matrix
 from manifold_fast._search.graph import NeighborGraph
-from manifold_fast._types import FloatArray, IndexArray
+from manifold_fast._types import FloatArray, IndexArray, Mask
 
 
 def added_affinity(
@@ -17,23 +20,27 @@ def added_affinity(
     *,
     union_share: float = 1.0,
 ) -> sp.csr_array:
-    """`symmetrize` for the lists of the last points, as a matrix over all ``n_points``.
+    """The rows that `symmetrize` would give the last points. The earlier points' rows are empty.
 
     The weight with which an earlier point would list an added one is estimated. It returns that
     point's own weight times the share of earlier points in its list: nearly all of it to a
     familiar row, and little to a row of a new cluster.
     """
-    n_earlier, targets = n_points - neighbors.n_samples, neighbors.indices
-    sources = np.broadcast_to(
-        np.arange(n_earlier, n_points, dtype=np.int32)[:, None], targets.shape
-    )
-    is_earlier = targets < n_earlier
-    returned = weights * is_earlier.mean(axis=1, keepdims=True, dtype=weights.dtype)
-    ends = np.r_[sources.ravel(), targets[is_earlier]], np.r_[targets.ravel(), sources[is_earlier]]
-    forward = sp.csr_array((np.r_[weights.ravel(), returned[is_earlier]], ends), (n_points,) * 2)
-    backward = forward.T.tocsr()
+    n_earlier = n_points - neighbors.n_samples
+    is_earlier = neighbors.indices < n_earlier
     sum_factor, product_factor = rule_factors(rule, float(union_share))
-    return sum_factor * (forward + backward) + product_factor * (forward * backward)
+
+    def combined(forward: Any, backward: Any) -> Any:
+        return sum_factor * (forward + backward) + product_factor * (forward * backward)
+
+    def matrix(values: FloatArray, is_kept: Mask) -> sp.csr_array:
+        offsets = np.zeros(n_points + 1, np.int32)
+        np.cumsum(is_kept.sum(axis=1), out=offsets[n_earlier + 1 :])
+        return square_matrix(offsets, neighbors.indices[is_kept], values[is_kept])
+
+    returned = weights * is_earlier.mean(axis=1, keepdims=True, dtype=weights.dtype)
+    among = matrix(weights, ~is_earlier)
+    return matrix(combined(weights, returned), is_earlier) + combined(among, among.T)
 
 
 def joined_labels(labels: IndexArray, neighbors: NeighborGraph) -> IndexArray:

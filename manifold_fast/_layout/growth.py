@@ -19,6 +19,7 @@ from manifold_fast._layout.graph_layout import ForceLaw, pair_terms
 from manifold_fast._layout.negative_sampling import Anchors, Pairs, descend
 from manifold_fast._layout.tsne_cost import Approximation, StudentCost, StudentKernel
 from manifold_fast._layout.tsne_descent import Schedule
+from manifold_fast._linalg.sparse_operators import square_matrix
 from manifold_fast._progress import progress
 from manifold_fast._search.graph import NeighborGraph, entry_rows
 from manifold_fast._types import FloatArray, IndexArray, Seed
@@ -115,7 +116,7 @@ def grow_under(
         *unfolding(risen),
     ]
     # Rows among pinned ones have no cluster to gather. They follow, in a few short steps.
-    is_familiar = pinned >= _OPTIONS.familiar_share
+    is_familiar = pinned >= _OPTIONS.familiar_share * n_earlier / len(order)
     phases = [
         (~is_familiar, clustering, first_step, _OPTIONS.n_epochs),
         (is_familiar, unfolding(1), first_step * _OPTIONS.familiar_step, _OPTIONS.familiar_epochs),
@@ -181,10 +182,16 @@ def _sharpened(
     weights = np.broadcast_to(by_rank / by_rank.sum(), nearest.indices.shape)
     sharp = added_affinity(nearest, weights, len(shares), "mean")
     moved = shares * affinity.sum(axis=1) / np.maximum(sharp.sum(axis=1), np.finfo("f4").tiny)
-    mixed = sp.diags_array(1 - shares) @ affinity + sp.diags_array(moved) @ sharp
-    return sp.csr_array(mixed, dtype=np.float32).sorted_indices()
+    return _scaled_rows(affinity, 1 - shares) + _scaled_rows(sharp, moved)
+
+
+def _scaled_rows(graph: sp.csr_array, factors: FloatArray) -> sp.csr_array:
+    weights = graph.data * factors.repeat(np.diff(graph.indptr))
+    return square_matrix(graph.indptr, graph.indices, weights.astype(np.float32))
 
 
 def _spatial_order(coordinates: FloatArray) -> IndexArray:
     """The points by their first axis. The graph of the earlier points is not at hand."""
-    return np.argsort(coordinates[:, 0], kind="stable").astype(np.int32)
+    # NumPy sorts 16-bit keys by radix, several times as fast as floats.
+    keys = np.interp(first := coordinates[:, 0], (first.min(), first.max()), (0, 2**16 - 1))
+    return np.argsort(keys.astype(np.uint16), kind="stable").astype(np.int32)

@@ -112,7 +112,7 @@ def _in_one_form(points: Points, rows: Rows) -> tuple[Points, Rows]:
 
 def _query(points: Points, rows: Rows, count: int) -> NeighborGraph:
     if rows.shape[0]:
-        return points.nearest(rows, count)
+        return points.nearest(rows, count, is_batch=True)
     return NeighborGraph(np.empty((0, count), np.int32), np.empty((0, count), result_dtype(rows)))
 
 
@@ -122,7 +122,10 @@ def _with_each_other(
     """The lists of the added points, merged with their nearest among themselves."""
     if (n_added := added.shape[0]) < 2:
         return earlier
-    plain = NeighborSearch(added, points.metric, points.search.accuracy)
+    # They are searched as the rest of the graph is, however few of them there are.
+    accuracy = points.search.accuracy
+    accuracy = replace(accuracy, exact_if_small=accuracy.is_exact(len(points), n_neighbors))
+    plain = NeighborSearch(added, points.metric, accuracy)
     search = (
         ShuffledSearch(plain, hash_order(added, plain.metric)) if points.shuffles_ties else plain
     )

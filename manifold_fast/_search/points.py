@@ -148,9 +148,9 @@ class Points(Caching):
             put_first(found, doubtful[known], owners)
         return found
 
-    def nearest(self, queries: Rows, n_neighbors: int) -> NeighborGraph:
+    def nearest(self, queries: Rows, n_neighbors: int, is_batch: bool = False) -> NeighborGraph:
         """The nearest points by distance alone, which need not single out a training row's."""
-        found, values = self.tie_breaking_search.query(queries, n_neighbors), self.values
+        found, values = self.tie_breaking_search.query(queries, n_neighbors, is_batch), self.values
         return corrected(found, values, self.metric) if isinstance(values, QuantizedRows) else found
 
     def radius_query(self, queries: Rows, radius: float) -> sp.csr_array:

@@ -49,7 +49,7 @@ class NeighborSearch(Caching):
     """Finds the nearest of ``rows``, which it keeps and which nobody may change.
 
     Under a precomputed metric, ``rows`` and queries are distances to the rows. Distances have the
-    `result_dtype` of ``rows``, and no query's result depends on the other queries.
+    `result_dtype` of ``rows``. Except in a batch, no query's result depends on the other queries.
     """
 
     rows: (
@@ -66,9 +66,13 @@ class NeighborSearch(Caching):
         """The neighbours of each row among the others."""
         return self._nearest(None, n_neighbors)
 
-    def query(self, queries: Rows, n_neighbors: int) -> NeighborGraph:
-        """The neighbours of new rows."""
-        return self._nearest(queries, n_neighbors)
+    def query(self, queries: Rows, n_neighbors: int, is_batch: bool = False) -> NeighborGraph:
+        """The neighbours of new rows.
+
+        A batch of rows that join the graph gets the graph's recall, from an index that is built for
+        it alone. That is far quicker than a first query, but a row's result depends on the batch.
+        """
+        return self._nearest(queries, n_neighbors, is_batch)
 
     def plan_queries(self, n_neighbors: int) -> QueryPlan | None:
         """The plan by which `query` finds this many neighbours, or None if it is exact."""
@@ -131,7 +135,9 @@ class NeighborSearch(Caching):
         return parts[0] if len(parts) == 1 else sp.vstack(parts, format="csr")
 
     @stage("Neighbour search")
-    def _nearest(self, queries: Rows | None, n_neighbors: int) -> NeighborGraph:
+    def _nearest(
+        self, queries: Rows | None, n_neighbors: int, is_batch: bool = False
+    ) -> NeighborGraph:
         n_rows, skip_self = self.rows.shape[0], queries is None
         check_count("n_neighbors", n_neighbors, n_rows - skip_self, f"n_samples={n_rows}", least=0)
         if n_neighbors == 0:
@@ -143,7 +149,7 @@ class NeighborSearch(Caching):
         index, dtype = self._index, result_dtype(self.rows)
         n_edges = n_neighbors * (n_rows if queries is None else queries.shape[0])
         indices, lengths = _allocate(n_edges, index.layout.length_dtype(dtype))
-        wanted = self.accuracy.of_search(n_neighbors, is_graph=skip_self)
+        wanted = *self.accuracy.of_search(n_neighbors, is_graph=skip_self or is_batch), is_batch
 
         def fill(approximate: bool) -> float:
             start = 0

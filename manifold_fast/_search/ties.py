@@ -47,13 +47,13 @@ class ShuffledSearch:
         found, ranks = self._search.graph(n_neighbors), np.argsort(self._order)
         return NeighborGraph(self._order[found.indices[ranks]], found.distances[ranks])
 
-    def query(self, queries: Rows, n_neighbors: int) -> NeighborGraph:
+    def query(self, queries: Rows, n_neighbors: int, is_batch: bool = False) -> NeighborGraph:
         blocks = iter([queries])
         if self.metric.is_precomputed:
             step = _BLOCK_ENTRIES // len(self._order) + 1
             starts = range(0, queries.shape[0], step)
             blocks = (queries[start : start + step][:, self._order] for start in starts)
-        parts = [self._search.query(block, n_neighbors) for block in blocks]
+        parts = [self._search.query(block, n_neighbors, is_batch) for block in blocks]
         indices = self._order[np.vstack([part.indices for part in parts])]
         return NeighborGraph(indices, np.vstack([part.distances for part in parts]))
 

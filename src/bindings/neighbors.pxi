@@ -49,6 +49,7 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
         double recall
         double aim
         Index n_nearest
+        bint is_batch
         double radius
         Matches* matches
         bint is_ordered
@@ -146,13 +147,14 @@ cdef class NearestRequest(Request):
     cdef object arrays
 
     def __init__(self, bint skip_self, Index n_neighbors, int32_t[::1] indices, distances,
-                 double recall=1, double aim=1, Index n_nearest=0):
+                 double recall=1, double aim=1, Index n_nearest=0, bint is_batch=False):
         self.arrays = indices, distances
         self.view.skip_self = skip_self
         self.view.n_neighbors = n_neighbors
         self.view.recall = recall
         self.view.aim = aim
         self.view.n_nearest = n_nearest
+        self.view.is_batch = is_batch
         self.view.indices = &indices[0]
         self.view.distances = <void*>address_of(distances)
         self.view.is_single = distances.itemsize == sizeof(float)

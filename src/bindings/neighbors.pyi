@@ -37,6 +37,7 @@ class NearestRequest(Request):
         recall: float = 1,
         aim: float = 1,
         n_nearest: int = 0,
+        is_batch: bool = False,
     ) -> None: ...
 
 class RadiusRequest(Request):

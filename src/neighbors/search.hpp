@@ -26,6 +26,8 @@ struct Request {
   double recall = 1;
   double aim = 1;
   Index n_nearest = 0;
+  // The queries come only once, and an approximate index is built and calibrated for them alone.
+  bool is_batch = false;
 
   // or all within a radius.
   double radius = 0;

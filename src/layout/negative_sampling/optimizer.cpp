@@ -299,6 +299,7 @@ void NegativeSampling::run_epoch(float step, const float* weights) {
   Index n_samples = 0;
   for (const auto& edges : edge_terms_) n_samples += edges.n_samples;
   for (auto& negatives : negative_terms_) {
+    if (weights[negatives.column] == 0) continue;
     n_samples += negatives.n_samples;
     negatives.samples.draw(epoch_, {positions_.data(), slots_.n_slots, stride_});
   }

@@ -100,7 +100,9 @@ NegativePool::NegativePool(ConstSpan<std::int32_t> candidates, const Slots& slot
                            Index n_axes, std::uint64_t seed)
     : n_samples_(n_samples),
       n_axes_(n_axes),
-      n_choices_(std::min(divide_up(std::ssize(slots.slot_of_point), 4 * n_samples), kMaxChoices)),
+      n_choices_(
+          std::min(divide_up(std::max<Index>(std::ssize(slots.free_points), 1), 4 * n_samples),
+                   kMaxChoices)),
       row_length_(n_choices_ + kWidth),
       seed_(seed),
       candidates_(candidates.size()),

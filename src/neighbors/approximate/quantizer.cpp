@@ -89,7 +89,8 @@ Quantizer::Quantizer(std::unique_ptr<Codes> centroids, Index n_scanned)
   coarser_ = std::make_unique<Quantizer>(train(*centroids_, size() / kGroupSize, 2 * n_scanned, 0));
   // Centroids are renumbered by group, so that nearby lists have nearby numbers.
   Grouping groups(coarser_->assign(*centroids_), coarser_->size());
-  centroids_ = centroids_->take(groups.renumber());
+  given_numbers_ = groups.renumber();
+  centroids_ = centroids_->take(given_numbers_);
   lists_ = LoadedLists(taking_from(*centroids_), std::move(groups));
 }
 

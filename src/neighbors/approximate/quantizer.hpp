@@ -48,6 +48,10 @@ class Quantizer {
 
   Index size() const { return centroids_->size(); }
   const Codes& centroids() const { return *centroids_; }
+  // The number that a centroid had among the given ones.
+  std::int32_t given_number(std::int32_t list) const {
+    return coarser_ ? given_numbers_[list] : list;
+  }
 
   // Writes the nearest centroids of each row, nearest first. Ranks after the first may hold -1,
   // for none.
@@ -59,6 +63,7 @@ class Quantizer {
 
   std::unique_ptr<Codes> centroids_;
   std::unique_ptr<Quantizer> coarser_;
+  Buffer<std::int32_t> given_numbers_;
   Index n_scanned_;
   LoadedLists lists_;
 };

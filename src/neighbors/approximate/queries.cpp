@@ -11,6 +11,10 @@ namespace {
 // A query meets every centroid, so lists grow with the root of the number of rows.
 constexpr double kListRowsPerRoot = 0.3;
 constexpr Index kMinListRows = 64;
+// How many centroids a row meets in training, and in its assignment for a batch.
+constexpr Index kScannedInTraining = 512, kScannedForBatch = 256;
+// About how many lists a query of a batch probes.
+constexpr double kUsualProbes = 8;
 // The first probes cover at least this many lists, and about this many rows for each candidate.
 constexpr Index kFirstLists = 4, kFirstRowsPerCandidate = 4;
 constexpr Index kBatchQueries = 256;
@@ -49,6 +53,22 @@ float quantile(std::vector<float> values, double share) {
   return *place;
 }
 
+Index balanced_list_count(Index n_rows) {
+  const auto list_rows = static_cast<Index>(kListRowsPerRoot * std::sqrt(n_rows));
+  return divide_up(n_rows, std::max(kMinListRows, list_rows));
+}
+
+// Each row meets about `n_scanned` of the centroids.
+Partition partition_into(const Codes& codes, Index n_lists, Index n_scanned) {
+  std::vector<std::int32_t> sample_lists =
+      Quantizer::cluster_sample(codes, n_lists, kScannedInTraining);
+  const Quantizer quantizer(
+      Quantizer::sample_centroids(taking_from(codes), codes.size(), sample_lists), n_scanned);
+  std::vector<std::int32_t> row_lists = quantizer.assign(codes);
+  for (std::int32_t& list : row_lists) list = quantizer.given_number(list);
+  return {std::move(sample_lists), std::move(row_lists)};
+}
+
 }  // namespace
 
 struct QueryIndex::Batch {
@@ -63,12 +83,16 @@ struct QueryIndex::Batch {
 };
 
 Partition QueryIndex::train(const Codes& codes) {
-  const auto balanced = static_cast<Index>(kListRowsPerRoot * std::sqrt(codes.size()));
-  const Index wanted = divide_up(codes.size(), std::max(kMinListRows, balanced));
-  std::vector<std::int32_t> sample_lists = Quantizer::cluster_sample(codes, wanted, 512);
-  auto means = Quantizer::sample_centroids(taking_from(codes), codes.size(), sample_lists);
-  // Rows are assigned among all centroids, as queries are, so that each finds itself.
-  return {std::move(sample_lists), Quantizer(std::move(means), wanted).assign(codes)};
+  // Rows are assigned among all centroids, as queries are.
+  const Index n_lists = balanced_list_count(codes.size());
+  return partition_into(codes, n_lists, n_lists);
+}
+
+// Assigning the rows costs more with more lists, and probing less. This makes the two about equal.
+Partition QueryIndex::train_for_batch(const Codes& codes, Index n_queries) {
+  const auto repaid = static_cast<Index>(std::sqrt(kUsualProbes * double(n_queries)));
+  return partition_into(codes, std::min(repaid, balanced_list_count(codes.size())),
+                        kScannedForBatch);
 }
 
 QueryIndex::QueryIndex(const CodesOf& codes_of, Partition partition)
@@ -156,23 +180,22 @@ QueryIndex::Batch QueryIndex::probe_nearest(const Codes& queries, Index begin, I
   return batch;
 }
 
-QueryIndex::Settings QueryIndex::calibrate(const CodesOf& codes_of, const Reference& reference,
-                                           double recall) const {
+QueryIndex::Settings QueryIndex::calibrate(const Codes& sample, const Reference& reference,
+                                           const Request& request) const {
   std::vector<std::int32_t> list_of(partition_.row_lists.size());
   for (std::int32_t list = 0; list < n_lists(); ++list) {
     for (const std::int32_t row : lists_.members()[list]) list_of[row] = list;
   }
-  const auto sample = codes_of(reference.sample());
   const Index n_neighbors = std::ssize(reference.neighbors(0));
   // The estimates of a far query are coarser than the sample's, so it gets spare candidates.
-  const Index capacity =
-      std::min<Index>(reference.n_reranked() + n_neighbors / 2 + 2, std::ssize(list_of));
+  const Index n_spare = request.is_batch ? 0 : n_neighbors / 2 + 2;
+  const Index capacity = std::min<Index>(reference.n_reranked() + n_spare, std::ssize(list_of));
 
   // The cosines at which the sampled rows find their neighbours, and the best member of a random
   // list. The second is what a query needs if it is unlike all the rows.
-  std::vector<float> familiar(sample->size() * n_neighbors), foreign(sample->size());
-  parallel_for(sample->size(), kBatchQueries / 4, [&](Index begin, Index end) {
-    Batch batch = probe_nearest(*sample, begin, end, capacity);
+  std::vector<float> familiar(sample.size() * n_neighbors), foreign(sample.size());
+  parallel_for(sample.size(), kBatchQueries / 4, [&](Index begin, Index end) {
+    Batch batch = probe_nearest(sample, begin, end, capacity);
     const auto block = centroids_->make_block();
     for (auto i = static_cast<std::int32_t>(begin); i < end; ++i) {
       std::ranges::transform(reference.neighbors(i), &familiar[i * n_neighbors], [&](Index row) {
@@ -181,13 +204,15 @@ QueryIndex::Settings QueryIndex::calibrate(const CodesOf& codes_of, const Refere
       });
       const auto list = static_cast<std::int32_t>(Random(0, i).below(std::uint32_t(n_lists())));
       block->load(*centroids_, {&list, 1});
-      foreign[i] = needed_cosine(estimates_from(*block, 1, *sample, i)[0],
-                                 std::ranges::min(estimates_to(list, *sample, i)), min_radii_[list],
+      foreign[i] = needed_cosine(estimates_from(*block, 1, sample, i)[0],
+                                 std::ranges::min(estimates_to(list, sample, i)), min_radii_[list],
                                  max_radii_[list]);
     }
   });
-  const float max_cosine = std::max(quantile(familiar, 1 - kSampleShare * (1 - recall)),
-                                    quantile(foreign, kForeignQuantile));
+  const float max_cosine =
+      request.is_batch ? quantile(familiar, request.recall)
+                       : std::max(quantile(familiar, 1 - kSampleShare * (1 - request.recall)),
+                                  quantile(foreign, kForeignQuantile));
   const auto n_missed =
       std::ranges::count_if(familiar, [&](float one) { return one > max_cosine; });
   return {capacity, max_cosine,

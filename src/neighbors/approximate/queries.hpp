@@ -21,14 +21,18 @@ class QueryIndex {
  public:
   using Settings = QuerySettings;
 
+  // Lists for any number of queries, in which each row finds itself.
   static Partition train(const Codes& codes);
+  // Lists for one batch. The fewer its queries, the less a fine partition is repaid.
+  static Partition train_for_batch(const Codes& codes, Index n_queries);
   // It asks for the codes of one list at a time, so that there is never a second copy of all.
   QueryIndex(const CodesOf& codes_of, Partition partition);
 
   const Partition& partition() const { return partition_; }
 
-  // The settings at which the reference's sample has the recall.
-  Settings calibrate(const CodesOf& codes_of, const Reference& reference, double recall) const;
+  // The settings at which the reference's sample, whose codes are given, has the request's recall.
+  // Unless it is a batch, they also serve queries that are unlike the sample.
+  Settings calibrate(const Codes& sample, const Reference& reference, const Request& request) const;
 
   void search(const Metric& metric, const MeasuredRows& queries, const Codes& query_codes,
               const MeasuredRows& rows, Settings settings, const Request& request) const;

@@ -10,14 +10,18 @@ namespace {
 // The sample is large enough to show this many misses, as they come in clumps.
 constexpr double kMissesInSample = 200;
 constexpr Index kMinSample = 320, kMaxSample = 2048;
+// A sampled query costs as much as some tens of others, which a batch has few of to spread it over.
+constexpr Index kMinBatchSample = 64;
 // The share of the allowed misses that may come from coarse estimates.
 constexpr double kCodesShare = 0.1;
 constexpr std::uint64_t kSampleStream = 1000;
 
-Index sample_size(Index n_rows, Index n_neighbors, double recall) {
+Index sample_size(Index n_queries, const Request& request) {
   // A row's farther neighbours are missed together, so beyond some they add little precision.
-  const double size = kMissesInSample / (1 - recall) / double(std::min<Index>(n_neighbors, 20));
-  return std::min<Index>(n_rows, Index(std::clamp<double>(size, kMinSample, kMaxSample)));
+  const double size =
+      kMissesInSample / (1 - request.recall) / double(std::min<Index>(request.n_nearest, 20));
+  const Index least = request.is_batch ? kMinBatchSample : kMinSample;
+  return std::min<Index>(n_queries, Index(std::clamp<double>(size, least, kMaxSample)));
 }
 
 // The best of all the rows of `codes` for each query, by brute force.
@@ -44,26 +48,29 @@ Pools best_estimates(const Codes& codes, const Codes& queries, Index capacity) {
 
 }  // namespace
 
-Reference::Reference(const Metric& metric, const MeasuredRows& rows, const Codes& codes,
-                     const Request& request)
+Reference::Reference(const Metric& metric, const MeasuredRows& queries, const Codes& query_codes,
+                     const MeasuredRows& rows, const Codes& codes, const Request& request)
     : metric_(metric),
+      queries_(queries),
       rows_(rows),
       n_neighbors_(request.n_nearest),
-      sample_(stratified_sample(
-          codes.size(), sample_size(codes.size(), n_neighbors_, request.recall), kSampleStream)),
+      sample_(stratified_sample(query_codes.size(), sample_size(query_codes.size(), request),
+                                kSampleStream)),
       neighbors_(sample_.size() * n_neighbors_),
       last_rdists_(sample_.size()) {
   const Index n_neighbors = n_neighbors_;
-  const Index n_measured = std::min(3 * n_neighbors + 18, codes.size() - 1);
-  const Pools pools = best_estimates(codes, *codes.take(sample_), n_measured + 1);
+  const bool skips_self = &queries == &rows;
+  const Index n_others = codes.size() - skips_self;
+  const Index n_measured = std::min(3 * n_neighbors + 18, n_others);
+  const Pools pools = best_estimates(codes, *query_codes.take(sample_), n_measured + skips_self);
 
   std::vector<std::atomic<Index>> found_at_rank(n_measured);
-  const auto make_reranker = [&] { return Reranker(metric, rows, rows); };
+  const auto make_reranker = [&] { return Reranker(metric, queries, rows); };
   parallel_for(pools.size(), 8, make_reranker, [&](Index begin, Index end, Reranker& reranker) {
     for (Index i = begin; i < end; ++i) {
       std::vector<std::int32_t> ids;
-      for (Index rank = 0; rank <= n_measured; ++rank) ids.push_back(pools.id(i, rank));
-      std::erase(ids, sample_[i]);
+      for (Index rank = 0; rank < pools.capacity(); ++rank) ids.push_back(pools.id(i, rank));
+      if (skips_self) std::erase(ids, sample_[i]);
       const auto rdists = reranker.measure(sample_[i], n_measured, [&](Index j) { return ids[j]; });
       std::vector<double> sorted(rdists.begin(), rdists.end());
       std::ranges::replace_if(sorted, [](double rdist) { return std::isnan(rdist); }, HUGE_VAL);
@@ -83,7 +90,7 @@ Reference::Reference(const Metric& metric, const MeasuredRows& rows, const Codes
         std::accumulate(found_at_rank.begin() + count, found_at_rank.end(), Index{0});
     return double(n_late) / double(neighbors_.size());
   };
-  const bool has_all_rows = n_measured == codes.size() - 1;
+  const bool has_all_rows = n_measured == n_others;
   const Index most = has_all_rows ? n_measured : std::max(2 * n_measured / 3, n_neighbors);
   if (late_share(most) > kCodesShare * (1 - request.recall)) return;
   n_reranked_ = n_neighbors;
@@ -96,7 +103,7 @@ Reference::Reference(const Metric& metric, const MeasuredRows& rows, const Codes
 Recall Reference::recall(Index count,
                          const std::function<std::int32_t(Index, Index)>& candidate) const {
   std::vector<double> shares(sample_.size());
-  const auto make_reranker = [&] { return Reranker(metric_, rows_, rows_); };
+  const auto make_reranker = [&] { return Reranker(metric_, queries_, rows_); };
   parallel_for(
       std::ssize(shares), 16, make_reranker, [&](Index begin, Index end, Reranker& reranker) {
         for (Index i = begin; i < end; ++i) {

@@ -1,6 +1,6 @@
-// The true neighbours of a sample of the rows, by which recall is measured.
+// The true neighbours of a sample of the queries, by which recall is measured.
 //
-// Each sampled row meets every row through the codes, and several times as many candidates as it
+// Each sampled query meets every row through the codes, and several times as many candidates as it
 // needs are measured exactly. If the best of those all rank early by their estimates, then the
 // codes are fine enough, and no true neighbour is likely to rank beyond the last.
 #pragma once
@@ -24,24 +24,25 @@ struct Recall {
 
 class Reference {
  public:
-  Reference(const Metric& metric, const MeasuredRows& rows, const Codes& codes,
-            const Request& request);
+  // The queries may be the rows themselves, each of which is then left out of its own neighbours.
+  Reference(const Metric& metric, const MeasuredRows& queries, const Codes& query_codes,
+            const MeasuredRows& rows, const Codes& codes, const Request& request);
 
   // How many of the best estimates must be re-ranked. It is 0 if the codes are too coarse.
   Index n_reranked() const { return n_reranked_; }
   // The recall of that many, if all rows are met.
   double recall_of_codes() const { return recall_of_codes_; }
   Ids sample() const { return sample_; }
-  // The neighbours of the sample's row i, itself left out.
+  // The neighbours of the sample's query i.
   Ids neighbors(Index i) const { return Ids(neighbors_).subspan(i * n_neighbors_, n_neighbors_); }
 
-  // The recall of the `count` candidates that candidate(row, rank) gives for each sampled row. One
-  // that ties with the last true neighbour counts as found.
+  // The recall of the `count` candidates that candidate(query, rank) gives for each sampled query.
+  // One that ties with the last true neighbour counts as found.
   Recall recall(Index count, const std::function<std::int32_t(Index, Index)>& candidate) const;
 
  private:
   const Metric& metric_;
-  const MeasuredRows& rows_;
+  const MeasuredRows &queries_, &rows_;
   Index n_neighbors_, n_reranked_ = 0;
   double recall_of_codes_ = 1;
   std::vector<std::int32_t> sample_, neighbors_;

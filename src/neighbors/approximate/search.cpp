@@ -54,7 +54,9 @@ class ApproximateIndex final : public Searcher {
         centring_(metric, {reduction.centre, {}}) {}
 
   double search(const Table& table, const Request& request) const override {
-    return request.skip_self ? search_own_rows(request) : search_new_rows(table, request);
+    if (request.skip_self) return search_own_rows(request);
+    const MeasuredRows queries(table, metric_);
+    return request.is_batch ? search_batch(queries, request) : search_new_rows(queries, request);
   }
 
   QueryPlan plan(Index n_nearest, double recall) const override {
@@ -76,7 +78,7 @@ class ApproximateIndex final : public Searcher {
  private:
   struct Choice {
     Coding coding;
-    std::unique_ptr<Codes> codes;
+    std::unique_ptr<Codes> codes, query_codes;  // the second only for other queries than the rows
     Reference reference;
   };
 
@@ -121,25 +123,28 @@ class ApproximateIndex final : public Searcher {
     return codings_for(rows_.table, metric_, projection_.is_projecting());
   }
 
-  std::optional<Choice> choose_codes(const Request& request) const {
+  std::optional<Choice> choose_codes(const MeasuredRows& queries, const Request& request) const {
     for (const Coding coding : codings()) {
       auto codes = encode(coding, rows_);
-      Reference reference(metric_, rows_, *codes, request);
-      if (reference.n_reranked() > 0) return Choice{coding, std::move(codes), std::move(reference)};
+      auto query_codes = &queries == &rows_ ? nullptr : encode(coding, queries);
+      Reference reference(metric_, queries, query_codes ? *query_codes : *codes, rows_, *codes,
+                          request);
+      if (reference.n_reranked() == 0) continue;
+      return Choice{coding, std::move(codes), std::move(query_codes), std::move(reference)};
     }
     return std::nullopt;
   }
 
   double search_own_rows(const Request& request) const {
-    std::optional<Choice> choice = choose_codes(request);
+    std::optional<Choice> choice = choose_codes(rows_, request);
     if (!choice) return 0;
     return build_graph(metric_, rows_, std::move(choice->codes), choice->reference, request);
   }
 
   const Plan& plan_for(Index n_nearest, double recall) const {
     return plans_.get({n_nearest, recall}, [&] {
-      std::optional<Choice> choice =
-          choose_codes({.recall = recall, .aim = recall, .n_nearest = n_nearest});
+      const Request request{.recall = recall, .aim = recall, .n_nearest = n_nearest};
+      std::optional<Choice> choice = choose_codes(rows_, request);
       if (!choice) return Plan();
       const Coding coding = choice->coding;
       const QueryIndex& index = indexes_.get(coding, [&] {
@@ -147,17 +152,29 @@ class ApproximateIndex final : public Searcher {
         choice->codes.reset();
         return QueryIndex(encoder(coding), std::move(partition));
       });
-      return Plan{coding, &index, index.calibrate(encoder(coding), choice->reference, recall)};
+      const auto sample = encoder(coding)(choice->reference.sample());
+      return Plan{coding, &index, index.calibrate(*sample, choice->reference, request)};
     });
   }
 
-  double search_new_rows(const Table& table, const Request& request) const {
+  double search_new_rows(const MeasuredRows& queries, const Request& request) const {
     const Plan& plan = plan_for(request.n_nearest, request.recall);
     if (!plan.index) return 0;
-    const MeasuredRows queries(table, metric_);
     plan.index->search(metric_, queries, *encode(plan.coding, queries), rows_, plan.settings,
                        request);
     return plan.settings.recall;
+  }
+
+  double search_batch(const MeasuredRows& queries, const Request& request) const {
+    std::optional<Choice> choice = choose_codes(queries, request);
+    if (!choice) return 0;
+    const auto& [coding, codes, query_codes, reference] = *choice;
+    const QueryIndex index(taking_from(*codes),
+                           QueryIndex::train_for_batch(*codes, query_codes->size()));
+    const auto settings =
+        index.calibrate(*query_codes->take(reference.sample()), reference, request);
+    index.search(metric_, queries, *query_codes, rows_, settings, request);
+    return settings.recall;
   }
 
   const Metric metric_;
