@@ -16,7 +16,7 @@ from manifold_fast._graph.added_edges import added_affinity
 from manifold_fast._layout.anchored_descent import AnchoredDescent
 from manifold_fast._layout.anchors import AnchoredStart
 from manifold_fast._layout.graph_layout import ForceLaw, pair_terms
-from manifold_fast._layout.negative_sampling import Anchors, Pairs, descend
+from manifold_fast._layout.negative_sampling import Pairs, descend
 from manifold_fast._layout.tsne_cost import Approximation, StudentCost, StudentKernel
 from manifold_fast._layout.tsne_descent import Schedule
 from manifold_fast._linalg.sparse_operators import square_matrix
@@ -45,10 +45,15 @@ class _Options:
     #: weights. It drives a new cluster out of the map while it is still small.
     expulsion_times: tuple[float, ...] = (0, 1 / 6, 1 / 4, 1 / 2)
     expulsion_weights: tuple[float, ...] = (0, 1, 1, 0)
-    #: A point with this share of pinned neighbours takes these epochs, and this share of the step.
-    familiar_share: float = 0.75
-    familiar_epochs: int = 80
-    familiar_step: float = 0.25
+    #: A point is familiar if pinned points fill this share of the places in its list that chance
+    #: would give them. It takes these epochs, and this share of the step.
+    familiar_share: float = 0.65
+    familiar_epochs: int = 24
+    familiar_step: float = 0.04
+    #: The map around it already reflects repulsion, and sampling it again adds mostly noise. This
+    #: share, from this many samples, keeps the point off its nearest neighbour.
+    familiar_repulsion: float = 0.15
+    familiar_negatives: int = 8
     #: Added points repel each other this much more, which leaves room for later ones of their kind.
     room: float = 20.0
     #: That never exceeds this share of the whole map's repulsion.
@@ -117,17 +122,24 @@ def grow_under(
     ]
     # Rows among pinned ones have no cluster to gather. They follow, in a few short steps.
     is_familiar = pinned >= _OPTIONS.familiar_share * n_earlier / len(order)
+    attracting, *repelling = unfolding(1)
+    weakened = repulsion.weight * _OPTIONS.familiar_repulsion, _OPTIONS.familiar_negatives
+    following = [
+        attracting,
+        *(term._replace(weight=weakened[0], n_samples=weakened[1]) for term in repelling),
+    ]
     phases = [
         (~is_familiar, clustering, first_step, _OPTIONS.n_epochs),
-        (is_familiar, unfolding(1), first_step * _OPTIONS.familiar_step, _OPTIONS.familiar_epochs),
+        (is_familiar, following, first_step * _OPTIONS.familiar_step, _OPTIONS.familiar_epochs),
     ]
-    layout, pins = start.coordinates, start.anchors.coordinates
+    layout, is_movable = start.coordinates, np.isnan(start.anchors.coordinates[:, 0])
     for is_due, terms, step, n_epochs in phases:
-        if (is_free := is_due[:, None] & np.isnan(pins)).any():
+        if (is_free := is_due & is_movable).any():
             steps = step * np.linspace(1, 0, n_epochs, endpoint=False) ** 2
-            held = Anchors(np.where(is_free, np.nan, layout))
             with progress("Epochs", n_epochs) as advance:
-                layout = descend(layout, order, terms, steps, seed, anchors=held, advance=advance)
+                layout = descend(
+                    layout, order, terms, steps, seed, is_free=is_free, advance=advance
+                )
     return layout
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from manifold_fast import _native
-from manifold_fast._types import FloatArray, IndexArray
+from manifold_fast._types import FloatArray, IndexArray, Mask
 
 # Edges are drawn ahead for enough epochs to draw each twice, within these bounds.
 _ROUNDS = (8, 16)
@@ -104,11 +104,13 @@ def descend(
     seed: int,
     *,
     anchors: Anchors | None = None,
+    is_free: Mask | None = None,
     advance: Callable[[int], object] = lambda n_epochs: None,
 ) -> FloatArray:
     """The float32 layout after one epoch for each step length.
 
-    ``order`` is a locality order of the points. Pinned points act on the others, and cost no work.
+    ``order`` is a locality order of the points. A point is pinned by its anchor, or where it starts
+    if ``is_free`` leaves it out. Pinned points act on the others, and cost no work.
     """
     layout, n_free = np.array(start, np.float32, order="C"), len(start)
     stiffness, pull = np.zeros(len(start), np.float32), np.zeros(start.shape, np.float32)
@@ -116,10 +118,11 @@ def descend(
         weights = np.where(np.isnan(anchors.coordinates).any(axis=1), 0, anchors.weight)
         is_pinned = np.isinf(weights)
         layout[is_pinned] = anchors.coordinates[is_pinned]
-        order = order[np.argsort(is_pinned[order], kind="stable")]
-        n_free -= int(is_pinned.sum())
+        is_free = ~is_pinned if is_free is None else is_free & ~is_pinned
         stiffness[:] = np.minimum(weights, _MOST_STIFFNESS)
         pull[:] = stiffness[:, None] * np.nan_to_num(anchors.coordinates)
+    if is_free is not None:
+        order, n_free = order[np.argsort(~is_free[order], kind="stable")], int(is_free.sum())
 
     optimizer = _native.kernels.NegativeSampling(layout, order, n_free)
     if anchors is not None:

@@ -31,6 +31,8 @@ class _Options:
     n_around: int = 24
     #: Against places denser than the forces gave a point. Without it, rows clump around hubs.
     crowding_weight: float = 2.0
+    #: A point belongs to a new cluster if this share of its hosts are added points.
+    unfamiliar_share: float = 0.75
 
 
 _OPTIONS = _Options()
@@ -40,7 +42,7 @@ class Effort(NamedTuple):
     """A method whose fit keeps more neighbours needs more of it to match that fit."""
 
     n_sweeps: int
-    #: Points whose hosts are mostly from the fit gain least. If there are more, they all stay.
+    #: Points outside new clusters gain least. If there are more, they all stay.
     most_familiar: float = np.inf
 
 
@@ -57,7 +59,9 @@ def relocated(
     ``breadth`` is the effective number of neighbours, beyond which the method keeps none close.
     """
     first, n_around = len(layout) - len(lists), min(_OPTIONS.n_around, len(layout) - 1)
-    is_familiar = (lists[movers - first, : _OPTIONS.n_hosts] >= first).mean(axis=1) < 0.5
+    is_familiar = (lists[movers - first, : _OPTIONS.n_hosts] >= first).mean(
+        axis=1
+    ) < _OPTIONS.unfamiliar_share
     if is_familiar.sum() > effort.most_familiar:
         movers = movers[~is_familiar]
     if not len(movers):
