@@ -122,7 +122,7 @@ class NeighborEmbedder(GraphMethod, Embedder):
         self.embedding_ = fitted.layout[points.point_of_row]
         if len(isolated := points.isolated_rows):
             self.component_labels_[isolated] = labels.max() + 1
-            self.embedding_[isolated] = fitted.isolated_place
+            self.embedding_[isolated] = fitted.place_isolated(points.isolated_values)
 
     def _transform(self, rows: Rows) -> FloatArray:
         return self._map.transform(rows)

@@ -1,8 +1,9 @@
 """What a neighbour method returns: coordinates, components, and an out-of-sample extension."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,6 +17,9 @@ SNAP_RADIUS = 0.1
 TIE_SNAP_RADIUS = 1e-3
 # The gap between a map and its isolated rows, as a share of the map's width.
 _ISOLATION_GAP = 0.1
+
+#: From rows to their coordinates.
+Placement: TypeAlias = Callable[[Rows], FloatArray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +41,14 @@ class Extension(ABC):
         return self
 
     def transform(
-        self, rows: Rows, points: Points, layout: FloatArray, apart: FloatArray
+        self, rows: Rows, points: Points, layout: FloatArray, place_isolated: Placement
     ) -> FloatArray:
-        """The coordinates of new rows. A training row gets its own, and an isolated ``apart``."""
+        """The coordinates of new rows. A training row gets its own."""
         neighbors = points.query(rows, max(self.n_neighbors, 2))
         used = neighbors.narrow(1) if self.n_neighbors == 1 else neighbors
         placed = snap(self.place(rows, used, points, layout), neighbors, layout, self.snap_radius)
-        placed[points.is_unrelated(neighbors)] = apart
+        if len(isolated := np.flatnonzero(points.is_unrelated(neighbors))):
+            placed[isolated] = place_isolated(rows[isolated])
         return placed
 
 

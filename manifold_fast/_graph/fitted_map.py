@@ -56,8 +56,7 @@ class FittedMap(Caching):
     #: Each training row's spacing over the mean spacing of those neighbours, ascending.
     ratios: Annotated[FloatArray, Shape("rows")]
     #: The place of isolated rows, once the map has grown. It stays where it first was.
-    #: NaN gives them none.
-    first_isolated_place: Annotated[FloatArray, Shape("components", finite=False)] | None = None
+    first_isolated_place: Annotated[FloatArray, Shape("components")] | None = None
 
     @classmethod
     def of(cls, points: Points, spacing: Spacing, found: Embedding, dtype: np.dtype) -> Self:
@@ -87,9 +86,22 @@ class FittedMap(Caching):
 
     @cached_property
     def isolated_place(self) -> FloatArray:
-        """The coordinates of the rows that share nothing with any point."""
+        """Where the rows that share nothing with any point lie."""
         kept = self.first_isolated_place
         return place_apart(self.layout) if kept is None else kept
+
+    def place_isolated(self, rows: Rows | None) -> FloatArray:
+        """The coordinates of isolated rows, which are None if the metric is precomputed.
+
+        A cutoff leaves them NaN. But a row of zeros shares nothing only because it holds nothing,
+        as a text of stop words does, and keeps its place.
+        """
+        points = self.points
+        if points.cutoff is None:
+            return self.isolated_place
+        if rows is None or points.unrelated_distance is None:
+            return np.full_like(self.isolated_place, np.nan)
+        return np.where((rows != 0).sum(axis=1)[:, None] == 0, self.isolated_place, np.nan)
 
     def transform(self, rows: Rows) -> FloatArray:
         """The coordinates of new rows."""
@@ -102,7 +114,7 @@ class FittedMap(Caching):
             row_bytes += rows[:1].nbytes  # The columns of the distinct points are copied.
         step = _TRANSFORM_BYTES // row_bytes + 1
         if n_rows <= step:
-            return self.extension.transform(rows, self.points, self.layout, self.isolated_place)
+            return self.extension.transform(rows, self.points, self.layout, self.place_isolated)
         return np.vstack([self.transform(rows[i : i + step]) for i in range(0, n_rows, step)])
 
     def neighbors_before_and_after(self, rows: Rows, count: int) -> tuple[IndexArray, IndexArray]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from manifold_fast import _native
 from manifold_fast._caching import Caching
-from manifold_fast._graph.extension import TIE_SNAP_RADIUS, Extension
+from manifold_fast._graph.extension import TIE_SNAP_RADIUS, Extension, Placement
 from manifold_fast._input.rows import check_rows, dense
 from manifold_fast._search.graph import NeighborGraph
 from manifold_fast._search.points import Points
@@ -55,16 +55,17 @@ class GeodesicExtension(Extension):
         return self.triangulation.place(self.geodesics.table, edges_to(neighbors))
 
     def transform(
-        self, rows: Rows, points: Points, layout: FloatArray, apart: FloatArray
+        self, rows: Rows, points: Points, layout: FloatArray, place_isolated: Placement
     ) -> FloatArray:
         if self.radius is None:
-            return super().transform(rows, points, layout, apart)
+            return super().transform(rows, points, layout, place_isolated)
         edges = points.radius_query(rows, self.radius)
         placed = self.triangulation.place(self.geodesics.table, _native.sparse_parts(edges))
         if (remote := np.flatnonzero(np.diff(edges.indptr) == 0)).size:
             placed[remote] = self.place(rows[remote], points.query(rows[remote], 1), points, layout)
         if points.unrelated_distance is not None:
-            placed[points.is_unrelated(points.query(rows, 1))] = apart
+            isolated = np.flatnonzero(points.is_unrelated(points.query(rows, 1)))
+            placed[isolated] = place_isolated(rows[isolated])
         return placed
 
 

@@ -53,11 +53,12 @@ class UmapLearnInterface(GraphMethod):
     Parameters
     ----------
     precomputed_knn : tuple
-        The ``(indices, distances)`` of each row's neighbours, as ``graph=`` in `fit`. A third item
-        is ignored, since `transform` needs no index. Lists for another number of rows are ignored
-        with a warning.
+        The ``(indices, distances)`` of each row's neighbours, as ``graph=`` in `fit`. The third
+        item, umap-learn's index, is unused. Without one, a warning says how `transform` searches.
+        Lists for another number of rows are ignored with a warning.
     disconnection_distance : float or None
         Edges of this length or more are cut. Rows that lose all theirs get NaN as coordinates.
+        None is 1 under "hellinger", as in umap-learn, and otherwise infinity, which cuts nothing.
     transform_mode : {"embedding", "graph"}
         With "graph", `fit_transform` returns ``graph_``, and `transform` the weights of the edges
         from new rows to the training rows.
@@ -359,6 +360,12 @@ class UmapLearnInterface(GraphMethod):
             message = f"precomputed_knn has {len(indices)} rows and X has {n_rows}"
             warnings.warn(f"{message}, so it is ignored and X is searched.", stacklevel=2)
             return None
+        if len(lists) == 2:
+            warnings.warn(
+                "precomputed_knn has no search index, so transforming new data searches X under "
+                f"metric={self.metric!r}. Pass the lists as graph= in fit to silence this.",
+                stacklevel=2,
+            )
         return NeighborGraph(indices, distances)
 
     def _find_points(self, rows: Rows, graph: Data) -> tuple[Points, NeighborGraph]:
@@ -367,21 +374,22 @@ class UmapLearnInterface(GraphMethod):
         return points if cutoff is None else replace(points, cutoff=cutoff), neighbors
 
     def _cutoff(self) -> float | None:
-        return None if self.disconnection_distance is None else float(self.disconnection_distance)
+        """umap-learn's default, but for Jaccard and Dice, under which 0.1.0 gave numbers."""
+        default = 1 if self.metric == "hellinger" else math.inf
+        cutoff = float(self.disconnection_distance or default)
+        return cutoff if cutoff < math.inf else None
 
     def _keep(self, fitted: FittedMap, labels: IndexArray) -> None:
-        """Under a cutoff, disconnected rows get NaN."""
-        points, n_apart = fitted.points, len(fitted.points.isolated_rows)
-        if points.cutoff is not None:
-            fitted = replace(fitted, first_isolated_place=np.full_like(fitted.layout[0], np.nan))
-            if n_apart:
-                are_few = n_apart <= _FEW_DISCONNECTED * len(points.point_of_row)
-                warnings.warn(
-                    f"{'A few' if are_few else 'A large number'} of your vertices ({n_apart}) have "
-                    f"no edge under disconnection_distance={points.cutoff:g}. They get NaN.",
-                    stacklevel=2,
-                )
+        """Warn of the rows that a cutoff leaves without coordinates."""
         super()._keep(fitted, labels)
+        if n_apart := np.isnan(self.embedding_[fitted.points.isolated_rows, 0]).sum():
+            are_few = n_apart <= _FEW_DISCONNECTED * len(self.embedding_)
+            warnings.warn(
+                f"{'A few' if are_few else 'A large number'} of your vertices ({n_apart}) have no "
+                f"edge under disconnection_distance={fitted.points.cutoff:g}, and get NaN. "
+                "Set it to inf to keep them.",
+                stacklevel=2,
+            )
 
     def _allows_any_value(self) -> bool:
         return not _ensures_finite.get() and callable(self.metric)

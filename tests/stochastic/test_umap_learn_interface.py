@@ -37,8 +37,11 @@ def test_precomputed_knn_is_the_graph():
     assert_allclose(found[1], lists[1])
     given = umap(precomputed_knn=found, unique=False).fit(NOISE)
     assert_allclose(given.graph_.toarray(), umap().fit(NOISE).graph_.toarray(), atol=1e-6)
+    with pytest.warns(UserWarning, match="no search index"):
+        without_index = umap(precomputed_knn=lists, unique=False).fit(NOISE)
+    assert_allclose(without_index.transform(NOISE + 1e-9), without_index.embedding_, atol=1e-4)
     with pytest.raises(ValueError, match="does not belong to X"):
-        umap(precomputed_knn=lists).fit(NOISE[::-1])
+        umap(precomputed_knn=found).fit(NOISE[::-1])
     with pytest.warns(UserWarning, match="200 rows and X has 150"):
         fold = umap(precomputed_knn=lists).fit_transform(NOISE[50:])
     assert_array_equal(fold, umap().fit_transform(NOISE[50:]))
@@ -80,6 +83,22 @@ def test_disconnection_distance_cuts_edges_and_gives_lone_rows_nan(tmp_path):
     assert_array_equal(np.isnan(model.embedding_).all(axis=1), np.arange(206) == 205)
     assert np.isnan(model.transform(-rows[-1:])).all()
     assert np.isfinite(model.update(rows[-1:] + 0.1).embedding_).all()
+
+
+@pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
+def test_hellinger_cuts_rows_that_share_nothing_and_keeps_empty_ones(form, tmp_path):
+    counts = np.zeros((202, 5))
+    counts[:200, :4], counts[200, 4] = np.abs(NOISE), 3
+    rows, is_lone = form(counts), np.arange(202) == 200
+    with pytest.warns(UserWarning, match=r"A few of your vertices \(1\)"):
+        mf.save(umap(metric="hellinger").fit(rows), tmp_path / "model.mf")
+    model = mf.load(tmp_path / "model.mf")
+    assert_array_equal(np.isnan(model.embedding_).any(axis=1), is_lone)
+    assert_array_equal(model.transform(rows), model.embedding_)
+    assert (model.embedding_[201] > model.embedding_[:200]).all()
+    kept = umap(metric="hellinger", disconnection_distance=np.inf).fit_transform(rows)
+    assert_array_equal(kept[200], kept[201])
+    assert np.isfinite(umap(metric="jaccard").fit_transform(rows != 0)).all()
 
 
 def test_without_unique_each_copy_is_a_point():
