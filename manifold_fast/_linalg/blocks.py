@@ -1,7 +1,7 @@
 """Runs dense algebra on blocks of rows, each centred and multiplied while it is in the cache."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from queue import SimpleQueue
@@ -9,6 +9,7 @@ from threading import Thread
 from typing import TypeVar
 
 import numpy as np
+import scipy.sparse as sp
 
 from manifold_fast._threads import thread_count, threaded_blas, use_threads
 from manifold_fast._types import FloatArray, IndexArray, Rows
@@ -115,6 +116,22 @@ def take_rows(rows: Rows, indices: IndexArray) -> Rows:
 
     for_each_block(take_block, len(indices), 4 * block_rows(rows.shape[1]))
     return taken
+
+
+def stack_rows(parts: Sequence[Rows]) -> Rows:
+    """The rows of parts of one type and width, copied on all threads."""
+    if not isinstance(first := parts[0], np.ndarray):
+        return sp.vstack(parts, format="csr")
+    ends = np.cumsum([len(part) for part in parts])
+    stacked = np.empty((ends[-1], first.shape[1]), first.dtype)
+
+    def copy(target: Rows, part: Rows) -> None:
+        size = 16 * block_rows(part.shape[1])
+        for_each_block(lambda block: np.copyto(target[block], part[block]), len(part), size)
+
+    for target, part in zip(np.split(stacked, ends[:-1]), parts, strict=True):
+        copy(target, part)
+    return stacked
 
 
 def scatter_block_rows(n_columns: int) -> int:

@@ -1,6 +1,5 @@
 """Adds rows to the points of a fitted model. Only the added rows are searched for."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import scipy.sparse as sp
 from manifold_fast._input.compact import COMPACT_TYPES, result_dtype, widened
 from manifold_fast._input.duplicates import unique_rows
 from manifold_fast._input.rows import dense
+from manifold_fast._linalg.blocks import stack_rows
 from manifold_fast._search.duplicates import (
     first_equal_up_to_rounding,
     first_interchangeable,
@@ -42,9 +42,9 @@ def add_rows(points: Points, rows: Rows, n_neighbors: int, unique: bool = True) 
     n_earlier, metric = len(points), points.metric
     isolated = [] if points.isolated_values is None else [points.isolated_values.astype(rows.dtype)]
     if isinstance(stored := points.values, QuantizedRows):
-        values: Rows = with_rows(stored, _stack([*isolated, rows]), metric)
+        values: Rows = with_rows(stored, stack_rows([*isolated, rows]), metric)
     else:
-        values = _stack([stored, *isolated, rows])
+        values = stack_rows([stored, *isolated, rows])
     new_rows = len(points.point_of_row) + np.arange(rows.shape[0], dtype=np.int32)
     row_of_value = np.r_[points.first_row, points.isolated_rows, new_rows]
     first = first_equal_up_to_rounding(values, metric) if unique else np.arange(len(row_of_value))
@@ -74,25 +74,25 @@ def add_rows(points: Points, rows: Rows, n_neighbors: int, unique: bool = True) 
     point_of_row = np.r_[points.point_of_row, np.zeros_like(new_rows)]
     point_of_row[row_of_value] = np.maximum(point_of_value, 0)
     apart = np.flatnonzero(point_of_value < 0)
+    isolated_values = widened(values[apart]) if len(apart) else None
     if isinstance(stored, QuantizedRows):
         held: Rows = with_rows(stored, values[added], metric, neighbors)
+    elif isinstance(values, np.ndarray):  # The gaps are closed in place, which spares a copy.
+        held = values[: len(kept)]
+        held[n_earlier:] = values[added]
     else:
-        held = values if len(kept) == len(first) else values[kept]
+        held = values[kept]
     grown = replace(
         points,
         search=NeighborSearch(held, metric, points.search.accuracy),
         first_row=row_of_value[kept],
         point_of_row=point_of_row,
         isolated_rows=row_of_value[apart],
-        isolated_values=widened(values[apart]) if len(apart) else None,
+        isolated_values=isolated_values,
         query_plan=None,
     )
     lists = (replace(one, distances=without_zeros(one.distances)) for one in (neighbors, earlier))
     return Addition(grown, *lists)
-
-
-def _stack(parts: Sequence[Rows]) -> Rows:
-    return np.vstack(parts) if isinstance(parts[0], np.ndarray) else sp.vstack(parts, format="csr")
 
 
 def _in_one_form(points: Points, rows: Rows) -> tuple[Points, Rows]:

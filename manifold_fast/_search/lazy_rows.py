@@ -13,7 +13,7 @@ import numpy as np
 from manifold_fast import _native
 from manifold_fast._caching import Caching
 from manifold_fast._input.duplicates import hash_rows
-from manifold_fast._linalg.blocks import take_rows
+from manifold_fast._linalg.blocks import stack_rows, take_rows
 from manifold_fast._types import FloatArray, IndexArray, NDArray, Rows, Shape
 
 if TYPE_CHECKING:
@@ -89,9 +89,10 @@ class QuantizedRows(Caching, LazyRows):
 
     def followed_by(self, other: "QuantizedRows") -> "QuantizedRows":
         """These rows and then those of ``other``, which has the same origins and units."""
-        by_row = "codes", "steps", "exact_values", "errors", "hashes"
+        by_row = "steps", "exact_values", "errors", "hashes"
         return replace(
             self,
+            codes=stack_rows([self.codes, other.codes]),
             **{
                 name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in by_row
             },

@@ -13,6 +13,7 @@ from manifold_fast._input.duplicates import unique_rows
 from manifold_fast._input.memory import require_graph_memory
 from manifold_fast._input.precomputed import USE_AFFINITY, check_distance_matrix, refuse_negative
 from manifold_fast._input.rows import private_copy
+from manifold_fast._linalg.blocks import stack_rows
 from manifold_fast._search.accuracy import NEARLY_EXACT, Accuracy
 from manifold_fast._search.duplicates import (
     first_equal_up_to_rounding,
@@ -125,8 +126,7 @@ class Points(Caching):
             return values
         values = values[:] if isinstance(values, LazyRows) else values
         if self.isolated_values is not None:
-            stack = np.vstack if isinstance(values, np.ndarray) else sp.vstack
-            values = stack([values, self.isolated_values.astype(values.dtype)])
+            values = stack_rows([values, self.isolated_values.astype(values.dtype)])
             sources[isolated] = len(self) + np.arange(len(isolated))
         return values[sources]
 

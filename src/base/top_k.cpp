@@ -24,6 +24,7 @@ T cutoff(const T* values, Index count, Index least) {
     highs = xsimd::select(next > highs, next, highs);
   }
   T low = xsimd::reduce_min(lows), high = xsimd::reduce_max(highs);
+  if (least == 1 && low < high) return low;
   const Index most = least + spare_for(least);
   Index n_low = 0, n_high = count;
   for (int step = 0; step < kMostSteps && n_high > most && low < high; ++step) {

@@ -23,7 +23,7 @@ std::uint64_t mark_passing(const float* estimates, Index start, Index count, Lim
 
 // Offers the members to one row. If many pass its limit, a selection spares most of the insertions.
 void offer_members(Pools& pools, Index row, float* estimates, Ids members, Index skipped) {
-  const Index count = std::ssize(members), wanted = pools.capacity() + 1;
+  const Index count = std::ssize(members), wanted = pools.capacity() + (skipped >= 0);
   float limit = pools.limit(row);
   if (limit > Pools::kFarthest && count > wanted + wanted / 2) {
     clean_estimates(estimates, count);

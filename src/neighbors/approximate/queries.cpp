@@ -71,12 +71,14 @@ Partition partition_into(const Codes& codes, Index n_lists, Index n_scanned) {
 
 }  // namespace
 
+// A thread uses one again and again, since fresh memory would cost it page faults.
 struct QueryIndex::Batch {
-  Index first;
-  Pools pools;
+  Index first = 0;
+  Pools pools{0, 1};
   // A row for each query and a column for each list: its score, or NaN once it has been probed.
   Buffer<float> values;
-  Index stride;
+  Index stride = 0;
+  std::vector<Pair> probes;
   std::vector<std::vector<std::int32_t>> first_lists;
 
   float* scores(Index q) { return &values[q * stride]; }
@@ -128,7 +130,8 @@ Buffer<float> QueryIndex::estimates_to(Index list, const Codes& queries, std::in
 
 // Probes the lists whose scores are within each query's limit.
 void QueryIndex::probe(Batch& batch, const Codes& queries, ConstSpan<float> limits) const {
-  std::vector<Pair> probes;
+  auto& probes = batch.probes;
+  probes.clear();
   for (std::int32_t q = 0; q < batch.pools.size(); ++q) {
     float* scores = batch.scores(q);
     for_each_at_most(scores, n_lists(), limits[q], [&](Index list) {
@@ -143,10 +146,14 @@ void QueryIndex::probe(Batch& batch, const Codes& queries, ConstSpan<float> limi
 }
 
 // Probes the nearest lists, and scores each other one by the cosine that it needs.
-QueryIndex::Batch QueryIndex::probe_nearest(const Codes& queries, Index begin, Index end,
-                                            Index capacity) const {
+void QueryIndex::probe_nearest(Batch& batch, const Codes& queries, Index begin, Index end,
+                               Index capacity) const {
   const Index count = end - begin, stride = round_up(n_lists(), kLanes<float>) + kLanes<float>;
-  Batch batch{begin, Pools(count, capacity), Buffer<float>(count * stride), stride};
+  batch.first = begin;
+  batch.pools = Pools(count, capacity);
+  batch.values.resize(count * stride);
+  batch.stride = stride;
+  batch.first_lists.resize(count);
   const std::vector<std::int32_t> ids = id_range(begin, end);
   const Grouping& blocks = centroid_blocks_.members();
   for (Index block = 0; block < blocks.n_groups(); ++block) {
@@ -162,7 +169,8 @@ QueryIndex::Batch QueryIndex::probe_nearest(const Codes& queries, Index begin, I
     float* squares = batch.scores(q);
     clean_estimates(squares, n_lists());
     limits[q] = cutoff(squares, n_lists(), std::min(n_first, n_lists()));
-    auto& first_lists = batch.first_lists.emplace_back();
+    auto& first_lists = batch.first_lists[q];
+    first_lists.clear();
     for_each_at_most(squares, n_lists(), limits[q],
                      [&](Index list) { first_lists.push_back(std::int32_t(list)); });
   }
@@ -177,7 +185,6 @@ QueryIndex::Batch QueryIndex::probe_nearest(const Codes& queries, Index begin, I
       store(batch.scores(q) + list, xsimd::select(xsimd::isnan(square), square, cosine));
     }
   }
-  return batch;
 }
 
 QueryIndex::Settings QueryIndex::calibrate(const Codes& sample, const Reference& reference,
@@ -195,7 +202,8 @@ QueryIndex::Settings QueryIndex::calibrate(const Codes& sample, const Reference&
   // list. The second is what a query needs if it is unlike all the rows.
   std::vector<float> familiar(sample.size() * n_neighbors), foreign(sample.size());
   parallel_for(sample.size(), kBatchQueries / 4, [&](Index begin, Index end) {
-    Batch batch = probe_nearest(sample, begin, end, capacity);
+    Batch batch;
+    probe_nearest(batch, sample, begin, end, capacity);
     const auto block = centroids_->make_block();
     for (auto i = static_cast<std::int32_t>(begin); i < end; ++i) {
       std::ranges::transform(reference.neighbors(i), &familiar[i * n_neighbors], [&](Index row) {
@@ -223,21 +231,23 @@ void QueryIndex::search(const Metric& metric, const MeasuredRows& queries, const
                         const MeasuredRows& rows, Settings settings, const Request& request) const {
   const Index capacity = std::max(settings.n_reranked, request.n_neighbors);
   const Index batch_size = std::clamp<Index>(query_codes.size() / 8, 8, kBatchQueries);
-  parallel_for(query_codes.size(), batch_size, [&](Index begin, Index end) {
-    Batch batch = probe_nearest(query_codes, begin, end, capacity);
-    probe(batch, query_codes, std::vector<float>(end - begin, settings.max_cosine));
-    Reranker reranker(metric, queries, rows);
-    for (Index q = 0; q < end - begin; ++q) {
-      reranker.begin(request, begin + q, capacity,
-                     [&](Index rank) { return batch.pools.id(q, rank); });
-      if (batch.pools.limit(q) < query_codes.resolution(begin + q) && reranker.may_improve()) {
-        for (const std::int32_t list : batch.first_lists[q]) {
-          for (const std::int32_t row : lists_.members()[list]) reranker.add(row);
+  const auto make_batch = [] { return Batch(); };
+  parallel_for(
+      query_codes.size(), batch_size, make_batch, [&](Index begin, Index end, Batch& batch) {
+        probe_nearest(batch, query_codes, begin, end, capacity);
+        probe(batch, query_codes, std::vector<float>(end - begin, settings.max_cosine));
+        Reranker reranker(metric, queries, rows);
+        for (Index q = 0; q < end - begin; ++q) {
+          reranker.begin(request, begin + q, capacity,
+                         [&](Index rank) { return batch.pools.id(q, rank); });
+          if (batch.pools.limit(q) < query_codes.resolution(begin + q) && reranker.may_improve()) {
+            for (const std::int32_t list : batch.first_lists[q]) {
+              for (const std::int32_t row : lists_.members()[list]) reranker.add(row);
+            }
+          }
+          reranker.finish(request);
         }
-      }
-      reranker.finish(request);
-    }
-  });
+      });
 }
 
 }  // namespace mf

@@ -42,7 +42,8 @@ class QueryIndex {
 
   Index n_lists() const { return centroids_->size(); }
   Buffer<float> estimates_to(Index list, const Codes& queries, std::int32_t query) const;
-  Batch probe_nearest(const Codes& queries, Index begin, Index end, Index capacity) const;
+  void probe_nearest(Batch& batch, const Codes& queries, Index begin, Index end,
+                     Index capacity) const;
   void probe(Batch& batch, const Codes& queries, ConstSpan<float> limits) const;
 
   Partition partition_;
