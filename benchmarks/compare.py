@@ -71,8 +71,10 @@ def race(job: Job, data: Dataset, peers: list[str], repeats: int) -> dict[str, S
         for name, call in calls.items()
     }
     for _ in range(1 if job.large else repeats):
-        for side in sides.values():
+        for name, side in sides.items():
             if not _LONG_RUN <= side.seconds < math.inf:
+                if job.consumes and side.seconds < math.inf:
+                    side.call = ready(calls[name], data)
                 time.sleep(_SETTLING_TIME)
                 side.run()
     _long_runs.update(

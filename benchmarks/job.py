@@ -48,7 +48,9 @@ class Job:
     large: bool = False
     #: Brief jobs are many and mostly take milliseconds. They also run only when they are named.
     brief: bool = False
+    #: A run changes what was prepared, so each is prepared anew. These too must be named.
+    consumes: bool = False
 
     @property
     def is_routine(self) -> bool:
-        return not (self.large or self.brief)
+        return not (self.large or self.brief or self.consumes)

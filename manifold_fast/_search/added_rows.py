@@ -111,9 +111,17 @@ def _in_one_form(points: Points, rows: Rows) -> tuple[Points, Rows]:
 
 
 def _query(points: Points, rows: Rows, count: int) -> NeighborGraph:
-    if rows.shape[0]:
-        return points.nearest(rows, count, is_batch=True)
-    return NeighborGraph(np.empty((0, count), np.int32), np.empty((0, count), result_dtype(rows)))
+    if not rows.shape[0]:
+        return NeighborGraph(
+            np.empty((0, count), np.int32), np.empty((0, count), result_dtype(rows))
+        )
+    found = points.nearest(rows, count, is_batch=True)
+    suspects = np.flatnonzero(points.is_unrelated(found))
+    if len(suspects) and not points.search.accuracy.is_exact(len(points), count):
+        # Approximate search can miss a row's few related points.
+        exact = NeighborSearch(points.values, points.metric).query(rows[suspects], count)
+        found.indices[suspects], found.distances[suspects] = exact.indices, exact.distances
+    return found
 
 
 def _with_each_other(

@@ -63,7 +63,7 @@ cdef extern from "neighbors/search.hpp" namespace "mf" nogil:
 
     cdef cppclass QuerySettings:
         Index n_reranked
-        float max_cosine
+        float max_score
         double recall
 
     cdef cppclass QueryPlan:
@@ -234,17 +234,17 @@ cdef class Searcher:
             plan = self.index.get().plan(n_nearest, recall)
         return (
             plan.coding, bytes_of(plan.partition.sample_lists), bytes_of(plan.partition.row_lists),
-            plan.settings.n_reranked, plan.settings.max_cosine, plan.settings.recall,
+            plan.settings.n_reranked, plan.settings.max_score, plan.settings.recall,
         )
 
     def adopt(self, Index n_nearest, double recall, int coding, const int32_t[::1] sample_lists,
-              const int32_t[::1] row_lists, Index n_reranked, float max_cosine, double reached):
+              const int32_t[::1] row_lists, Index n_reranked, float max_score, double reached):
         cdef QueryPlan plan
         plan.coding = coding
         plan.partition.sample_lists.assign(&sample_lists[0], &sample_lists[len(sample_lists)])
         plan.partition.row_lists.assign(&row_lists[0], &row_lists[len(row_lists)])
         plan.settings.n_reranked = n_reranked
-        plan.settings.max_cosine = max_cosine
+        plan.settings.max_score = max_score
         plan.settings.recall = reached
         with nogil:
             self.index.get().adopt(n_nearest, recall, plan)

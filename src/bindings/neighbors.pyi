@@ -68,7 +68,7 @@ class Searcher:
         sample_lists: IndexArray,
         row_lists: IndexArray,
         n_reranked: int,
-        max_cosine: float,
+        max_score: float,
         reached: float,
     ) -> None: ...
 

@@ -43,7 +43,7 @@ struct Partition {
 // How far an approximate index searches for a new row, and the recall that this gives.
 struct QuerySettings {
   Index n_reranked = 0;
-  float max_cosine = 0;
+  float max_score = 0;
   double recall = 0;
 };
 

@@ -178,3 +178,15 @@ def test_searches_only_for_the_new_rows():
     assert (model.graph_ != model.graph_.T).nnz == 0
     closest = np.argsort(cdist(X[100:105], X[:105], "cityblock"), axis=1)[:, 1]
     assert model.graph_[np.arange(100, 105), closest] == pytest.approx(1)
+
+
+def test_a_large_map_finds_the_one_row_that_a_new_row_shares_anything_with():
+    random = np.random.default_rng(0)
+    rows = np.zeros((22_000, 200), bool)
+    rows[:, :100] = random.random((22_000, 100)) < 0.2
+    rows[np.arange(0, 20_000, 200), np.arange(100, 200)] = True
+    lone = np.eye(200, dtype=bool)[100:]
+    model = mf.UMAP(metric="jaccard", n_epochs=5, random_state=0).fit(rows[:21_000])
+    Y = model.update(np.r_[rows[21_000:], lone, rows[:50]]).embedding_
+    assert not model.component_labels_.any()
+    assert_array_equal(Y[-50:], Y[:50])

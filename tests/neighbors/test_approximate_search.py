@@ -14,6 +14,7 @@ import manifold_fast as mf
 from manifold_fast._search.accuracy import Accuracy
 from manifold_fast._search.metric import BOOLEAN_METRICS, Metric
 from manifold_fast._search.search import NeighborSearch
+from manifold_fast._threads import use_threads
 
 
 def approximate(rows, name="euclidean", recall=0.99, parameters=None):
@@ -116,6 +117,8 @@ def test_every_kind_of_row_reaches_the_recall_that_it_reports(instruction_set, k
     assert found >= 0.9
     assert graph.recall == pytest.approx(found, abs=0.03)
     assert checked_recall(search.query(new, 10), to_new) >= 0.98
+    batch = search.query(new, 10, is_batch=True)
+    assert checked_recall(batch, to_new) >= 0.87
 
 
 @pytest.mark.parametrize("kind", ["euclidean", "cityblock", "jaccard", "sparse cosine"])
@@ -153,6 +156,33 @@ def test_the_default_recall_holds_on_awkward_rows(case, k, metric):
     assert (np.diff(graph.distances, axis=1) >= 0).all()
     assert (np.diff(np.sort(graph.indices), axis=1) > 0).all()
     assert (graph.distances >= exact.distances).all()
+
+
+@pytest.mark.parametrize("case", AWKWARD_ROWS)
+def test_a_batch_reaches_its_recall_on_awkward_rows(case):
+    both = np.random.default_rng(0).permutation(AWKWARD_ROWS[case]())
+    rows, new = both[1000:], both[:1000]
+    found = approximate(rows, recall=0.9).query(new, 15, is_batch=True)
+    assert recall(found, NeighborSearch(rows, Metric()).query(new, 15)) >= 0.87
+    assert (np.diff(np.sort(found.indices), axis=1) > 0).all()
+
+
+def test_a_batch_that_needs_two_levels_of_centroids_is_alike_on_any_number_of_threads():
+    search, new = approximate(curved(25_000), recall=0.9), curved(20_000, seed=1)
+    with use_threads(1):
+        one = search.query(new, 10, is_batch=True)
+    with use_threads(3):
+        assert_array_equal(search.query(new, 10, is_batch=True).indices, one.indices)
+    distances = brute_force(new[:N_CHECKED], search.rows, "euclidean", {})
+    assert checked_recall(one, distances) == pytest.approx(0.9, abs=0.04)
+
+
+def test_a_batch_is_filled_where_the_nearest_lists_are_short():
+    scattered = 1e3 + 100 * np.random.default_rng(0).normal(size=(400, 40)).astype("f4")
+    rows = np.r_[curved(4000), scattered]
+    new = np.r_[curved(3000, seed=1), scattered[:20] + 1]
+    found = approximate(rows, recall=0.85).query(new, 300, is_batch=True)
+    checked_recall(found, brute_force(new, rows, "euclidean", {}))
 
 
 @pytest.mark.parametrize("kind", ["euclidean", "jaccard", "sparse cosine", "canberra"])

@@ -17,7 +17,7 @@ constexpr Index kScannedInTraining = 512, kScannedForBatch = 256;
 constexpr double kUsualProbes = 8;
 // The first probes cover at least this many lists, and about this many rows for each candidate.
 constexpr Index kFirstLists = 4, kFirstRowsPerCandidate = 4;
-constexpr Index kBatchQueries = 256;
+constexpr Index kChunkQueries = 256;
 // Far queries must find the best member of this share of the lists, in any direction.
 constexpr double kForeignQuantile = 0.95;
 // The share of the allowed misses that the sample may have. Its rows have shaped the centroids, and
@@ -72,7 +72,7 @@ Partition partition_into(const Codes& codes, Index n_lists, Index n_scanned) {
 }  // namespace
 
 // A thread uses one again and again, since fresh memory would cost it page faults.
-struct QueryIndex::Batch {
+struct QueryIndex::Chunk {
   Index first = 0;
   Pools pools{0, 1};
   // A row for each query and a column for each list: its score, or NaN once it has been probed.
@@ -129,36 +129,36 @@ Buffer<float> QueryIndex::estimates_to(Index list, const Codes& queries, std::in
 }
 
 // Probes the lists whose scores are within each query's limit.
-void QueryIndex::probe(Batch& batch, const Codes& queries, ConstSpan<float> limits) const {
-  auto& probes = batch.probes;
+void QueryIndex::probe(Chunk& chunk, const Codes& queries, ConstSpan<float> limits) const {
+  auto& probes = chunk.probes;
   probes.clear();
-  for (std::int32_t q = 0; q < batch.pools.size(); ++q) {
-    float* scores = batch.scores(q);
+  for (std::int32_t q = 0; q < chunk.pools.size(); ++q) {
+    float* scores = chunk.scores(q);
     for_each_at_most(scores, n_lists(), limits[q], [&](Index list) {
       probes.push_back({q, static_cast<std::int32_t>(list)});
       scores[list] = kProbed;
     });
   }
   const Grouping visitors(n_lists(), [&](auto add) {
-    for (const auto [q, list] : probes) add(list, batch.first + q);
+    for (const auto [q, list] : probes) add(list, chunk.first + q);
   });
-  lists_.offer(visitors, queries, batch.first, batch.pools);
+  lists_.offer(visitors, queries, chunk.first, chunk.pools);
 }
 
-// Probes the nearest lists, and scores each other one by the cosine that it needs.
-void QueryIndex::probe_nearest(Batch& batch, const Codes& queries, Index begin, Index end,
-                               Index capacity) const {
+// Probes the nearest lists, and scores each other one by its ratio or the cosine that it needs.
+void QueryIndex::probe_nearest(Chunk& chunk, const Codes& queries, Index begin, Index end,
+                               Index capacity, bool by_ratio) const {
   const Index count = end - begin, stride = round_up(n_lists(), kLanes<float>) + kLanes<float>;
-  batch.first = begin;
-  batch.pools = Pools(count, capacity);
-  batch.values.resize(count * stride);
-  batch.stride = stride;
-  batch.first_lists.resize(count);
+  chunk.first = begin;
+  chunk.pools = Pools(count, capacity);
+  chunk.values.resize(count * stride);
+  chunk.stride = stride;
+  chunk.first_lists.resize(count);
   const std::vector<std::int32_t> ids = id_range(begin, end);
   const Grouping& blocks = centroid_blocks_.members();
   for (Index block = 0; block < blocks.n_groups(); ++block) {
     centroid_blocks_.block(block).compare(queries, ids, blocks.size(block),
-                                          {&batch.values[blocks.offsets[block]], count, stride});
+                                          {&chunk.values[blocks.offsets[block]], count, stride});
   }
 
   const Index n_rows = std::ssize(lists_.members().items);
@@ -166,23 +166,26 @@ void QueryIndex::probe_nearest(Batch& batch, const Codes& queries, Index begin, 
       std::max(kFirstLists, kFirstRowsPerCandidate * capacity * n_lists() / n_rows);
   std::vector<float> limits(count);
   for (Index q = 0; q < count; ++q) {
-    float* squares = batch.scores(q);
+    float* squares = chunk.scores(q);
     clean_estimates(squares, n_lists());
     limits[q] = cutoff(squares, n_lists(), std::min(n_first, n_lists()));
-    auto& first_lists = batch.first_lists[q];
+    auto& first_lists = chunk.first_lists[q];
     first_lists.clear();
     for_each_at_most(squares, n_lists(), limits[q],
                      [&](Index list) { first_lists.push_back(std::int32_t(list)); });
   }
-  probe(batch, queries, limits);
+  probe(chunk, queries, limits);
 
   for (Index q = 0; q < count; ++q) {
-    const Floats limit(batch.pools.limit(q));
+    const Floats limit(chunk.pools.limit(q));
+    // A query that still lacks candidates needs no cosine at all, and so probes every list.
+    const bool has_ratio = by_ratio && chunk.pools.is_full(q);
     for (Index list = 0; list < n_lists(); list += kLanes<float>) {
-      const Floats square = load(batch.scores(q) + list);
-      const Floats cosine =
-          needed_cosine(square, limit, load(&min_radii_[list]), load(&max_radii_[list]));
-      store(batch.scores(q) + list, xsimd::select(xsimd::isnan(square), square, cosine));
+      const Floats square = load(chunk.scores(q) + list);
+      const Floats score =
+          has_ratio ? square / limits[q]
+                   : needed_cosine(square, limit, load(&min_radii_[list]), load(&max_radii_[list]));
+      store(chunk.scores(q) + list, xsimd::select(xsimd::isnan(square), square, score));
     }
   }
 }
@@ -198,17 +201,17 @@ QueryIndex::Settings QueryIndex::calibrate(const Codes& sample, const Reference&
   const Index n_spare = request.is_batch ? 0 : n_neighbors / 2 + 2;
   const Index capacity = std::min<Index>(reference.n_reranked() + n_spare, std::ssize(list_of));
 
-  // The cosines at which the sampled rows find their neighbours, and the best member of a random
-  // list. The second is what a query needs if it is unlike all the rows.
+  // The scores at which the sample finds its neighbours, and the cosine for the best member of a
+  // random list. The second is what a query needs if it is unlike all the rows.
   std::vector<float> familiar(sample.size() * n_neighbors), foreign(sample.size());
-  parallel_for(sample.size(), kBatchQueries / 4, [&](Index begin, Index end) {
-    Batch batch;
-    probe_nearest(batch, sample, begin, end, capacity);
+  parallel_for(sample.size(), kChunkQueries / 4, [&](Index begin, Index end) {
+    Chunk chunk;
+    probe_nearest(chunk, sample, begin, end, capacity, request.is_batch);
     const auto block = centroids_->make_block();
     for (auto i = static_cast<std::int32_t>(begin); i < end; ++i) {
       std::ranges::transform(reference.neighbors(i), &familiar[i * n_neighbors], [&](Index row) {
-        const float cosine = batch.scores(i - begin)[list_of[row]];
-        return std::isnan(cosine) ? -kInfinity : cosine;
+        const float score = chunk.scores(i - begin)[list_of[row]];
+        return std::isnan(score) ? -kInfinity : score;
       });
       const auto list = static_cast<std::int32_t>(Random(0, i).below(std::uint32_t(n_lists())));
       block->load(*centroids_, {&list, 1});
@@ -217,31 +220,30 @@ QueryIndex::Settings QueryIndex::calibrate(const Codes& sample, const Reference&
                                  max_radii_[list]);
     }
   });
-  const float max_cosine =
+  const float max_score =
       request.is_batch ? quantile(familiar, request.recall)
                        : std::max(quantile(familiar, 1 - kSampleShare * (1 - request.recall)),
                                   quantile(foreign, kForeignQuantile));
-  const auto n_missed =
-      std::ranges::count_if(familiar, [&](float one) { return one > max_cosine; });
-  return {capacity, max_cosine,
+  const auto n_missed = std::ranges::count_if(familiar, [&](float one) { return one > max_score; });
+  return {capacity, max_score,
           reference.recall_of_codes() - double(n_missed) / double(familiar.size())};
 }
 
 void QueryIndex::search(const Metric& metric, const MeasuredRows& queries, const Codes& query_codes,
                         const MeasuredRows& rows, Settings settings, const Request& request) const {
   const Index capacity = std::max(settings.n_reranked, request.n_neighbors);
-  const Index batch_size = std::clamp<Index>(query_codes.size() / 8, 8, kBatchQueries);
-  const auto make_batch = [] { return Batch(); };
+  const Index chunk_size = std::clamp<Index>(query_codes.size() / 8, 8, kChunkQueries);
+  const auto make_chunk = [] { return Chunk(); };
   parallel_for(
-      query_codes.size(), batch_size, make_batch, [&](Index begin, Index end, Batch& batch) {
-        probe_nearest(batch, query_codes, begin, end, capacity);
-        probe(batch, query_codes, std::vector<float>(end - begin, settings.max_cosine));
+      query_codes.size(), chunk_size, make_chunk, [&](Index begin, Index end, Chunk& chunk) {
+        probe_nearest(chunk, query_codes, begin, end, capacity, request.is_batch);
+        probe(chunk, query_codes, std::vector<float>(end - begin, settings.max_score));
         Reranker reranker(metric, queries, rows);
         for (Index q = 0; q < end - begin; ++q) {
           reranker.begin(request, begin + q, capacity,
-                         [&](Index rank) { return batch.pools.id(q, rank); });
-          if (batch.pools.limit(q) < query_codes.resolution(begin + q) && reranker.may_improve()) {
-            for (const std::int32_t list : batch.first_lists[q]) {
+                         [&](Index rank) { return chunk.pools.id(q, rank); });
+          if (chunk.pools.limit(q) < query_codes.resolution(begin + q) && reranker.may_improve()) {
+            for (const std::int32_t list : chunk.first_lists[q]) {
               for (const std::int32_t row : lists_.members()[list]) reranker.add(row);
             }
           }

@@ -7,9 +7,11 @@
 //     (c^2 + s^2 - r^2) / (2 c s).
 //
 // The list is probed if that is below a threshold, which is calibrated on a sample of the rows.
-// A query far from all rows needs a small cosine of many
-// lists, and so probes more than a familiar one. Under other metrics the reduced distances stand in
-// for the squares.
+// A query far from all rows needs a small cosine of many lists, and so probes more than a familiar
+// one. Under other metrics the reduced distances stand in for the squares.
+//
+// A batch is calibrated on its own queries, so it needs no such guard. Its lists are scored by c^2
+// over that of the last list probed at first, which finds as much from up to half as many pairs.
 #pragma once
 
 #include "neighbors/approximate/quantizer.hpp"
@@ -38,13 +40,13 @@ class QueryIndex {
               const MeasuredRows& rows, Settings settings, const Request& request) const;
 
  private:
-  struct Batch;
+  struct Chunk;
 
   Index n_lists() const { return centroids_->size(); }
   Buffer<float> estimates_to(Index list, const Codes& queries, std::int32_t query) const;
-  void probe_nearest(Batch& batch, const Codes& queries, Index begin, Index end,
-                     Index capacity) const;
-  void probe(Batch& batch, const Codes& queries, ConstSpan<float> limits) const;
+  void probe_nearest(Chunk& chunk, const Codes& queries, Index begin, Index end, Index capacity,
+                     bool by_ratio) const;
+  void probe(Chunk& chunk, const Codes& queries, ConstSpan<float> limits) const;
 
   Partition partition_;
   std::unique_ptr<Codes> centroids_;
