@@ -123,11 +123,8 @@ def grow_under(
     # Rows among pinned ones have no cluster to gather. They follow, in a few short steps.
     is_familiar = pinned >= _OPTIONS.familiar_share * n_earlier / len(order)
     attracting, *repelling = unfolding(1)
-    weakened = repulsion.weight * _OPTIONS.familiar_repulsion, _OPTIONS.familiar_negatives
-    following = [
-        attracting,
-        *(term._replace(weight=weakened[0], n_samples=weakened[1]) for term in repelling),
-    ]
+    weight, count = repulsion.weight * _OPTIONS.familiar_repulsion, _OPTIONS.familiar_negatives
+    following = [attracting, *(term._replace(weight=weight, n_samples=count) for term in repelling)]
     phases = [
         (~is_familiar, clustering, first_step, _OPTIONS.n_epochs),
         (is_familiar, following, first_step * _OPTIONS.familiar_step, _OPTIONS.familiar_epochs),

@@ -37,6 +37,11 @@ inline void store(T* target, Lanes<T> values) {
   values.store_unaligned(target);
 }
 
+inline Floats lane_numbers() {
+  static constexpr float kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return load(kNumbers);
+}
+
 // Estimates of 1 / x and 1 / sqrt(x), to 11 bits or more. NEON's have 8, and need a Newton step.
 inline Floats rough_reciprocal(Floats values) {
   Floats estimate = xsimd::reciprocal(values);

@@ -37,11 +37,6 @@ PointLanes<D> zero_lanes(Index dimension) {
   return lanes;
 }
 
-inline Floats lane_numbers() {
-  static constexpr float kNumbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  return load(kNumbers);
-}
-
 // Parts x and y of the pairs in two vectors. Within each 128 bits, `low` holds the first two lanes'
 // pairs and `high` the other two, so that no shuffle has to cross 128 bits.
 template <std::uint32_t kMember, std::uint32_t... kLane>
