@@ -13,7 +13,7 @@ from manifold_fast.metrics._pairing import pair, summary
 
 _ORDINARY_UNIT = 1e50
 # Pairs are numbered in 32 bits. Each needs two distances, two ranks and room for the sort.
-_MOST_PAIRED_ROWS, _PAIR_BYTES = 2**16, 64
+_MOST_PAIRED_ROWS, _PAIR_BYTES = 2**16, 96
 
 
 @public_function

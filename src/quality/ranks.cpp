@@ -1,6 +1,6 @@
 // A few ranks are found by counting the smaller distances, which vectorises and needs no order.
-// All ranks come from a bucket sort: a row's distances are spread smoothly, so that with one bucket
-// for each of them very little is left to compare.
+// All ranks come from a bucket sort: with one bucket for each distance, and crowded buckets
+// divided again, very little is left to compare.
 #include "quality/ranks.hpp"
 
 #include <cmath>
@@ -19,68 +19,83 @@ constexpr Index kTile = 2048;
 // Roughly the operations that sorting spends on each distance.
 constexpr Index kSortingCost = 16;
 
+// A bucket with more distances than this is divided again, down to this depth.
+constexpr Index kCrowded = 16;
+constexpr int kMostLevels = 4;
+
+struct Entry {
+  double distance;
+  std::int32_t point, bucket;
+};
+
 class RowSorter {
  public:
-  explicit RowSorter(Index n) : buckets_(n), ends_(n + 1), order_(n - 1) {}
+  explicit RowSorter(Index n) : entries_(n - 1), spare_(n - 1), ends_(kMostLevels * n) {}
 
   // The points other than `self`, by distance. Ties are shuffled by `keys` if it is given.
-  ConstSpan<std::int32_t> sort(const double* distances, Index self,
-                               const std::int32_t* keys = nullptr) {
-    fill_buckets(distances, self);
-    const auto lot = [&](std::int32_t j) { return Random(keys[self], keys[j]).bits(); };
-    const auto nearer = [&](std::int32_t a, std::int32_t b) {
-      return distances[a] < distances[b] ||
-             (distances[a] == distances[b] && keys && lot(a) < lot(b));
+  ConstSpan<Entry> sort(const double* distances, Index self, const std::int32_t* keys = nullptr) {
+    for (std::int32_t i = 0; i < std::ssize(entries_); ++i) {
+      const std::int32_t j = i + (i >= self);
+      entries_[i] = {distances[j], j, 0};
+    }
+    const auto lot = [&](const Entry& one) { return Random(keys[self], keys[one.point]).bits(); };
+    const auto nearer = [&](const Entry& a, const Entry& b) {
+      return a.distance < b.distance || (keys && a.distance == b.distance && lot(a) < lot(b));
     };
-    constexpr Index kCrowded = 16;
-    for (Index bucket = 0, begin = 0; begin < std::ssize(order_); begin = ends_[bucket++]) {
-      if (ends_[bucket] - begin > kCrowded) {
-        std::sort(order_.begin() + begin, order_.begin() + ends_[bucket], nearer);
-      }
+    distribute(entries_, 0, [&](Span<Entry> crowd, bool are_tied) {
+      if (keys || !are_tied) std::ranges::sort(crowd, nearer);
+    });
+    for (Index i = 1; i < std::ssize(entries_); ++i) {
+      const Entry entry = entries_[i];
+      Index j = i;
+      for (; j > 0 && nearer(entry, entries_[j - 1]); --j) entries_[j] = entries_[j - 1];
+      entries_[j] = entry;
     }
-    for (Index i = 1; i < std::ssize(order_); ++i) {
-      for (Index j = i; j > 0 && nearer(order_[j], order_[j - 1]); --j) {
-        std::swap(order_[j], order_[j - 1]);
-      }
-    }
-    return order_;
+    return entries_;
   }
 
  private:
-  void fill_buckets(const double* distances, Index self) {
-    const Index n = std::ssize(buckets_);
-    const double last = static_cast<double>(n - 1);
+  // Puts the entries in the order of their buckets. Crowds that will not part go to sort_crowd.
+  template <class Sort>
+  void distribute(Span<Entry> entries, int level, const Sort& sort_crowd) {
+    const Index n = std::ssize(entries);
     // In many dimensions even the nearest point is nearly as far as the farthest.
-    double least = std::numeric_limits<double>::infinity(), most = 0;
-    for (Index j = 0; j < n; ++j) {
-      if (j != self) least = std::min(least, distances[j]);
-      most = std::max(most, distances[j]);
+    double least = std::numeric_limits<double>::infinity(), most = -least;
+    for (const Entry& entry : entries) {
+      least = std::min(least, entry.distance);
+      most = std::max(most, entry.distance);
     }
-    const double scale = last / (most - least);
-    for (Index j = 0; j < n; ++j) {
-      const double position = (distances[j] - least) * scale;  // NaN when all are equal
-      buckets_[j] = static_cast<std::int32_t>(position > 0 ? std::min(position, last) : 0);
+    if (least == most || level == kMostLevels) return sort_crowd(entries, least == most);
+    const double last = static_cast<double>(n - 1), scale = last / (most - least);
+    const Span<std::int32_t> ends(&ends_[level * (entries_.size() + 1)], n + 1);
+    std::ranges::fill(ends, 0);
+    for (Index i = 0; i < n; ++i) {
+      const double position = (entries[i].distance - least) * scale;  // NaN beside infinity
+      const auto bucket = static_cast<std::int32_t>(position > 0 ? std::min(position, last) : 0);
+      spare_[i] = {entries[i].distance, entries[i].point, bucket};
+      ++ends[bucket + 1];
     }
-    std::fill(ends_.begin(), ends_.end(), 0);
-    for (Index j = 0; j < n; ++j) ends_[buckets_[j] + 1] += j != self;
-    std::partial_sum(ends_.begin(), ends_.end(), ends_.begin());
-    for (std::int32_t j = 0; j < n; ++j) {
-      if (j != self) order_[ends_[buckets_[j]]++] = j;
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+    for (Index i = 0; i < n; ++i) entries[ends[spare_[i].bucket]++] = spare_[i];
+    for (Index bucket = 0, begin = 0; begin < n; begin = ends[bucket++]) {
+      const Index count = ends[bucket] - begin;
+      if (count > kCrowded) distribute(entries.subspan(begin, count), level + 1, sort_crowd);
     }
   }
 
-  Buffer<std::int32_t> buckets_, ends_, order_;
+  Buffer<Entry> entries_, spare_;
+  Buffer<std::int32_t> ends_;
 };
 
 // Writes each point's rank less the mean rank, and returns their sum of squares.
-double centred_ranks(const double* distances, ConstSpan<std::int32_t> order, Span<double> ranks) {
+double centred_ranks(ConstSpan<Entry> order, Span<double> ranks) {
   const Index n = std::ssize(order);
   double squares = 0;
   for (Index begin = 0, end = 0; begin < n; begin = end) {
-    while (++end < n && distances[order[end]] == distances[order[begin]]) {
+    while (++end < n && order[end].distance == order[begin].distance) {
     }
     const double rank = 0.5 * static_cast<double>(begin + end - n);
-    for (Index i = begin; i < end; ++i) ranks[order[i]] = rank;
+    for (Index i = begin; i < end; ++i) ranks[order[i].point] = rank;
     squares += static_cast<double>(end - begin) * rank * rank;
   }
   return squares;
@@ -132,15 +147,15 @@ void count_worse_ranks(ConstMatrix<double> before, ConstMatrix<double> after,
         auto& [sorter, first_ranks] = scratch;
         for (Index i = begin; i < end; ++i) {
           std::int32_t rank = 0;
-          for (std::int32_t j : sorter.sort(before.row(i), points[i], tie_keys.row(0))) {
-            first_ranks[j] = ++rank;
+          for (const Entry& entry : sorter.sort(before.row(i), points[i], tie_keys.row(0))) {
+            first_ranks[entry.point] = ++rank;
           }
           const auto order = sorter.sort(after.row(i), points[i], tie_keys.row(1));
           double sum = 0;
           rank = 0;
           std::lock_guard lock(counts_lock);  // Short beside the sorts.
-          for (std::int32_t j : order) {
-            const std::int32_t worse_rank = std::max(first_ranks[j], ++rank);
+          for (const Entry& entry : order) {
+            const std::int32_t worse_rank = std::max(first_ranks[entry.point], ++rank);
             ++counts[worse_rank];
             sum += weights[worse_rank];
           }
@@ -163,8 +178,8 @@ void correlate_ranks(ConstMatrix<double> before, ConstMatrix<double> after,
         auto& [sorter, first, second] = scratch;
         for (Index i = begin; i < end; ++i) {
           const Index self = points[i];
-          double squares = centred_ranks(before.row(i), sorter.sort(before.row(i), self), first);
-          squares *= centred_ranks(after.row(i), sorter.sort(after.row(i), self), second);
+          double squares = centred_ranks(sorter.sort(before.row(i), self), first);
+          squares *= centred_ranks(sorter.sort(after.row(i), self), second);
           first[self] = second[self] = 0;
           const double product =
               std::transform_reduce(first.begin(), first.end(), second.begin(), 0.0);

@@ -183,3 +183,14 @@ def test_stress_is_the_same_in_any_unit(unit):
     assert stress(rows, layout * unit) == pytest.approx(stress(rows, layout))
     unscaled = stress(rows * unit, layout * unit, rescale=False)
     assert unscaled == pytest.approx(stress(rows, layout, rescale=False))
+
+
+def test_rank_correlation_equals_scipys_on_clusters_within_clusters(instruction_set):
+    rng = np.random.default_rng(0)
+    X = rng.integers(1, 60, (300, 1)) * 1e3 ** rng.integers(0, 7, (300, 1))
+    Y = np.log(X) + rng.normal(size=X.shape)
+    others = ~np.eye(len(X), dtype=bool)
+    before, after = (np.abs(side - side.T)[others].reshape(len(X), -1) for side in (X, Y))
+    expected = [spearmanr(*row).statistic for row in zip(before, after, strict=True)]
+    found = mf.metrics.distance_rank_correlation(X, Y, metric="manhattan", per_point=True)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
