@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from threading import Thread
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import scipy.sparse as sp
@@ -118,8 +118,8 @@ def take_rows(rows: Rows, indices: IndexArray) -> Rows:
     return taken
 
 
-def stack_rows(parts: Sequence[Rows]) -> Rows:
-    """The rows of parts of one type and width, copied on all threads."""
+def stack_rows(parts: Sequence[Any]) -> Any:
+    """The rows of dense or sparse parts of one type and width, copied on all threads."""
     if not isinstance(first := parts[0], np.ndarray):
         return sp.vstack(parts, format="csr")
     ends = np.cumsum([len(part) for part in parts])

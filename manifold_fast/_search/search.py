@@ -149,13 +149,14 @@ class NeighborSearch(Caching):
         index, dtype = self._index, result_dtype(self.rows)
         n_edges = n_neighbors * (n_rows if queries is None else queries.shape[0])
         indices, lengths = _allocate(n_edges, index.layout.length_dtype(dtype))
-        wanted = *self.accuracy.of_search(n_neighbors, is_graph=skip_self or is_batch), is_batch
+        wanted = self.accuracy.of_search(n_neighbors, is_graph=skip_self or is_batch)
 
         def fill(approximate: bool) -> float:
             start = 0
             for count, search in index.blocks(queries, approximate):
                 outputs = n_neighbors, indices[start:], lengths[start:]
-                recall = search(_native.kernels.NearestRequest(skip_self, *outputs, *wanted))
+                request = _native.kernels.NearestRequest(skip_self, *outputs, *wanted, is_batch)
+                recall = search(request)
                 start += count * n_neighbors
             return recall
 
