@@ -93,6 +93,8 @@ def _number_classes(labels: NDArray[Any]) -> tuple[NDArray[Any], IndexArray]:
     if labels.dtype == object and not all(isinstance(label, str) for label in labels):
         if any(isinstance(label, str) for label in labels):
             raise ValueError("Unknown label type: y mixes strings with other values. Use one kind.")
+        if any(map(np.ndim, labels)):
+            raise ValueError("Unknown label type: y holds sequences. Join each into one string.")
         labels = np.array(labels.tolist())
     if labels.dtype.kind in "fc" and not (np.isfinite(labels) & (labels == labels.round())).all():
         raise ValueError(

@@ -128,6 +128,8 @@ def _convert_plain(X: Data, min_rows: int, types: tuple[Any, ...]) -> Data:
 
 def _convert(X: Data, name: str, min_rows: int, types: tuple[Any, ...]) -> Data:
     refuse_annotated_data(X, name)
+    if isinstance(X, np.matrix):  # What `todense` returns.
+        X = np.asarray(X)
     if np.ma.is_masked(X):
         X = X.astype(np.result_type(X.dtype, np.float32)).filled(np.nan)
     try:

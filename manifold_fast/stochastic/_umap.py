@@ -375,7 +375,7 @@ class UMAP(UmapLearnInterface, ForceDirected, NeighborEmbedder):  # type: ignore
             return values
         if self.target_metric != "categorical":
             return check_rows(values.reshape(n_rows, -1), name="y")
-        if values.dtype.kind == "f" and (values % 1 > 0).any():
+        if values.dtype.kind == "f" and (np.floor(values) < values).any():
             # As in umap-learn, so that a pipeline can carry a regression target past this step.
             y = np.unique(values, return_inverse=True)[1]
         return encode_labels(y, n_rows, allow_unlabelled=True)[1]

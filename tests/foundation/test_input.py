@@ -63,6 +63,12 @@ def test_foreign_byte_order_and_unaligned_memory_are_read_rightly():
         assert check_rows(table).flags.aligned
 
 
+def test_a_dense_copy_of_a_sparse_matrix_is_an_array():
+    rows = check_rows(sp.csr_matrix(np.eye(3)).todense())
+    assert type(rows) is np.ndarray
+    assert_array_equal(rows, np.eye(3))
+
+
 def test_repeated_sparse_entries_are_summed_in_a_copy():
     X = sp.csr_array(([1.0, 2.0, 4.0], [1, 0, 1], [0, 3]), shape=(1, 2))
     assert_array_equal(check_rows(X).data, [2, 5])

@@ -37,6 +37,7 @@ def test_minus_one_is_a_class_when_all_rows_are_labelled():
         ([0, 1], "inconsistent"),
         ([0, 1, np.nan], "row 2"),
         ([0, 0.5, 1], "continuous"),
+        (pd.Series([(0, 1), (1, 1), (0, 1)]), "holds sequences"),
         (np.array([0, "a", 1], dtype=object), "mixes"),
     ],
 )
