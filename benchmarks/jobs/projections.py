@@ -7,6 +7,7 @@ import manifold_fast as mf
 from benchmarks.calls import embed, ours
 from benchmarks.datasets import Dataset, mnist_50, mnist_784
 from benchmarks.job import Call, Job
+from benchmarks.modern import wordnet_tfidf
 from benchmarks.quality import same_embedding, same_subspace
 
 # Near the inverse of the median squared distance between images.
@@ -48,6 +49,14 @@ JOBS = [
     Job(
         "pca-mnist784",
         mnist_784,
+        ours("PCA", n_components=50),
+        {"scikit-learn": embed("sklearn.decomposition:PCA", n_components=50)},
+        1,
+        difference=same_subspace,
+    ),
+    Job(
+        "pca-tfidf",
+        wordnet_tfidf,
         ours("PCA", n_components=50),
         {"scikit-learn": embed("sklearn.decomposition:PCA", n_components=50)},
         1,

@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 
 from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._linalg.lanczos import Multiply, block_lanczos
-from manifold_fast._linalg.short_lanczos import short_lanczos
+from manifold_fast._linalg.vector_lanczos import vector_lanczos
 from manifold_fast._progress import stage
 from manifold_fast._threads import threaded_blas
 from manifold_fast._types import FloatArray, Rows
@@ -73,7 +73,7 @@ def top_eigenpairs(
     if isinstance(matrix, np.ndarray) and (not count or prefers_dense(size, count)):
         return dense_eigenpairs(matrix, count)
     is_short = size <= _SHORT_SIZE and dtype == np.float64 and not (tol or max_iter)
-    if is_short and (found := short_lanczos(matrix.dot, size, count, _TOLERANCE[dtype])):
+    if is_short and (found := vector_lanczos(matrix.dot, size, count, _TOLERANCE[dtype])):
         return found[0], fix_signs(found[1])
 
     def multiply(block: FloatArray) -> FloatArray:

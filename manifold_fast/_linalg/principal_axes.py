@@ -110,7 +110,7 @@ def _solve(
         require_memory(32 * n_rows**2, job, "Pass a smaller number as n_components.")
         values, vectors, count = _pairs_to_refine(data.gram(), n_components, dtype)
     elif solver is None and not isinstance(rows, np.ndarray):
-        values, vectors = _iterate_sparse(data, count)
+        values, vectors = _iterate_sparse(data, count, rows.dtype)
     else:
         values, vectors = _iterate(data, count, solver or partial(operator_eigenpairs, dtype=dtype))
     if n_rows >= n_columns:
@@ -241,13 +241,15 @@ def _iterate(data: CentredRows, count: int, solver: Solver) -> tuple[FloatArray,
     return values, vectors
 
 
-def _iterate_sparse(data: CentredRows, count: int) -> tuple[FloatArray, FloatArray]:
-    """As `_iterate`, by ARPACK. Columns in large units are deflated inside the products."""
-    values, vectors = sparse_gram_eigenpairs(data, count)
+def _iterate_sparse(
+    data: CentredRows, count: int, stored_as: np.dtype[Any]
+) -> tuple[FloatArray, FloatArray]:
+    """As `_iterate`, on one vector. Columns in large units are deflated inside the products."""
+    values, vectors = sparse_gram_eigenpairs(data, count, stored_as)
     n_resolved, squares = _count_resolved(values, np.float64), data.column_squares
     hidden = (squares > 0) & (squares < _RESOLVED_SHARE[np.dtype(np.float64)] * values[0])
     if 0 < n_resolved < count and hidden.any():
-        rest = sparse_gram_eigenpairs(data, count - n_resolved, vectors[:, :n_resolved])
+        rest = sparse_gram_eigenpairs(data, count - n_resolved, stored_as, vectors[:, :n_resolved])
         values[n_resolved:], vectors[:, n_resolved:] = rest
         vectors = np.linalg.qr(vectors)[0]
     return values, vectors

@@ -3,7 +3,9 @@
 #include "linalg/lanczos.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "base/parallel.hpp"
 #include "base/simd.hpp"
 #include "linalg/length.hpp"
 
@@ -13,28 +15,61 @@ namespace {
 constexpr Index kWidth = kLanes<double>;
 constexpr int kRowsPerGroup = 4;
 
-// Takes kRows rows off the vector, for one load of it. Returns its component along the last.
+// A long vector is shared among the threads in parts of this many entries.
+constexpr Index kPart = 1 << 13;
+
 template <int kRows>
-double remove_rows(const double* rows, Index size, double* __restrict vector) {
-  const Index whole = size / kWidth * kWidth;
+using Overlaps = std::array<double, kRows>;
+
+// The dot products of the first `count` entries of the vector and of kRows rows.
+template <int kRows>
+Overlaps<kRows> dot_rows(const double* rows, Index stride, const double* vector, Index count) {
+  const Index whole = count / kWidth * kWidth;
   Doubles sums[kRows];
   for (Doubles& sum : sums) sum = 0.0;
   for (Index j = 0; j < whole; j += kWidth) {
     for (int i = 0; i < kRows; ++i) {
-      sums[i] = xsimd::fma(load(rows + i * size + j), load(vector + j), sums[i]);
+      sums[i] = xsimd::fma(load(rows + i * stride + j), load(vector + j), sums[i]);
     }
   }
-  double overlaps[kRows];
+  Overlaps<kRows> overlaps;
   for (int i = 0; i < kRows; ++i) {
     overlaps[i] = xsimd::reduce_add(sums[i]);
-    for (Index j = whole; j < size; ++j) overlaps[i] += rows[i * size + j] * vector[j];
+    for (Index j = whole; j < count; ++j) overlaps[i] += rows[i * stride + j] * vector[j];
   }
-  for (Index j = 0; j < size; ++j) {
+  return overlaps;
+}
+
+template <int kRows>
+void subtract_rows(const double* rows, Index stride, Overlaps<kRows> overlaps,
+                   double* __restrict vector, Index count) {
+  for (Index j = 0; j < count; ++j) {
     double rest = vector[j];
-    for (int i = 0; i < kRows; ++i) rest -= overlaps[i] * rows[i * size + j];
+    for (int i = 0; i < kRows; ++i) rest -= overlaps[i] * rows[i * stride + j];
     vector[j] = rest;
   }
-  return overlaps[kRows - 1];
+}
+
+// Takes kRows rows off the vector, for one load of it. Returns its component along the last.
+template <int kRows>
+double remove_rows(const double* rows, Index size, double* vector) {
+  Overlaps<kRows> overlaps{};
+  if (size <= kPart) {
+    overlaps = dot_rows<kRows>(rows, size, vector, size);
+    subtract_rows<kRows>(rows, size, overlaps, vector, size);
+    return overlaps.back();
+  }
+  std::vector<Overlaps<kRows>> parts(divide_up(size, kPart));
+  parallel_for(size, kPart, [&](Index begin, Index end) {
+    parts[begin / kPart] = dot_rows<kRows>(rows + begin, size, vector + begin, end - begin);
+  });
+  for (const auto& part : parts) {
+    for (int i = 0; i < kRows; ++i) overlaps[i] += part[i];
+  }
+  parallel_for(size, kPart, [&](Index begin, Index end) {
+    subtract_rows<kRows>(rows + begin, size, overlaps, vector + begin, end - begin);
+  });
+  return overlaps.back();
 }
 
 }  // namespace

@@ -5,7 +5,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from manifold_fast._linalg.columns import fix_signs
 from manifold_fast._linalg.eigenpairs import ConvergenceError, operator_eigenpairs, top_eigenpairs
-from manifold_fast._linalg.short_lanczos import short_lanczos
+from manifold_fast._linalg.vector_lanczos import vector_lanczos
+from manifold_fast._threads import use_threads
 
 SPECTRA = {
     "decaying": lambda n: 1 / np.arange(1, n + 1),
@@ -69,16 +70,26 @@ def test_an_eigenvalue_with_more_copies_than_a_narrow_block_is_wide(jitter):
 def test_one_vector_finds_distinct_eigenvalues(instruction_set, centres):
     rows = np.random.default_rng(0).random((203, 150))
     matrix = rows @ rows.T
-    values, vectors = short_lanczos(matrix.dot, len(matrix), 4, 1e-12, centres=centres)
+    values, vectors = vector_lanczos(matrix.dot, len(matrix), 4, 1e-12, centres=centres)
     rows -= centres * rows.mean(axis=0)
     left, lengths, _ = np.linalg.svd(rows, full_matrices=False)
     assert_allclose(values, lengths[:4] ** 2, rtol=1e-11)
     assert_allclose(fix_signs(vectors), fix_signs(left[:, :4]), atol=1e-9)
 
 
+def test_a_long_vector_gives_the_same_bits_on_any_number_of_threads(instruction_set):
+    diagonal = 1 / np.random.default_rng(0).permutation(np.arange(1, 20_004))
+    with use_threads(1):
+        values, vectors = vector_lanczos(diagonal.__mul__, len(diagonal), 6, 1e-12)
+    with use_threads(3):
+        assert (vector_lanczos(diagonal.__mul__, len(diagonal), 6, 1e-12)[1] == vectors).all()
+    assert_allclose(values, 1 / np.arange(1, 7), rtol=1e-12)
+    assert_allclose(np.abs(vectors[np.argsort(-diagonal)[:6]]), np.eye(6), atol=1e-10)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_one_vector_notices_a_missed_copy(instruction_set, seed):
     diagonal = np.r_[9, 5, 5, 1 / np.arange(1, 298)]
     np.random.default_rng(seed).shuffle(diagonal)
-    found = short_lanczos(lambda vector: diagonal * vector, 300, 3, 1e-12)
+    found = vector_lanczos(lambda vector: diagonal * vector, 300, 3, 1e-12)
     assert found is None or found[0] == pytest.approx([9, 5, 5])

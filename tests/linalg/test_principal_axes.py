@@ -98,12 +98,16 @@ REPEATED = {
     "blocks": lambda: sp.block_diag([sp.random(50, 80, 0.1, random_state=0)] * 6),
     "ring": lambda: sum(np.roll(np.eye(300), shift, axis=1) for shift in range(20)),
     "tied categories": lambda: np.eye(250)[np.r_[:250, np.arange(5).repeat(9), 5:99, 5:40]],
+    "many blocks": lambda: sp.block_diag([sp.random(130, 150, 0.04, random_state=0)] * 8),
+    "many tied categories": lambda: sp.eye(1100).tocsr()[
+        np.r_[:1100, np.arange(9).repeat(30), 9:600, 9:200]
+    ],
 }
 
 
 @pytest.mark.parametrize("count", [2, 5])
 @pytest.mark.parametrize("name", REPEATED)
-def test_small_sparse_rows_give_every_copy_of_a_repeated_value(instruction_set, name, count):
+def test_sparse_rows_give_every_copy_of_a_repeated_value(instruction_set, name, count):
     rows = sp.csr_array(REPEATED[name]())
     expected = np.linalg.svd(rows.toarray() - rows.mean(axis=0), compute_uv=False)[:count]
     np.testing.assert_allclose(principal_axes(rows, count).singular_values, expected, rtol=1e-9)

@@ -11,7 +11,7 @@ namespace mf {
 namespace {
 
 // A band must have entries enough to pay for clearing and adding its product.
-constexpr Index kMostBands = 16, kLeastEntriesPerBand = 1 << 13, kLeastEntriesPerColumn = 16;
+constexpr Index kMostBands = 16, kLeastEntriesPerBand = 1 << 13, kLeastEntriesPerColumn = 3;
 
 double dot_row(SparseRows<double> rows, Index i, const double* vector) {
   std::array<double, 4> sums = {};  // Separate sums hide the latency of each addition.

@@ -1,8 +1,7 @@
-"""Lanczos iteration on one vector and without restarts, for the top eigenpairs of a small operator.
+"""Lanczos iteration on one vector and without restarts, for the top eigenpairs of an operator.
 
-It needs the fewest products, and a step costs a few microseconds besides. At this size the steps of
-block Lanczos and of ARPACK cost more than their products. One vector finds one copy of a repeated
-eigenvalue, so a second, shorter run looks for others.
+It needs the fewest products, and a step on a small operator costs a few microseconds besides. One
+vector finds one copy of a repeated eigenvalue, so a second, shorter run looks for others.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,6 +19,8 @@ Steps: TypeAlias = Iterator[tuple[float, float]]
 
 # A check of convergence costs as much as a few steps.
 _LEAST_STEPS, _STEPS_PER_CHECK = 14, 5
+# The basis may grow to this many entries, or to this many vectors for each pair if that is more.
+_BASIS_ENTRIES, _LEAST_STEPS_PER_PAIR = 2**26, 6
 # What is left of a product is rounding below this share of the largest one.
 _BREAKDOWN = 1e-10
 # Between this and its inverse, the squares of a product's entries are within range.
@@ -33,7 +34,7 @@ _MARGIN = 0.01
 _BY_INDEX = 2
 
 
-def short_lanczos(
+def vector_lanczos(
     multiply: Callable[[FloatArray], FloatArray],
     size: int,
     count: int,
@@ -43,22 +44,23 @@ def short_lanczos(
 ) -> Pairs | None:
     """Descending eigenvalues and their vectors as columns, with residuals below ``tol`` of each.
 
-    None means that it needs a block of vectors, as it does if the eigenvalues are repeated. With
+    None means that it needs block Lanczos: the eigenvalues are repeated, or the basis is full. With
     ``centres``, the pairs are those of the matrix with its rows and columns centred.
     """
-    basis, random, first = np.empty((size, size)), np.random.default_rng(0), int(centres)
+    n_rows = min(size, max(_BASIS_ENTRIES // size, _LEAST_STEPS_PER_PAIR * (count + _LEAST_STEPS)))
+    basis, random, first = np.empty((n_rows, size)), np.random.default_rng(0), int(centres)
     basis[:first] = size**-0.5
 
     def steps_from(row: int) -> Steps:
         """A run from a random vector, orthogonal to the earlier rows of the basis."""
         _native.kernels.extend_basis(basis, row, random.uniform(-1, 1, size))
-        for used in range(row + 1, size):
+        for used in range(row + 1, n_rows):
             yield _native.kernels.extend_basis(basis, used, multiply(basis[used - 1]))
 
     if (found := _converge(steps_from(first), size, count, tol)) is None:
         return None
     values, rotation = (part[..., ::-1].copy() for part in found)
-    vectors = basis[first : first + len(rotation)].T @ rotation
+    vectors = (rotation.T @ basis[first : first + len(rotation)]).T
     # Another copy of the least of the values would change nothing.
     larger = values[values > values[-1] + _SAME_VALUE * abs(values[-1])]
     if not len(larger):
