@@ -17,7 +17,7 @@ from benchmarks.kinds import KINDS, Sample, sample
 Fit = Callable[[Sample], Any]
 
 SMALL, MEDIUM, LARGE = 300, 3000, 30_000
-# How many kinds a method meets at each size.
+# How many kinds a method meets at each size without a peer.
 _TURNS = {SMALL: 4, MEDIUM: 2, LARGE: 1}
 _resolve = cache(resolve_name)
 
@@ -100,8 +100,10 @@ class Method:
     steps: Sequence[str] = ("fit", "transform")
 
     def jobs(self, turn: int) -> Iterator[Job]:
-        """``turn`` rotates the kinds, so that the methods between them meet all at each size."""
-        sizes = [n for n, count in _TURNS.items() if n <= self.most_rows for _ in range(count)]
+        """Every kind where a peer runs, and elsewhere a few, which ``turn`` rotates."""
+        peer_rows = max((peer.most_rows for peer in self.peers.values()), default=0)
+        counts = {n: len(self.kinds) if n <= peer_rows else count for n, count in _TURNS.items()}
+        sizes = [n for n, count in counts.items() if n <= self.most_rows for _ in range(count)]
         runs = [(self.kinds[(turn + i) % len(self.kinds)], n) for i, n in enumerate(sizes)]
         return (self.job(step, *run) for run in dict.fromkeys(runs) for step in self.steps)
 

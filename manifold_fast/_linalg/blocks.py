@@ -23,7 +23,7 @@ _BLOCKS_PER_THREAD = 2
 # Adding up a block's square product costs as much as multiplying about a hundred of its rows.
 _LEAST_SQUARED_ROWS = 2048
 # Blocks twice as long are a tenth quicker, where there are this many to share among the threads.
-_MANY_BLOCKS = 32
+_MANY_BLOCKS = 12
 # Above this size, a square product for each thread would take too much memory.
 _LARGEST_PRIVATE_SQUARE = 1024
 

@@ -7,11 +7,13 @@ from manifold_fast._types import FloatArray
 
 # Entries this close in size could swap places by rounding.
 _TIE = 1e-6
+_MANY_COLUMNS = 32
 
 
 def leading_signs(vectors: FloatArray) -> FloatArray:
     """For each column, the sign of its largest entry; of the first, where rounding could tie."""
-    sizes = np.abs(vectors.T, order="C")
+    # Transposing pays only for a few long columns, along which NumPy reduces slowly.
+    sizes = np.abs(vectors.T, order="C" if vectors.shape[1] < _MANY_COLUMNS else "K")
     first = (sizes >= sizes.max(axis=1, keepdims=True) * (1 - _TIE)).argmax(axis=1)
     return np.where(vectors[first, np.arange(len(first))] < 0, -1, 1).astype(vectors.dtype)
 

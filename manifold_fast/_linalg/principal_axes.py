@@ -152,9 +152,11 @@ def axes_of_moments(
         scales = squares @ axes**2 if graded else scales
     lengths[lengths <= _NULL * np.sqrt(scales)] = 0
     _zero_rounding(lengths, axes, squares, moments.n_rows, mean / unit, stored_as)
-    if dtype == np.float32 and _count_resolved(values, dtype) < len(values):
+    if dtype == np.float32 and (n_resolved := _count_resolved(values, dtype)) < len(values):
         # The scatter may be merged with others later, so replace its noise by the refined values.
-        moments = replace(moments, scatter=axes * lengths**2 @ axes.T)
+        noisy = axes[:, n_resolved:]
+        change = np.diag(lengths[n_resolved:] ** 2) - noisy.T @ moments.scatter @ noisy
+        moments = replace(moments, scatter=moments.scatter + noisy @ change @ noisy.T)
     if count > len(values):  # The constant columns are the last axes.
         constant = np.flatnonzero(~varies)[: count - len(values)]
         axes = np.hstack([axes, np.arange(len(mean))[:, None] == constant])
@@ -314,5 +316,5 @@ def _zero_rounding(
 
 def _ordered(found: PrincipalAxes, count: int) -> PrincipalAxes:
     order = (-found.singular_values).argsort(kind="stable")[:count]
-    axes, lengths = fix_signs(found.axes[:, order]), found.singular_values[order]
+    axes, lengths = fix_signs(found.axes.take(order, axis=1)), found.singular_values[order]
     return PrincipalAxes(found.mean, axes, lengths, found.column_norms, found.moments)

@@ -17,8 +17,8 @@ Pairs: TypeAlias = tuple[FloatArray, FloatArray]
 #: For each step, the diagonal entry of the tridiagonal matrix and the entry below it.
 Steps: TypeAlias = Iterator[tuple[float, float]]
 
-# A check of convergence costs as much as a few steps.
-_LEAST_STEPS, _STEPS_PER_CHECK = 14, 5
+# A check of convergence costs as much as a few steps, or less than one from this size on.
+_LEAST_STEPS, _STEPS_PER_CHECK, _COSTLY_SIZE = 14, 5, 1024
 # The basis may grow to this many entries, or to this many vectors for each pair if that is more.
 _BASIS_ENTRIES, _LEAST_STEPS_PER_PAIR = 2**26, 6
 # What is left of a product is rounding below this share of the largest one.
@@ -73,7 +73,8 @@ def vector_lanczos(
 def _converge(steps: Steps, size: int, count: int, tol: float) -> Pairs | None:
     """The top pairs of the tridiagonal matrix, ascending, or None if the Krylov space closes."""
     diagonal, lengths = np.empty(size), np.empty(size)
-    largest, next_check = 0.0, _LEAST_STEPS + 3 * count
+    least_steps, interval = (_LEAST_STEPS, _STEPS_PER_CHECK) if size < _COSTLY_SIZE else (0, 1)
+    largest, next_check = 0.0, least_steps + 3 * count
 
     def converged(used: int, n_pairs: int) -> Pairs | None:
         """The least ``n_pairs`` of the wanted ones, if they have converged."""
@@ -91,7 +92,7 @@ def _converge(steps: Steps, size: int, count: int, tol: float) -> Pairs | None:
         if not (length > _BREAKDOWN * largest and 1 / _LARGEST_PRODUCT < length < _LARGEST_PRODUCT):
             break
         if used == next_check:
-            next_check += max(_STEPS_PER_CHECK, used // 8)
+            next_check += max(interval, used // 8)
             if converged(used, 1) and (found := converged(used, count)):
                 return found
     return None

@@ -26,6 +26,8 @@ _MAX_PACKED_COLUMNS = 2**16 - 1
 _MAX_LEVELS = 8
 # Fewer columns than this go to the k-d tree or the IVF at least as fast.
 _MIN_ONE_HOT_COLUMNS = 16
+# An index over this many sparse columns is built sooner than the used ones are found.
+_FEW_COLUMNS = 2**17
 _SAMPLE_ROWS = 64
 _BLOCK_VALUES = 2**20
 # The norms whose sums grow with the data's unit.
@@ -66,7 +68,7 @@ class Layout:
             levels = _few_levels(rows) if space.norm == Norm.hamming else None
             return cls(space, "dense" if levels is None else "bits", n_features, levels=levels)
         # Hashed features have far more columns than entries.
-        if isinstance(rows, np.ndarray) or n_features <= rows.nnz:
+        if isinstance(rows, np.ndarray) or n_features <= max(rows.nnz, _FEW_COLUMNS):
             return cls(space, "sparse", n_features)
         return cls(space, "sparse", n_features, columns=np.unique(rows.indices))
 
