@@ -101,7 +101,10 @@ def _sparse_times(rows: sp.csr_array, columns: FloatArray) -> FloatArray:
     """The product in float64."""
     if rows.shape[1] != len(columns):
         raise ValueError(f"Rows of {rows.shape[1]} features do not fit axes of {len(columns)}.")
-    right = np.ascontiguousarray(columns, float)
+    if columns.flags.c_contiguous or columns.shape[1] > _FEW_AXES:
+        right = np.ascontiguousarray(columns, float)
+    else:  # NumPy would copy a few entries at a time.
+        right = np.stack(list(columns.T), axis=1, dtype=float)
     product = np.empty((rows.shape[0], columns.shape[1]))
     _native.kernels.multiply_by_dense(*_native.sparse_parts(rows), right, product)
     return product

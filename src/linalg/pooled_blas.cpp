@@ -11,6 +11,8 @@ namespace {
 
 // BLAS packs both sides again for each tile. At these sizes that costs a few per cent.
 constexpr Index kMostTileRows = 512, kMostTileColumns = 96, kColumnStep = 16;
+// So the columns stay whole where the rows alone make this many tiles.
+constexpr Index kEnoughTiles = 5;
 
 // Where the low bytes come first, this suits a BLAS with integers of either width.
 using BlasInt = std::conditional_t<std::endian::native == std::endian::little, std::int64_t, int>;
@@ -33,7 +35,9 @@ void multiply_in_tiles(void* gemm, ConstMatrix<T> left, ConstMatrix<T> right, Co
                        Matrix<T> products) {
   const bool is_symmetric = left.data == right.data && left.rows == right.rows && offsets.empty();
   const Index height = even_part(left.rows, kMostTileRows);
-  const Index width = round_up(even_part(right.rows, kMostTileColumns), kColumnStep);
+  const bool has_enough_tiles = !is_symmetric && left.rows >= kEnoughTiles * kMostTileRows;
+  const Index most_columns = has_enough_tiles ? right.rows : kMostTileColumns;
+  const Index width = round_up(even_part(right.rows, most_columns), kColumnStep);
   const Index n_across = divide_up(right.rows, width);
   parallel_for(divide_up(left.rows, height) * n_across, 1, [&](Index tile, Index) {
     const Index first = tile % n_across * width, last = std::min(first + width, right.rows);
