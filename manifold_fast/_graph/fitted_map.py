@@ -93,13 +93,12 @@ class FittedMap(Caching):
     def place_isolated(self, rows: Rows | None) -> FloatArray:
         """The coordinates of isolated rows, which are None if the metric is precomputed.
 
-        A cutoff leaves them NaN. But a row of zeros shares nothing only because it holds nothing,
-        as a text of stop words does, and keeps its place.
+        A cutoff leaves them NaN. But a row of zeros, such as a text of stop words, is ordinary
+        input and keeps its place.
         """
-        points = self.points
-        if points.cutoff is None:
+        if self.points.cutoff is None:
             return self.isolated_place
-        if rows is None or points.unrelated_distance is None:
+        if rows is None:
             return np.full_like(self.isolated_place, np.nan)
         return np.where((rows != 0).sum(axis=1)[:, None] == 0, self.isolated_place, np.nan)
 

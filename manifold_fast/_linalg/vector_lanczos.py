@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from manifold_fast import _native
+from manifold_fast._input.memory import affordable_bytes, require_memory
 from manifold_fast._types import FloatArray
 
 Pairs: TypeAlias = tuple[FloatArray, FloatArray]
@@ -47,7 +48,7 @@ def vector_lanczos(
     None means that it needs block Lanczos: the eigenvalues are repeated, or the basis is full. With
     ``centres``, the pairs are those of the matrix with its rows and columns centred.
     """
-    n_rows = min(size, max(_BASIS_ENTRIES // size, _LEAST_STEPS_PER_PAIR * (count + _LEAST_STEPS)))
+    n_rows = _basis_rows(size, count)
     basis, random, first = np.empty((n_rows, size)), np.random.default_rng(0), int(centres)
     basis[:first] = size**-0.5
 
@@ -68,6 +69,15 @@ def vector_lanczos(
     basis[first : first + count] = vectors.T
     bound = larger[-1] - _MARGIN * (larger[-1] - values[-1])
     return (values, vectors) if _stays_below(steps_from(first + count), size, bound) else None
+
+
+def _basis_rows(size: int, count: int) -> int:
+    """The basis takes half of the available memory at most, which leaves room for the result."""
+    share, row_bytes = count + _LEAST_STEPS, 2 * 8 * size
+    least = min(size, 2 * share)
+    require_memory(row_bytes * least, "Lanczos iteration", "Pass a smaller n_components.")
+    wanted = min(size, max(_BASIS_ENTRIES // size, _LEAST_STEPS_PER_PAIR * share))
+    return max(affordable_bytes(row_bytes * wanted) // row_bytes, least)
 
 
 def _converge(steps: Steps, size: int, count: int, tol: float) -> Pairs | None:

@@ -121,7 +121,7 @@ class Points(Caching):
         if self.metric.is_precomputed:
             values = values[sources][:, sources]
             if len(isolated):
-                values[isolated] = values[:, isolated] = self.unrelated_distance
+                values[isolated] = values[:, isolated] = self.unrelated_distance or np.inf
                 values[isolated, isolated] = 0
             return values
         values = values[:] if isinstance(values, LazyRows) else values

@@ -67,12 +67,16 @@ def fit_transform(estimator: Any, X: Data, y: Data = None) -> FloatArray:
         )
     if get_tags(estimator).input_tags.pairwise:
         raise ValueError("A precomputed matrix cannot be fitted in blocks. Pass the features.")
+    if getattr(estimator, "umato", False):
+        raise ValueError("umato needs the rows in memory. On Dask, use global_weight=1.")
     model = clone(estimator)
     blocks = Blocks.of_table(X, as_written=dask.is_dask_collection(y)).measured()
     check_searchable(blocks, model._metric())
     if dask.is_dask_collection(y):
         y = labels_in_memory(y, blocks)
-    source = _Source(blocks, model.n_components, getattr(model, "disconnection_distance", None))
+    source = _Source(
+        blocks, model.n_components, model._cutoff() if isinstance(model, UMAP) else None
+    )
     # The estimator reads only the number and the type of its rows, once it has their points.
     return model.fit_transform(np.zeros((blocks.n_rows, 1), blocks.dtype), y, graph=source)
 
@@ -131,11 +135,16 @@ class _Source(PointSource):
         scores = principal_scores(passes, sample, metric, self.n_components)
         nodes, numbers = nodes[first], np.zeros(len(order) + 1, np.int32)
         numbers[kept] = np.arange(len(kept))
+        isolated, n_entries = np.flatnonzero(nodes < 0), None
+        if self.cutoff is not None and len(isolated):  # All that matters is which are not zero.
+            distinct, copies = np.unique(first[isolated], return_inverse=True)
+            n_entries = (passes.take(distinct) != 0).sum(axis=1)[copies, None]
         points = _RemotePoints(
             NeighborSearch(scores[order[kept]], Metric()),
             order[kept],
             numbers[nodes],
-            isolated_rows=np.flatnonzero(nodes < 0),
+            isolated_rows=isolated,
+            isolated_values=n_entries,
             passes=passes,
             row_metric=metric,
         )

@@ -273,7 +273,18 @@ def test_a_killed_worker_changes_no_bit(cluster, tmp_path, monkeypatch, stage):
     assert mark.exists()
 
 
+def test_a_cutoff_treats_lone_and_empty_rows_as_in_memory():
+    counts = np.pad(np.abs(X[:-3]), ((0, 3), (0, 1)))
+    counts[-2, -1] = 1
+    with pytest.warns(UserWarning, match=r"vertices \(1\)"):
+        Y = mf.distributed.fit_transform(mf.UMAP(metric="hellinger"), blocks(counts))
+    assert np.flatnonzero(np.isnan(Y).any(axis=1)).tolist() == [len(X) - 2]
+    assert (Y[[-3, -1], None] > Y[:-3]).all()
+
+
 def test_refusals():
+    with pytest.raises(ValueError, match="global_weight"):
+        mf.distributed.fit_transform(mf.UMAP(umato=True), blocks(X))
     with pytest.raises(TypeError, match="Only UMAP"):
         mf.distributed.fit_transform(mf.Isomap(), blocks(X))
     with pytest.raises(ValueError, match="precomputed"):

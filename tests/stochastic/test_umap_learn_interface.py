@@ -85,6 +85,13 @@ def test_disconnection_distance_cuts_edges_and_gives_lone_rows_nan(tmp_path):
     assert np.isfinite(model.update(rows[-1:] + 0.1).embedding_).all()
 
 
+def test_the_distances_of_a_disconnected_row_come_back_as_infinite():
+    rows = np.r_[NOISE, [[9, 9, 9, 9]]]
+    with pytest.warns(UserWarning, match="A few"):
+        model = umap(metric="precomputed", disconnection_distance=5).fit(cdist(rows, rows))
+    assert_array_equal(model._raw_data[200], [np.inf] * 200 + [0])
+
+
 @pytest.mark.parametrize("form", [np.asarray, sp.csr_array])
 def test_hellinger_cuts_rows_that_share_nothing_and_keeps_empty_ones(form, tmp_path):
     counts = np.zeros((202, 5))

@@ -182,9 +182,9 @@ void QueryIndex::probe_nearest(Chunk& chunk, const Codes& queries, Index begin, 
     const bool has_ratio = by_ratio && chunk.pools.is_full(q);
     for (Index list = 0; list < n_lists(); list += kLanes<float>) {
       const Floats square = load(chunk.scores(q) + list);
-      const Floats score =
-          has_ratio ? square / limits[q]
-                   : needed_cosine(square, limit, load(&min_radii_[list]), load(&max_radii_[list]));
+      const Floats score = has_ratio ? square / limits[q]
+                                     : needed_cosine(square, limit, load(&min_radii_[list]),
+                                                     load(&max_radii_[list]));
       store(chunk.scores(q) + list, xsimd::select(xsimd::isnan(square), square, score));
     }
   }
