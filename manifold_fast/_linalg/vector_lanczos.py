@@ -22,6 +22,8 @@ Steps: TypeAlias = Iterator[tuple[float, float]]
 _LEAST_STEPS, _STEPS_PER_CHECK, _COSTLY_SIZE = 14, 5, 1024
 # The basis may grow to this many entries, or to this many vectors for each pair if that is more.
 _BASIS_ENTRIES, _LEAST_STEPS_PER_PAIR = 2**26, 6
+# A loose tolerance lets the vectors of the basis overlap by this much.
+_MOST_OVERLAP = 3e-10
 # What is left of a product is rounding below this share of the largest one.
 _BREAKDOWN = 1e-10
 # Between this and its inverse, the squares of a product's entries are within range.
@@ -58,7 +60,26 @@ def vector_lanczos(
         for used in range(row + 1, n_rows):
             yield _native.kernels.extend_basis(basis, used, multiply(basis[used - 1]))
 
-    if (found := _converge(steps_from(first), size, count, tol)) is None:
+    def sparing_steps() -> Steps:
+        """The first run, with periodic reorthogonalisation (Grcar, 1981).
+
+        The overlap with the sum of the earlier vectors shows when that is due.
+        """
+        extend, total = _native.kernels.extend_basis, np.zeros(size)
+        extend(basis, first, random.uniform(-1, 1, size))
+        for used in range(first + 1, n_rows):
+            image, recent = multiply(basis[used - 1]), max(used - 2, 0)
+            step = extend(basis[recent:], used - recent, image - image.mean() if centres else image)
+            if abs(total @ basis[used]) > _MOST_OVERLAP:
+                for row in used - 1, used:
+                    extend(basis, row, basis[row].copy())
+            if used >= 2:
+                total += basis[recent]
+            yield step
+
+    may_spare = size >= _COSTLY_SIZE and tol > 10 * _MOST_OVERLAP
+    steps = sparing_steps() if may_spare else steps_from(first)
+    if (found := _converge(steps, size, count, tol)) is None:
         return None
     values, rotation = (part[..., ::-1].copy() for part in found)
     vectors = (rotation.T @ basis[first : first + len(rotation)]).T

@@ -87,6 +87,15 @@ def test_a_long_vector_gives_the_same_bits_on_any_number_of_threads(instruction_
     assert_allclose(np.abs(vectors[np.argsort(-diagonal)[:6]]), np.eye(6), atol=1e-10)
 
 
+@pytest.mark.parametrize("centres", [False, True])
+def test_a_loose_tolerance_gives_no_ghost_eigenvalues(centres):
+    rows = np.random.default_rng(0).normal(1, 1, (1500, 200)) / np.arange(1, 201)
+    values, vectors = vector_lanczos(lambda v: rows @ (v @ rows), 1500, 30, 1e-8, centres=centres)
+    left, lengths, _ = np.linalg.svd(rows - centres * rows.mean(axis=0), full_matrices=False)
+    assert_allclose(values, lengths[:30] ** 2, rtol=1e-9)
+    assert_allclose(np.abs(vectors.T @ left[:, :30]), np.eye(30), atol=1e-6)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_one_vector_notices_a_missed_copy(instruction_set, seed):
     diagonal = np.r_[9, 5, 5, 1 / np.arange(1, 298)]
