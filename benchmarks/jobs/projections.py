@@ -46,21 +46,16 @@ JOBS = [
         8,
         difference=same_subspace,
     ),
-    Job(
-        "pca-mnist784",
-        mnist_784,
-        ours("PCA", n_components=50),
-        {"scikit-learn": embed("sklearn.decomposition:PCA", n_components=50)},
-        1,
-        difference=same_subspace,
-    ),
-    Job(
-        "pca-tfidf",
-        wordnet_tfidf,
-        ours("PCA", n_components=50),
-        {"scikit-learn": embed("sklearn.decomposition:PCA", n_components=50)},
-        1,
-        difference=same_subspace,
+    *(
+        Job(
+            name,
+            data,
+            ours("PCA", n_components=50),
+            {"scikit-learn": embed("sklearn.decomposition:PCA", n_components=50)},
+            1,
+            difference=same_subspace,
+        )
+        for name, data in {"pca-mnist784": mnist_784, "pca-tfidf": wordnet_tfidf}.items()
     ),
     Job("search-and-pca-mnist784", mnist_784, _search_and_pca),
     Job("lpp-mnist784", mnist_784, _fit_on_graph("LocalityPreservingProjection")),

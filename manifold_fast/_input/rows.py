@@ -88,9 +88,14 @@ def private_copy(rows: Rows) -> Rows:
 
 
 def _copy_array(values: NDArray[Any]) -> NDArray[Any]:
-    kept = np.empty(values.shape, values.dtype)
-    _native.kernels.copy_bytes(values.ravel().view(np.uint8), kept.ravel().view(np.uint8))
+    copy_into(kept := np.empty(values.shape, values.dtype), values)
     return kept
+
+
+def copy_into(target: NDArray[Any], values: NDArray[Any]) -> None:
+    """Fill a C-contiguous array with as many values, on all threads."""
+    source = values.astype(target.dtype, copy=False).reshape(target.size).ravel()
+    _native.kernels.copy_bytes(source.view(np.uint8), target.ravel().view(np.uint8))
 
 
 def _kept_types(X: Data, keep_compact: bool) -> tuple[Any, ...]:

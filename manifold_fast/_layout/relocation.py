@@ -59,9 +59,8 @@ def relocated(
     ``breadth`` is the effective number of neighbours, beyond which the method keeps none close.
     """
     first, n_around = len(layout) - len(lists), min(_OPTIONS.n_around, len(layout) - 1)
-    is_familiar = (lists[movers - first, : _OPTIONS.n_hosts] >= first).mean(
-        axis=1
-    ) < _OPTIONS.unfamiliar_share
+    added_shares = (lists[movers - first, : _OPTIONS.n_hosts] >= first).mean(axis=1)
+    is_familiar = added_shares < _OPTIONS.unfamiliar_share
     if is_familiar.sum() > effort.most_familiar:
         movers = movers[~is_familiar]
     if not len(movers):

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 import scipy.sparse as sp
 
+from manifold_fast._input.rows import copy_into
 from manifold_fast._threads import thread_count, threaded_blas, use_threads
 from manifold_fast._types import FloatArray, IndexArray, Rows
 
@@ -124,13 +125,8 @@ def stack_rows(parts: Sequence[Any]) -> Any:
         return sp.vstack(parts, format="csr")
     ends = np.cumsum([len(part) for part in parts])
     stacked = np.empty((ends[-1], first.shape[1]), first.dtype)
-
-    def copy(target: Rows, part: Rows) -> None:
-        size = 16 * block_rows(part.shape[1])
-        for_each_block(lambda block: np.copyto(target[block], part[block]), len(part), size)
-
     for target, part in zip(np.split(stacked, ends[:-1]), parts, strict=True):
-        copy(target, part)
+        copy_into(target, part)
     return stacked
 
 
